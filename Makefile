@@ -1,0 +1,36 @@
+# `make` builds build/archproof. The other targets are in mk/, a file for each job.
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PACKAGES := glib-2.0 yaml-0.1 jansson libxxhash libelf minizip liblz4 libzstd
+
+PACKAGE_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+PACKAGE_LIBS = $(shell pkg-config --libs $(PACKAGES))
+HARNESS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DARCHPROOF_VERSION='"$(VERSION)"' -Iharness $(PACKAGE_CFLAGS)
+WARNINGS := -Wall -Wextra
+SYSTEM_LIBS := -lm -ldl
+
+SOURCES := $(sort $(wildcard harness/*/*.c))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY_OBJECTS := $(filter-out $(BUILD)/harness/cli/%,$(OBJECTS))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/archproof
+
+$(BUILD)/archproof: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+
+$(BUILD)/libarchproof.a: $(LIBRARY_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(HARNESS_CFLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)
+include $(sort $(wildcard mk/*.mk))

@@ -1,0 +1,98 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+gboolean files_make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot make the folder %s: %s", path, g_strerror(errno));
+}
+
+static int remove_entry(const char *path, const struct stat *info G_GNUC_UNUSED, int kind G_GNUC_UNUSED,
+                        struct FTW *walk G_GNUC_UNUSED)
+{
+    (void)remove(path);
+    return 0;
+}
+
+void files_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+gboolean files_write(const char *path, const void *data, gsize size, int mode, GError **error)
+{
+    return g_file_set_contents_full(path, data ? data : "", (gssize)size,
+                                    G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, mode,
+                                    error);
+}
+
+gboolean files_copy(const char *from, const char *to, GError **error)
+{
+    struct stat info;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(from, FALSE, error);
+    return file && files_write(to, g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                               stat(from, &info) == 0 ? (int)(info.st_mode & 0777) : 0666, error);
+}
+
+char *files_resolve(const char *path)
+{
+    char *resolved = realpath(path, NULL);
+    return resolved ? resolved : g_canonicalize_filename(path, NULL);
+}
+
+gboolean files_is_inside(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    while (length > 0 && folder[length - 1] == '/')
+        length--;
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *files_list(const char *folder)
+{
+    GPtrArray *names = words_new();
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        words_add(names, name, NULL);
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
+
+const char *files_program(void)
+{
+    static char *program;
+    if (!program)
+        program = files_resolve("/proc/self/exe");
+    return program;
+}
+
+/* Installed, the program is in bin/ beside share/archproof/. In a checkout it is somewhere under build/. */
+char *files_resource(const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(files_program());
+    g_autofree char *installed = g_canonicalize_filename("../share/archproof", folder);
+    while (!g_file_test(installed, G_FILE_TEST_IS_DIR) && strcmp(folder, "/") != 0) {
+        char *parent = g_path_get_dirname(folder);
+        g_free(folder);
+        folder = parent;
+        g_autofree char *header = g_build_filename(folder, "kernels/include/archproof.cuh", NULL);
+        if (g_file_test(header, G_FILE_TEST_EXISTS))
+            return g_build_filename(folder, name, NULL);
+    }
+    return g_build_filename(installed, name, NULL);
+}

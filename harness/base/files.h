@@ -1,0 +1,31 @@
+/* Files and folders, and where archproof keeps its own. Callers free the strings returned. */
+#pragma once
+
+#include <glib.h>
+
+/* Makes a folder and its parents. */
+gboolean files_make_folder(const char *path, GError **error);
+
+/* Removes a file or a whole folder, as far as it can. Never follows links. */
+void files_remove(const char *path);
+
+/* Writes by rename, so that readers see all of the file or none. Does not wait for the disk. */
+gboolean files_write(const char *path, const void *data, gsize size, int mode, GError **error);
+
+/* Copies through `files_write`, keeping the mode. */
+gboolean files_copy(const char *from, const char *to, GError **error);
+
+/* The path with links resolved, or made absolute if it does not exist. */
+char *files_resolve(const char *path);
+
+/* Whether `path` is `folder` or lies under it, by name alone. */
+gboolean files_is_inside(const char *path, const char *folder);
+
+/* The names in a folder, sorted; empty if it cannot be read. */
+GPtrArray *files_list(const char *folder);
+
+/* The running program. Not to be freed. */
+const char *files_program(void);
+
+/* A shipped file or folder, such as "kernels" or "matrices/quick.yaml", in the checkout or installed. */
+char *files_resource(const char *name);

@@ -1,0 +1,105 @@
+#include "base/text.h"
+
+#include <string.h>
+
+static guint64 next_number(const char **text)
+{
+    char *end;
+    guint64 number = g_ascii_strtoull(*text, &end, 10);
+    *text = *end == '.' ? end + 1 : "";
+    return number;
+}
+
+int version_compare(const char *a, const char *b)
+{
+    while (*a || *b) {
+        guint64 left = next_number(&a), right = next_number(&b);
+        if (left != right)
+            return left < right ? -1 : 1;
+    }
+    return 0;
+}
+
+gboolean version_matches(const char *version, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(version, prefix, length) == 0 && (version[length] == '\0' || version[length] == '.');
+}
+
+static guint edit_distance(const char *a, const char *b)
+{
+    size_t width = strlen(b);
+    g_autofree guint *row = g_new0(guint, width + 1);
+    for (guint j = 0; j <= width; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        guint diagonal = row[0]++;
+        for (size_t j = 1; j <= width; j++) {
+            guint replace = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[width];
+}
+
+const char *text_nearest(const char *word, const char *const *candidates)
+{
+    const char *nearest = NULL;
+    guint least = G_MAXUINT;
+    for (; *candidates; candidates++) {
+        guint distance = edit_distance(word, *candidates);
+        if (distance < least) {
+            least = distance;
+            nearest = *candidates;
+        }
+    }
+    return nearest;
+}
+
+GPtrArray *words_new(void)
+{
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void words_add(GPtrArray *words, ...)
+{
+    va_list arguments;
+    va_start(arguments, words);
+    for (const char *word; (word = va_arg(arguments, const char *));)
+        g_ptr_array_add(words, g_strdup(word));
+    va_end(arguments);
+}
+
+void words_add_all(GPtrArray *words, char *const *strv)
+{
+    for (; strv && *strv; strv++)
+        g_ptr_array_add(words, g_strdup(*strv));
+}
+
+void words_printf(GPtrArray *words, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(words, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+char **words_strv(GPtrArray *words)
+{
+    g_ptr_array_add(words, NULL);
+    g_ptr_array_set_size(words, (int)words->len - 1);
+    return (char **)words->pdata;
+}
+
+char *text_command(char *const *argv)
+{
+    GString *line = g_string_new(NULL);
+    for (char *const *word = argv; *word; word++) {
+        gboolean plain =
+            **word && !(*word)[strspn(*word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%")];
+        g_autofree char *quoted = plain ? NULL : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", word == argv ? "" : " ", plain ? *word : quoted);
+    }
+    return g_string_free(line, FALSE);
+}

@@ -1,0 +1,23 @@
+/* Small jobs on strings: versions, suggestions, word lists and shell commands. */
+#pragma once
+
+#include <glib.h>
+
+/* Orders dotted versions by number, so that 12.10 follows 12.9. A missing part counts as 0. */
+int version_compare(const char *a, const char *b);
+
+/* "12.9.86" matches "12", "12.9" and "12.9.86", but not "12.90". */
+gboolean version_matches(const char *version, const char *prefix);
+
+/* The candidate with the least edit distance, ignoring case. `candidates` ends with NULL. */
+const char *text_nearest(const char *word, const char *const *candidates);
+
+/* A list of strings that it owns. `words_strv` is a view of it that ends with NULL. */
+GPtrArray *words_new(void);
+void words_add(GPtrArray *words, ...) G_GNUC_NULL_TERMINATED;
+void words_add_all(GPtrArray *words, char *const *strv); /* `strv` may be NULL */
+void words_printf(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+char **words_strv(GPtrArray *words);
+
+/* One line that a shell reads back as `argv`, quoted only where it must be. The caller frees it. */
+char *text_command(char *const *argv);

@@ -1,0 +1,60 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+gboolean cli_parse(const Command *command, char **argv, const GOptionEntry *const *tables, GStrv *arguments,
+                   GStrv *rest, GError **error)
+{
+    g_autofree char *name = g_strconcat("archproof ", command->name, NULL);
+    g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_set_prgname(name);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, examples);
+    for (; *tables; tables++)
+        g_option_context_add_main_entries(context, *tables, NULL);
+
+    /* GOption sometimes strips `--` and sometimes keeps it, so it never sees one. */
+    g_autoptr(GPtrArray) before = words_new();
+    for (; *argv && strcmp(*argv, "--") != 0; argv++)
+        words_add(before, *argv, NULL);
+    g_auto(GStrv) words = g_strdupv(words_strv(before));
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse_strv(context, &words, &failure))
+        return error_set(error, STATUS_INPUT, "%s; see `%s --help`", failure->message, name);
+
+    g_autoptr(GPtrArray) others = words_new();
+    words_add_all(others, words + 1);
+    if (rest)
+        *rest = *argv ? g_strdupv(argv + 1) : NULL;
+    else if (*argv)
+        words_add_all(others, argv + 1);
+    *arguments = g_strdupv(words_strv(others));
+    return TRUE;
+}
+
+void cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "archproof: %s\n", line);
+}
+
+gboolean cli_colour(void)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+int cli_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}

@@ -1,0 +1,83 @@
+/* Finds the command, and turns its result into an exit status. */
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+static const Command *const commands[] = {
+    &run_command,     &build_command, &list_command,    &explain_command, &report_command,
+    &compare_command, &archs_command, &inspect_command, &doctor_command,  &add_command,
+    &cache_command,   &slurm_command, &worker_command,  &driver_command,  NULL,
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: archproof COMMAND [OPTION...]\n\n"
+          "Shows which GPU architectures, CUDA toolkits, host compilers and CUB versions\n"
+          "code builds on, runs on and runs fast on.\n\nCommands:\n",
+          out);
+    for (const Command *const *command = commands; *command; command++)
+        if ((*command)->summary)
+            fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
+    fputs("\nExamples:\n"
+          "  archproof run                        the quick matrix over the bundled corpus\n"
+          "  archproof run scan.cu --arch every   your own file, for every target\n"
+          "  archproof run --help                 a command's options\n\n"
+          "Exit status: 0 as expected, 1 something unexpected, 2 bad usage or input,\n"
+          "3 the environment or archproof failed.\n",
+          out);
+}
+
+static Status dispatch(char **argv, GError **error)
+{
+    if (!argv[0]) {
+        print_usage(stderr);
+        return STATUS_INPUT;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0])) {
+        print_usage(stdout);
+        return STATUS_OK;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("archproof " ARCHPROOF_VERSION);
+        return STATUS_OK;
+    }
+    const char *names[G_N_ELEMENTS(commands)] = {NULL}, **name = names;
+    for (const Command *const *command = commands; *command; command++) {
+        if (strcmp(argv[0], (*command)->name) == 0)
+            return (*command)->run(argv, error);
+        if ((*command)->summary)
+            *name++ = (*command)->name;
+    }
+    error_set(error, STATUS_INPUT, "unknown command `%s`; the nearest is `%s`", argv[0],
+              text_nearest(argv[0], names));
+    return STATUS_INPUT;
+}
+
+int main(int argc G_GNUC_UNUSED, char **argv)
+{
+    /* Only the character set: numbers in reports must not follow the user's locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* A closed pipe or a file size limit is an error to report, not a silent death. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    g_autoptr(GError) error = NULL;
+    Status status = dispatch(argv + 1, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
+        error_set(&error, STATUS_ENVIRONMENT, "cannot write to standard output: %s", g_strerror(errno));
+    if (error) {
+        cli_say("%s", error->message);
+        status = error_status(error);
+    }
+    if (pool_interruption()) {
+        signal(pool_interruption(), SIG_DFL);
+        raise(pool_interruption());
+    }
+    return (int)status;
+}

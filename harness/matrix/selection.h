@@ -1,0 +1,32 @@
+/* From what the user asked for to the units of a run. */
+#pragma once
+
+#include "matrix/unit.h"
+
+/* The command line's part. Lists are NULL when not given. */
+typedef struct {
+    GStrv inputs; /* a matrix file or .cu files */
+    GStrv databases, drop_flags;
+    GStrv archs, toolkits, cubs, host_cxxs, stds, kernels;
+    GStrv flags;    /* after `--` */
+    char *fallback; /* the arch list that stands in for `native` without a GPU */
+    char *root;
+    gboolean link;
+    guint shard, shard_count; /* from 1; 0 and 0 for the whole run */
+    gboolean portable;        /* the default targets must not depend on this machine's GPUs */
+} Request;
+
+typedef struct {
+    GPtrArray *units; /* Unit: this shard's */
+    GArray *rules;    /* ExpectRule */
+    guint cells;      /* of these units, before GPUs multiply them */
+    Digest digest;    /* of the whole selection and its sources: the same for every shard, on every host */
+    guint entries_left_out;
+    GPtrArray *notes; /* strings that the user must be told */
+    GPtrArray *owned; /* what the units point to */
+} Selection;
+
+/* Checks all input before anything is compiled. The host must outlive the selection. */
+Selection *selection_new(const Request *request, Host *host, GError **error);
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)

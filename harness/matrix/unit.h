@@ -1,0 +1,50 @@
+/* A unit: one kernel or user source under one toolchain. The selection owns all of it. */
+#pragma once
+
+#include "host/host.h"
+#include "results/cell.h"
+
+typedef struct {
+    const Toolkit *toolkit;
+    const HostCxx *host_cxx;
+    const Cub *cub;    /* NULL for the bundled one */
+    const char *std;   /* "17"; NULL for nvcc's own */
+    const char *flags; /* as the cell's key shows them */
+    GStrv flag_words;
+} Toolchain;
+
+typedef struct {
+    const char *name;   /* relative to the root */
+    const char *path;   /* absolute */
+    const char *folder; /* where it compiles, which relative paths in all flags start from */
+    GStrv
+        flags; /* its own, before the toolchain's; none for arch, -ccbin, -std, -x, output or dependencies */
+    const char *problem; /* why a database entry cannot be rebuilt, or NULL */
+} Source;
+
+typedef enum {
+    UNIT_CORPUS,     /* a corpus kernel */
+    UNIT_SOURCES,    /* a user's files: linked and run if they define `main` or the kernel entry point */
+    UNIT_ENTRIES,    /* CUDA entries of a database: never run, cells for each source, device-linked if
+                        relocatable */
+    UNIT_HOST_ENTRY, /* a C or C++ entry, for target `host`; `flags` are the host compiler's */
+} UnitKind;
+
+typedef struct Needs Needs;
+
+typedef struct {
+    UnitKind kind;
+    const char *name;   /* the cells' `kernel`, except for UNIT_ENTRIES */
+    GPtrArray *sources; /* Source */
+    const Toolchain *toolchain;
+    TargetSet *targets;
+    GStrv libraries;     /* names for -l that the source declares; may be NULL */
+    const Needs *needs;  /* NULL if it declares none */
+    gboolean not_linked; /* relocatable entries whose build target is unknown or only partly selected */
+} Unit;
+
+/* How many cells the unit has for each target: one for each source of UNIT_ENTRIES, else 1. */
+guint unit_rows(const Unit *unit);
+
+/* A cell with only its key, without a GPU, and `unmet_need` set. */
+Cell unit_cell(const Unit *unit, guint row, Target target);

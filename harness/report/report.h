@@ -1,0 +1,18 @@
+/* Results to formats. A report is a pure function of its results and options. */
+#pragma once
+
+#include <stdio.h>
+
+#include "results/results.h"
+
+typedef struct {
+    const char *format;      /* NULL is "table" */
+    const char *rows, *cols; /* axis names; NULL for kernels by targets */
+    gboolean colour;
+    int width; /* of the terminal, in columns; 0 is unlimited */
+} ReportOptions;
+
+/* An unknown format or axis is STATUS_INPUT. Commands ask before they start work. */
+gboolean report_check_options(const ReportOptions *options, GError **error);
+
+gboolean report_write(const Results *results, const ReportOptions *options, FILE *out, GError **error);

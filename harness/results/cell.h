@@ -1,0 +1,142 @@
+/* A cell: one unit for one target and, once run, one GPU model. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    AXIS_KERNEL,   /* a corpus name, or a source path relative to the root */
+    AXIS_TOOLKIT,  /* "12.9.86" */
+    AXIS_CUB,      /* "bundled" or "2.8.5" */
+    AXIS_HOST_CXX, /* "gcc-12.2.0" or "clang-14.0.6" */
+    AXIS_STD,      /* "17", or "default" for nvcc's own */
+    AXIS_FLAGS,    /* "" for none */
+    AXIS_TARGET,   /* "sm_90", "compute_90" or "host" */
+    AXIS_GPU,      /* the model's name; NULL if the cell was not run */
+    AXIS_COUNT
+} Axis;
+
+typedef enum {
+    OUTCOME_NONE,
+    OUTCOME_UNSUPPORTED,
+    OUTCOME_BUILD_FAILED,
+    OUTCOME_BAD_PTX,
+    OUTCOME_BUILT,
+    OUTCOME_NO_LOAD,
+    OUTCOME_WRONG,
+    OUTCOME_CRASHED,
+    OUTCOME_TIMEOUT,
+    OUTCOME_PASSED,
+    OUTCOME_COUNT
+} Outcome;
+
+typedef enum {
+    CAUSE_NONE,
+    CAUSE_ARCH_DROPPED,
+    CAUSE_ARCH_TOO_NEW,
+    CAUSE_ARCH_RENAMED,
+    CAUSE_NEEDS_ARCH,
+    CAUSE_RESOURCE_LIMIT,
+    CAUSE_HOST_COMPILER,
+    CAUSE_CUB_MISMATCH,
+    CAUSE_CXX_STANDARD,
+    CAUSE_UNKNOWN_FLAG,
+    CAUSE_REDEFINITION,
+    CAUSE_API_REMOVED,
+    CAUSE_API_TOO_NEW,
+    CAUSE_API_MISSING,
+    CAUSE_LIBRARY_MISSING,
+    CAUSE_LINK,
+    CAUSE_COMPILER_CRASH,
+    CAUSE_NO_IMAGE,
+    CAUSE_PTX_TOO_NEW,
+    CAUSE_DRIVER_TOO_OLD,
+    CAUSE_OTHER,
+    CAUSE_COUNT
+} Cause;
+
+typedef enum {
+    VERDICT_OK,
+    VERDICT_EXPECTED_FAILURE,
+    VERDICT_UNEXPECTED_FAILURE,
+    VERDICT_UNEXPECTED_PASS,
+    VERDICT_FLAKY,
+    VERDICT_COUNT
+} Verdict;
+
+/* What the compiler reports. All 0 if the cell did not build. */
+typedef struct {
+    double compile_seconds; /* CPU time of the steps that this target needs, cached or not */
+    gint64 image_bytes;
+    gint64 registers;    /* the most that any kernel uses */
+    gint64 spill_bytes;  /* stores and loads, over all functions */
+    gint64 shared_bytes; /* the most static shared memory that any kernel uses */
+    gint64 warnings;
+} BuildFigures;
+
+/* One launch, in milliseconds. All 0 if the cell was not timed. */
+typedef struct {
+    double median_ms;
+    double low_ms, high_ms; /* the median's 95% interval within a process */
+    double noise; /* the spread of medians between processes, as a standard deviation over the median */
+    gint64 samples;
+    gint64 processes;
+    double clock_mhz;
+    double gb_per_s, copy_share, gflop_per_s, items_per_s;
+    double wall_ms;    /* what the measurement cost */
+    gboolean gpu_busy; /* other work was seen on the GPU */
+} Timing;
+
+/* Every string is interned (g_intern_string) or NULL, so a cell is copied by assignment and freed with
+ * g_free, and the many cells that share a diagnostic store it once. */
+typedef struct {
+    const char *key[AXIS_COUNT];
+    Outcome outcome;
+    Cause cause;
+    Verdict verdict;
+
+    Outcome expected;        /* OUTCOME_NONE expects success */
+    const char *expected_by; /* "expect", "baseline", "needs", "load-rules" or NULL */
+    const char *why;         /* the expectation's reason */
+    const char *unmet_need;  /* a need that a corpus kernel declares and this cell does not meet */
+    Outcome first_outcome;   /* set if a repeat in a fresh process gave `outcome` instead */
+
+    const char *reason;     /* why a `built` cell did not run */
+    const char *stage;      /* where it failed: "plan", "compile", "assemble", "link", "load" or "run" */
+    const char *diagnostic; /* what the failing tool, driver or check said */
+    const char *command;    /* for a failed build, a shell line of plain nvcc that shows the failure */
+    const char *warning;    /* for the reader, one a line: empty kernels, "not linked" */
+    const char *cub_version, *thrust_version; /* as the compiler saw them; NULL if it read neither */
+    const char *cub_path; /* the include folder that CUB came from, if not the toolkit's */
+    BuildFigures build;
+
+    int gpu_arch;            /* 90 for 9.0 */
+    int ran_arch;            /* the __CUDA_ARCH__ that ran, or 0 */
+    int cuda_error;          /* of a failed load or run, or 0 */
+    const char *libraries;   /* those really loaded: "cublas 13.1.0, cufft 12.0.0" */
+    double load_ms;          /* load and first launch with the driver's cache off, JIT included */
+    gboolean check_can_fail; /* the check was seen to fail on spoiled output */
+    Timing timing;
+} Cell;
+
+const char *axis_name(Axis axis);
+const char *outcome_name(Outcome outcome);
+const char *cause_name(Cause cause); /* NULL for CAUSE_NONE */
+const char *verdict_name(Verdict verdict);
+gboolean axis_parse(const char *name, Axis *axis); /* also takes "arch" and "host-cxx" */
+gboolean outcome_parse(const char *name, Outcome *outcome);
+
+gboolean outcome_is_failure(Outcome outcome);
+/* Higher is worse, for folding several cells into one. */
+int outcome_severity(Outcome outcome);
+gboolean verdict_is_unexpected(Verdict verdict);
+
+Cell *cell_copy(const Cell *cell);
+
+/* For hash tables of cells by their key. */
+guint cell_key_hash(gconstpointer cell);
+gboolean cell_key_equal(gconstpointer a, gconstpointer b);
+/* Orders one axis's values: versions by number, targets as `target_compare` does, NULL first. */
+int axis_value_compare(Axis axis, const char *a, const char *b);
+
+json_t *cell_to_json(const Cell *cell);
+gboolean cell_from_json(const json_t *record, Cell *cell, GError **error);

@@ -1,0 +1,41 @@
+/* Expectations, and the verdicts that follow from them. */
+#pragma once
+
+#include "results/results.h"
+
+/* Selects cells. NULL matches anything. Strings are interned. A kernel or GPU is a glob; a toolkit, CUB or
+ * host compiler also matches by version prefix ("12.9", "gcc-12"); a target is names with spaces between. */
+typedef struct {
+    const char *axis[AXIS_COUNT];
+} CellPattern;
+
+gboolean cell_pattern_matches(const CellPattern *pattern, const Cell *cell);
+
+/* One item of a matrix file's `expect:`. */
+typedef struct {
+    CellPattern pattern;
+    Outcome outcome;
+    const char *why;
+} ExpectRule;
+
+/* Lists of rules are GArrays of ExpectRule. Bundles carry them as JSON. */
+json_t *expect_rules_to_json(const GArray *rules);
+GArray *expect_rules_from_json(const json_t *array, GError **error);
+
+typedef struct Baseline Baseline;
+Baseline *baseline_load(const char *path, GError **error);
+void baseline_free(Baseline *baseline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Baseline, baseline_free)
+
+typedef struct {
+    const GArray *rules;      /* may be NULL */
+    const Baseline *baseline; /* may be NULL */
+    int driver;               /* the driver's CUDA version, as 13000; 0 if nothing runs */
+} Expectations;
+
+/* Sets `expected`, `expected_by` and `why` from the cell's key, `unmet_need` and `gpu_arch`, never from its
+ * outcome. The first to match wins: rules, baseline, needs, load rules, success. */
+void cell_expect(Cell *cell, const Expectations *expectations);
+
+/* From `outcome`, `first_outcome` and `expected`. */
+Verdict cell_verdict(const Cell *cell);

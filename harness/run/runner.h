@@ -1,0 +1,39 @@
+/* Runs built cells on the GPUs: one at a time on each model, and the models in parallel. */
+#pragma once
+
+#include "base/pool.h"
+#include "host/driver.h"
+#include "results/cell.h"
+
+typedef struct {
+    const char *work_folder; /* private to this run, for slices and programs' working folders */
+    double timeout;          /* seconds for one cell */
+    gboolean isolate;        /* a process for each cell */
+    gboolean timing;
+    /* Called just before a cell's first try, and when its outcome is final. The cell lasts for the call. */
+    void (*starting)(const Cell *cell, gpointer data);
+    void (*finished)(Cell *cell, gpointer data);
+    gpointer data;
+} RunnerOptions;
+
+typedef struct {
+    Cell cell; /* built, with its GPU in the key, `gpu_arch` and its expectation set */
+    const Gpu *gpu;
+    const char *binary;       /* interned; holds the cell's target, and perhaps others */
+    gboolean program;         /* an executable with `main`, not a shared object with the kernel entry point */
+    gboolean whole;           /* built for this target alone, so it runs unsliced */
+    const char *library_path; /* interned: folders with this toolkit's libraries, joined by ':' */
+} RunJob;
+
+typedef struct Runner Runner;
+
+Runner *runner_new(Pool *pool, const RunnerOptions *options);
+
+/* Copies the job. Add all jobs, then call `runner_start` and `pool_run`. Faults of the machine go to
+ * `pool_fail`. */
+void runner_add(Runner *runner, const RunJob *job);
+void runner_start(Runner *runner);
+
+/* Safe after the pool has stopped or been freed. */
+void runner_free(Runner *runner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runner, runner_free)

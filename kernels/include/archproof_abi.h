@@ -1,0 +1,1 @@
+../../harness/run/abi.h

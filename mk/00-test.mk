@@ -1,0 +1,24 @@
+# The tests. Unit tests are GLib programs in tests/unit; tests/cli holds shell scripts. Both speak TAP.
+# Other fragments add what their tests need to `test-programs`.
+JOBS ?= $(shell nproc)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+TESTS ?= $(wildcard tests/cli/*.t) $(UNIT_TESTS)
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test test-programs check check-sanitized
+test:
+	scripts/bootstrap test
+	$(MAKE) -j$(JOBS) check
+
+test-programs: $(BUILD)/archproof $(UNIT_TESTS)
+
+check: test-programs
+	ARCHPROOF_BUILD=$(abspath $(BUILD)) prove -j$(JOBS) --timer --exec '' $(TESTS)
+
+check-sanitized:
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' check
+
+$(UNIT_TESTS): %: %.o $(BUILD)/libarchproof.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+
+-include $(UNIT_TESTS:=.d)

@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Shared by the shell tests: a scratch folder to work in, a private cache, and TAP.
+# A test sources this file, makes its assertions and calls `finish`.
+set -u
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=${ARCHPROOF_BUILD:-$ROOT/build}
+SCRATCH=$(mktemp -d)
+trap 'chmod -R u+w "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
+cd "$SCRATCH" || exit 1
+
+export PATH="$BUILD:$PATH" XDG_CACHE_HOME="$SCRATCH/.cache" LC_ALL=C.UTF-8
+export G_SLICE=always-malloc ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+# The tests must give the same answers on a machine with a GPU.
+export CUDA_VISIBLE_DEVICES=
+
+test_count=0
+status=0 out='' err=''
+
+# ok NAME COMMAND...: passes if the command does. A failure shows what the last `run` printed.
+ok() {
+    local name=$1
+    shift
+    test_count=$((test_count + 1))
+    if "$@"; then
+        echo "ok $test_count - $name"
+    else
+        echo "not ok $test_count - $name"
+        printf '%s\n' "failed: $name" "$*" "last status: $status" "$out" "$err" | head -n 80 | sed 's/^/# /' >&2
+    fi
+}
+
+# run COMMAND...: sets $status, $out and $err.
+run() {
+    "$@" >"$SCRATCH/.out" 2>"$SCRATCH/.err"
+    status=$?
+    out=$(<"$SCRATCH/.out") err=$(<"$SCRATCH/.err")
+}
+
+contains() { [[ $1 == *"$2"* ]]; }
+omits() { [[ $1 != *"$2"* ]]; }
+
+# is NAME GOT WANTED; has NAME TEXT PART; lacks NAME TEXT PART; exits NAME STATUS
+is() { ok "$1" test "$2" = "$3"; }
+has() { ok "$1" contains "$2" "$3"; }
+lacks() { ok "$1" omits "$2" "$3"; }
+exits() { is "$1" "$status" "$2"; }
+
+# refuses NAME STATUS PART COMMAND...: the command exits with STATUS and names PART on standard error.
+refuses() {
+    local name=$1 wanted=$2 part=$3
+    shift 3
+    run "$@"
+    exits "$name: status $wanted" "$wanted"
+    has "$name: says why" "$err" "$part"
+}
+
+# cells RESULTS FILTER: a jq filter over each cell, with final causes and verdicts, sorted.
+cells() {
+    archproof report --format json "$1" 2>/dev/null | jq -r ".cells[] | $2" | sort
+}
+
+finish() { echo "1..$test_count"; }

@@ -1,0 +1,87 @@
+#include "report/escape.h"
+
+#include <string.h>
+
+typedef struct {
+    gboolean lines;
+    const char *backslashed; /* characters that take a backslash before them */
+    const char *coded;       /* characters that are written through `code` */
+    const char *code;
+} Form;
+
+static const Form forms[] = {
+    [ESCAPE_TERMINAL] = {FALSE, "", "", NULL},
+    [ESCAPE_TERMINAL_LINES] = {TRUE, "", "", NULL},
+    [ESCAPE_TAP] = {FALSE, "\\#", "", NULL},
+    [ESCAPE_YAML] = {TRUE, "\\\"", "\n\t", "\\x%02x"},
+    [ESCAPE_XML] = {FALSE, "", "<>&\"'", "&#%d;"},
+    [ESCAPE_XML_LINES] = {TRUE, "", "<>&", "&#%d;"},
+    [ESCAPE_MARKDOWN] = {FALSE, "\\`*_[]<>&|~$#", "", NULL},
+    [ESCAPE_CSV] = {TRUE, "", "\"", "\"%c"},
+    [ESCAPE_WORKFLOW] = {TRUE, "", "%\n", "%%%02X"},
+    [ESCAPE_WORKFLOW_VALUE] = {FALSE, "", "%:,", "%%%02X"},
+};
+
+static char *spell_out(const char *text, gboolean lines)
+{
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    GString *spelled = g_string_sized_new(strlen(valid));
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        if (lines && c == '\r' && at[1] == '\n')
+            continue;
+        if (g_unichar_isprint(c) || (lines && (c == '\n' || c == '\t')))
+            g_string_append_unichar(spelled, c);
+        else if (c == '\n' || c == '\t')
+            g_string_append(spelled, c == '\n' ? "\\n" : "\\t");
+        else
+            g_string_append_printf(spelled, c < 0x100 ? "\\x%02x" : "\\u%04x", c);
+    }
+    return g_string_free(spelled, FALSE);
+}
+
+/* Markdown leaves an underscore inside a word alone, which keeps sm_90 readable in the source. */
+static gboolean is_inner_underscore(const char *text, const char *at)
+{
+    return *at == '_' && at > text && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
+}
+
+static void quote(GString *text)
+{
+    g_string_prepend_c(text, '"');
+    g_string_append_c(text, '"');
+}
+
+char *escape_text(Escape escape, const char *text)
+{
+    const Form *form = &forms[escape];
+    g_autofree char *spelled = spell_out(text, form->lines);
+    GString *escaped = g_string_sized_new(strlen(spelled));
+    if (escape == ESCAPE_CSV && strspn(spelled + strspn(spelled, " \t\n"), "=+-@"))
+        g_string_append_c(escaped, '\'');
+    for (const char *at = spelled; *at; at++) {
+        if (strchr(form->backslashed, *at) && !is_inner_underscore(spelled, at))
+            g_string_append_c(escaped, '\\');
+        if (strchr(form->coded, *at))
+            g_string_append_printf(escaped, form->code, *at);
+        else
+            g_string_append_c(escaped, *at);
+    }
+    if (escape == ESCAPE_YAML || (escape == ESCAPE_CSV && strpbrk(escaped->str, ",;\"\n\t")))
+        quote(escaped);
+    return g_string_free(escaped, FALSE);
+}
+
+void escape_write(FILE *out, Escape escape, const char *text)
+{
+    g_autofree char *escaped = escape_text(escape, text);
+    fputs(escaped, out);
+}
+
+void escape_write_block(FILE *out, const char *indent, const char *text)
+{
+    g_autofree char *escaped = escape_text(ESCAPE_TERMINAL_LINES, text);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(escaped), "\n", -1);
+    for (char **line = lines; *line; line++)
+        fprintf(out, "%s%s\n", **line ? indent : "", *line);
+}

@@ -21,3 +21,7 @@ typedef struct {
 Driver *driver_query(GError **error);
 void driver_free(Driver *driver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Driver, driver_free)
+
+/* The child's half of `driver_query`, which is `archproof __driver`: writes what it finds to its channel. */
+#define DRIVER_COMMAND "__driver"
+gboolean driver_answer(GError **error);

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# A stand-in for the CUDA driver. Source this after lib.sh, and put `standin` before a command:
+#
+#   STANDIN_GPUS='A100:80,H100:90' run standin archproof archs native
+#
+# STANDIN_GPUS     NAME:ARCH for each GPU, joined by commas; empty for none. Default: "Stand-in H100:90".
+#                  A name that contains MIG is a MIG instance.
+# STANDIN_VISIBLE  becomes CUDA_VISIBLE_DEVICES, which is otherwise unset
+# STANDIN_CUDA     the newest CUDA that it knows. Default: 13000. Its release is always 580.65.06.
+# STANDIN_INIT     what cuInit does: an error's number (34 is a stub, 803 a mismatch), `hang` or `crash`
+#
+# It runs no device code, and NVIDIA's runtime does not accept it.
+standin() {
+    env -u CUDA_VISIBLE_DEVICES ${STANDIN_VISIBLE+"CUDA_VISIBLE_DEVICES=$STANDIN_VISIBLE"} \
+        LD_LIBRARY_PATH="$BUILD/standin${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$@"
+}

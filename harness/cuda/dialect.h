@@ -32,3 +32,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchList, arch_list_free)
 
 /* One line. A dialect that cannot keep the meaning is STATUS_UNEXPECTED. The caller frees it. */
 char *arch_list_format(const TargetSet *targets, const char *dialect, GError **error);
+
+/* The list's targets with `all`, `all-major` and `every` resolved for a toolkit that accepts `accepted`,
+ * which may be NULL if the list has none of them. `native` is left to the caller. */
+TargetSet *arch_list_resolve(const ArchList *list, const TargetSet *accepted);
+
+/* "sm_80 sm_90 compute_90"; "" for an empty set. The caller frees it. */
+char *arch_list_names(const TargetSet *targets);

@@ -18,3 +18,7 @@ Load load_predict(Target target, int toolkit, int gpu_arch, int driver);
 
 /* 12090 for "12.9.86". */
 int load_cuda_number(const char *version);
+
+/* What a driver makes of a fatbin with these targets: it prefers a cubin, then the highest PTX that fits.
+ * `chosen` may be NULL, and is TARGET_HOST if no target suits the GPU. */
+Load load_choose(const TargetSet *targets, int toolkit, int gpu_arch, int driver, Target *chosen);

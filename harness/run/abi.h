@@ -15,8 +15,9 @@ enum ArchproofStep {
     ARCHPROOF_RESET,     /* queues whatever restores the state that LAUNCH changes; not timed */
     ARCHPROOF_LAUNCH,    /* queues the work on `stream` */
     ARCHPROOF_CHECK,     /* waits, and compares the output with the host's reference */
-    ARCHPROOF_SPOIL,     /* damages one element of the output, so that CHECK can be seen to fail */
-    ARCHPROOF_FINISH,    /* frees everything */
+    ARCHPROOF_SPOIL,  /* damages one element of an output, so that CHECK can be seen to fail; a repeat mends
+that one and damages the next output */
+    ARCHPROOF_FINISH, /* frees everything */
 };
 
 enum ArchproofStatus {
@@ -36,7 +37,7 @@ enum ArchproofTrait {
 struct ArchproofCall {
     uint32_t size;  /* of this struct, as the worker knows it */
     uint32_t large; /* 1 asks SET_UP for a size that fills the GPU; 0 for a quick check */
-    void *stream;   /* a stream of the current, primary context */
+    void *stream;   /* a stream of the current, primary context; the same from SET_UP to FINISH */
 
     void *state; /* the kernel's own, from SET_UP to FINISH */
     int32_t arch;

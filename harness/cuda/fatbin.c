@@ -1,0 +1,192 @@
+#include "cuda/fatbin.h"
+
+#include <lz4.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "base/error.h"
+
+#define FATBIN_MAGIC 0xBA55ED50
+#define UNPACKED_LIMIT (1 << 30)
+
+/* NVIDIA does not document the layout. These offsets hold from CUDA 11 to 13, and all is little-endian. */
+enum { FATBIN_VERSION = 4, FATBIN_HEADER_SIZE = 6, FATBIN_ENTRIES_SIZE = 8, FATBIN_HEADER = 16 };
+enum {
+    ENTRY_KIND = 0,
+    ENTRY_HEADER_SIZE = 4,
+    ENTRY_PAYLOAD_SIZE = 8,
+    ENTRY_PACKED_SIZE = 16, /* the payload without its padding */
+    ENTRY_MINOR = 24,
+    ENTRY_MAJOR = 26,
+    ENTRY_ARCH = 28,
+    ENTRY_FLAGS = 40,
+    ENTRY_UNPACKED_SIZE = 56,
+    ENTRY_HEADER = 64,
+};
+enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_A = 0x100000, FLAG_F = 0x200000 };
+
+static guint64 field(Span bytes, gsize offset, gsize width)
+{
+    guint64 value = 0;
+    memcpy(&value, bytes.data + offset, width);
+    return GUINT64_FROM_LE(value);
+}
+
+static Span take(Span *bytes, gsize size)
+{
+    Span taken = {bytes->data, size};
+    *bytes = (Span){bytes->data + size, bytes->size - size};
+    return taken;
+}
+
+/* Takes a header and its body, if both fit. */
+static gboolean take_record(Span *bytes, guint64 header, guint64 body_size, Span *whole, Span *body)
+{
+    if (header > bytes->size || body_size > bytes->size - header)
+        return FALSE;
+    *whole = take(bytes, header + body_size);
+    *body = (Span){whole->data + header, body_size};
+    return TRUE;
+}
+
+static ImageKind image_kind(guint64 kind)
+{
+    switch (kind) {
+    case KIND_PTX:
+        return IMAGE_PTX;
+    case KIND_CUBIN:
+        return IMAGE_CUBIN;
+    case KIND_LTO:
+        return IMAGE_LTO;
+    default:
+        return IMAGE_OTHER;
+    }
+}
+
+gboolean fatbin_next_image(Span *entries, Image *image)
+{
+    Span rest = *entries;
+    if (rest.size < ENTRY_HEADER || field(rest, ENTRY_HEADER_SIZE, 4) < ENTRY_HEADER ||
+        !take_record(&rest, field(rest, ENTRY_HEADER_SIZE, 4), field(rest, ENTRY_PAYLOAD_SIZE, 8),
+                     &image->entry, &image->payload))
+        return FALSE;
+
+    Span header = image->entry;
+    guint64 arch = field(header, ENTRY_ARCH, 4), flags = field(header, ENTRY_FLAGS, 8);
+    image->kind = image_kind(field(header, ENTRY_KIND, 2));
+    if (image->kind != IMAGE_OTHER && (arch < 10 || arch > 999))
+        return FALSE;
+    image->target = (Target){(guint16)arch, 0, image->kind != IMAGE_CUBIN};
+    if (flags & (FLAG_A | FLAG_F))
+        image->target.suffix = flags & FLAG_A ? 'a' : 'f';
+    image->isa = 0;
+    if (image->kind == IMAGE_PTX)
+        image->isa = (int)(field(header, ENTRY_MAJOR, 2) * 10 + field(header, ENTRY_MINOR, 2));
+
+    image->packing = PACKING_NONE;
+    image->unpacked_size = image->payload.size;
+    if (flags & (FLAG_LZ4 | FLAG_ZSTD)) {
+        image->packing = flags & FLAG_LZ4 ? PACKING_LZ4 : PACKING_ZSTD;
+        image->unpacked_size = field(header, ENTRY_UNPACKED_SIZE, 8);
+        if (field(header, ENTRY_PACKED_SIZE, 4) > image->payload.size)
+            return FALSE;
+        image->payload.size = field(header, ENTRY_PACKED_SIZE, 4);
+    }
+    *entries = rest;
+    return TRUE;
+}
+
+gboolean fatbin_has_magic(Span bytes)
+{
+    return bytes.size >= 4 && field(bytes, 0, 4) == FATBIN_MAGIC;
+}
+
+/* Linkers pad between fatbins, and a slice has zeros where its other images were. */
+static void skip_zeros(Span *bytes)
+{
+    while (bytes->size >= 8 && field(*bytes, 0, 8) == 0)
+        take(bytes, 8);
+    while (bytes->size > 0 && bytes->data[0] == 0)
+        take(bytes, 1);
+}
+
+/* NULL, or what is wrong with it. */
+static const char *take_fatbin(Span *bytes, Fatbin *fatbin)
+{
+    if (!fatbin_has_magic(*bytes))
+        return "does not start as a fatbin does";
+    if (bytes->size < FATBIN_HEADER)
+        return "is cut short";
+    guint64 header = field(*bytes, FATBIN_HEADER_SIZE, 2);
+    if (field(*bytes, FATBIN_VERSION, 2) != 1 || header < FATBIN_HEADER)
+        return "has a header of an unknown version";
+    if (!take_record(bytes, header, field(*bytes, FATBIN_ENTRIES_SIZE, 8), &fatbin->whole, &fatbin->entries))
+        return "is cut short";
+    Image image;
+    for (Span rest = fatbin->entries; rest.size > 0;)
+        if (!fatbin_next_image(&rest, &image))
+            return "has a damaged image";
+    return NULL;
+}
+
+GArray *fatbin_list(Span section, GError **error)
+{
+    g_autoptr(GArray) fatbins = g_array_new(FALSE, FALSE, sizeof(Fatbin));
+    Span rest = section;
+    for (skip_zeros(&rest); rest.size > 0; skip_zeros(&rest)) {
+        Fatbin fatbin;
+        gsize offset = section.size - rest.size;
+        const char *fault = take_fatbin(&rest, &fatbin);
+        if (fault) {
+            error_set(error, STATUS_INPUT, "fatbin %u, at byte %zu, %s", fatbins->len + 1, offset, fault);
+            return NULL;
+        }
+        g_array_append_val(fatbins, fatbin);
+    }
+    return g_steal_pointer(&fatbins);
+}
+
+static gboolean image_is(const Image *image, Target target)
+{
+    return (image->kind == IMAGE_CUBIN || image->kind == IMAGE_PTX) &&
+           target_compare(image->target, target) == 0;
+}
+
+gboolean fatbin_holds(const Fatbin *fatbin, Target target)
+{
+    Image image;
+    for (Span rest = fatbin->entries; fatbin_next_image(&rest, &image);)
+        if (image_is(&image, target))
+            return TRUE;
+    return FALSE;
+}
+
+GBytes *fatbin_slice(const Fatbin *fatbin, Target target)
+{
+    gsize header = fatbin->whole.size - fatbin->entries.size;
+    GString *slice = g_string_new_len((const char *)fatbin->whole.data, (gssize)header);
+    Image image;
+    for (Span rest = fatbin->entries; fatbin_next_image(&rest, &image);)
+        if (image_is(&image, target))
+            g_string_append_len(slice, (const char *)image.entry.data, (gssize)image.entry.size);
+    guint64 size = GUINT64_TO_LE(slice->len - header);
+    memcpy(slice->str + FATBIN_ENTRIES_SIZE, &size, sizeof size);
+    return g_string_free_to_bytes(slice);
+}
+
+GBytes *image_unpack(const Image *image)
+{
+    Span packed = image->payload;
+    if (image->packing == PACKING_NONE)
+        return g_bytes_new_static(packed.data, packed.size);
+    gsize room = image->unpacked_size;
+    g_autofree char *bytes = MAX(room, packed.size) <= UNPACKED_LIMIT ? g_try_malloc(room) : NULL;
+    if (!bytes)
+        return NULL;
+    /* Both libraries' error values are larger than any `room`, once unsigned. */
+    gsize size = image->packing == PACKING_ZSTD ? ZSTD_decompress(bytes, room, packed.data, packed.size)
+                                                : (gsize)LZ4_decompress_safe((const char *)packed.data, bytes,
+                                                                             (int)packed.size, (int)room);
+    return size <= room ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
+}

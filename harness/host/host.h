@@ -13,6 +13,8 @@ typedef struct {
     GStrv include_dirs; /* that nvcc adds, links resolved */
     GStrv library_dirs; /* where its libraries are, links resolved, without the stubs */
     char *cub_version;  /* the bundled one, or NULL */
+    int newest_gcc;     /* the highest major version that it accepts; 0 if it states none */
+    int newest_clang;   /* likewise */
     TargetSet *targets; /* every cubin and PTX target that it accepts */
     Digest identity;    /* changes when nvcc, its profile or any of its tools does */
 } Toolkit;
@@ -42,9 +44,16 @@ const char *host_cache_folder(const Host *host);
 
 /* The environment for compilers: the C locale, and none of the variables that change a build unseen. */
 char *const *host_build_environment(Host *host);
+/* The names of those that were set, for a notice. */
+char *const *host_ignored_variables(Host *host);
 
-/* All that were found, oldest first. */
+/* All that were found, oldest first, one for each version. */
 const GPtrArray *host_toolkits(Host *host);
+const GPtrArray *host_cxxs(Host *host);
+const GPtrArray *host_cubs(Host *host);
+
+/* Strings: why tools that those lists came across were left out of them. */
+const GPtrArray *host_faults(const Host *host);
 
 /* `spec` is a version or a prefix; NULL is the default. An absent one is STATUS_ENVIRONMENT, with the remedy.
  */
@@ -60,6 +69,12 @@ TargetSet *host_resolve_archs(Host *host, const ArchList *list, const Toolkit *t
 
 /* Whether `-l<name>` finds the toolkit's own library, such as "cublas" or "cufft_static". */
 gboolean toolkit_has_library(const Toolkit *toolkit, const char *name);
+
+/* The command that provides a library that the toolkit lacks. The caller frees it. */
+char *toolkit_library_remedy(const Toolkit *toolkit, const char *name);
+
+/* Whether the compiler is within the limits that the toolkit states. */
+gboolean toolkit_accepts_cxx(const Toolkit *toolkit, const HostCxx *cxx);
 
 /* The version that a cub/version.cuh or thrust/version.h states, as "2.8.5", or NULL. The caller frees it. */
 char *cub_read_version(const char *header);

@@ -1,0 +1,33 @@
+/* Finding tools, asking them about themselves and remembering what they said. Callers free the strings. */
+#pragma once
+
+#include "host/host.h"
+
+/* Runs a tool in the build environment. NULL if it does not exit by itself; else `*succeeded` tells how. */
+char *tool_run(Host *host, char *const *argv, gboolean *succeeded, GError **error);
+
+/* What was kept for this command and this state of the tool. An absent or damaged entry is NULL. */
+char *tool_recall(Host *host, char *const *argv, Digest state);
+void tool_keep(Host *host, char *const *argv, Digest state, const char *answer);
+
+/* Recalls, or runs and keeps. A command that fails is an error. */
+char *tool_ask(Host *host, char *const *argv, Digest state, GError **error);
+
+/* Sets an error that quotes the last line of a tool's output. */
+void tool_set_error(GError **error, const char *tool, const char *output);
+
+/* Whether `tool` only stands in front of `real`, the program that answered, as a script or ccache does. */
+gboolean tool_is_wrapper(const char *tool, const char *real);
+
+/* Hashes the stamp of the file that `path` leads to. */
+void tool_stamp(Hash *hash, const char *path);
+
+/* The first program of this name in a list of folders like PATH, made absolute, or NULL. */
+char *tool_find(const char *name, const char *folders);
+
+/* Adds the programs that match a glob(3) pattern under `folder`, whose own name is taken literally. */
+void tool_glob(GPtrArray *paths, const char *folder, const char *pattern);
+
+/* The first group of a pattern's first match, or NULL; and of every match. ^ and $ match at each line. */
+char *tool_capture(const char *output, const char *pattern);
+GPtrArray *tool_capture_all(const char *output, const char *pattern);

@@ -1,0 +1,264 @@
+/* What one toolkit is, learned by asking its nvcc. */
+#include "host/private.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "host/store.h"
+#include "host/tool.h"
+
+static const char *const tool_names[] = {"cicc", "cudafe++", "ptxas", "fatbinary", "nvlink"};
+
+void toolkit_free(gpointer data)
+{
+    Toolkit *toolkit = data;
+    g_free(toolkit->version);
+    g_free(toolkit->nvcc);
+    g_free(toolkit->root);
+    g_strfreev(toolkit->include_dirs);
+    g_strfreev(toolkit->library_dirs);
+    g_free(toolkit->cub_version);
+    g_clear_pointer(&toolkit->targets, g_array_unref);
+    g_free(toolkit);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolkit, toolkit_free)
+
+/* A dry run starts with the variables of nvcc.profile. Empty for one that is not set. */
+static char *setting(const char *plan, const char *name)
+{
+    g_autofree char *start = g_strdup_printf("#$ %s=", name);
+    const char *line = g_strrstr(plan, start);
+    const char *value = line ? line + strlen(start) : "";
+    return g_strndup(value, strcspn(value, "\n"));
+}
+
+static char *real_nvcc(const char *plan)
+{
+    g_autofree char *here = setting(plan, "_HERE_");
+    return g_build_filename(here, "nvcc", NULL);
+}
+
+static void stamp_nvcc(Hash *hash, const char *nvcc)
+{
+    g_autofree char *profile = g_strconcat(nvcc, ".profile", NULL);
+    tool_stamp(hash, nvcc);
+    tool_stamp(hash, profile);
+}
+
+/* A wrapper may choose another nvcc at any time, so only an nvcc that answers for itself is remembered. */
+static char *ask_for_plan(Host *host, const char *nvcc, GError **error)
+{
+    char *argv[] = {(char *)nvcc, "--dryrun", "--keep", "-x", "cu", "-c", "/dev/null", NULL};
+    g_autoptr(Hash) state = hash_new();
+    stamp_nvcc(state, nvcc);
+    hash_text(state, "PATH", g_getenv("PATH"));
+    g_autofree char *plan = tool_recall(host, argv, hash_digest(state));
+    if (plan)
+        return g_steal_pointer(&plan);
+
+    /* Without a gcc on PATH it fails, but only after printing its variables. */
+    gboolean succeeded;
+    if (!(plan = tool_run(host, argv, &succeeded, error)))
+        return NULL;
+    if (!strstr(plan, "#$ _HERE_=")) {
+        tool_set_error(error, nvcc, plan);
+        return NULL;
+    }
+    g_autofree char *real = real_nvcc(plan);
+    if (succeeded && !tool_is_wrapper(nvcc, real))
+        tool_keep(host, argv, hash_digest(state), plan);
+    return g_steal_pointer(&plan);
+}
+
+static Digest identify(const char *nvcc, const char *plan)
+{
+    g_autoptr(Hash) hash = hash_new();
+    g_autofree char *real = real_nvcc(plan);
+    stamp_nvcc(hash, real);
+    if (tool_is_wrapper(nvcc, real)) {
+        /* The steps show the flags that a wrapper adds. */
+        g_autoptr(GPtrArray) steps = tool_capture_all(plan, "^#\\$ (?!\\w+=)(.*)");
+        hash_words(hash, "steps", words_strv(steps));
+        tool_stamp(hash, nvcc);
+    }
+    g_autofree char *path = setting(plan, "PATH");
+    for (gsize i = 0; i < G_N_ELEMENTS(tool_names); i++) {
+        g_autofree char *tool = tool_find(tool_names[i], path);
+        tool_stamp(hash, tool);
+    }
+    g_autofree char *libdevice = setting(plan, "NVVMIR_LIBRARY_DIR");
+    g_autofree char *bitcode = g_build_filename(libdevice, "libdevice.10.bc", NULL);
+    tool_stamp(hash, *libdevice ? bitcode : NULL);
+    return hash_digest(hash);
+}
+
+/* Adds the folders that a variable of -I, -isystem or -L flags names. */
+static void add_folders(GPtrArray *folders, const char *plan, const char *name)
+{
+    g_autofree char *flags = setting(plan, name);
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(flags, NULL, &words, NULL))
+        return;
+    for (char **word = words; *word; word++) {
+        const char *folder = strchr(*word, '/');
+        if (folder && !g_str_has_suffix(folder, "/stubs"))
+            g_ptr_array_add(folders, files_resolve(folder));
+    }
+}
+
+static char *find_file(char *const *folders, const char *name)
+{
+    for (; *folders; folders++) {
+        g_autofree char *path = g_build_filename(*folders, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static gboolean has_library(char *const *folders, const char *name)
+{
+    g_autofree char *shared_name = g_strdup_printf("lib%s.so", name);
+    g_autofree char *static_name = g_strdup_printf("lib%s.a", name);
+    g_autofree char *shared = find_file(folders, shared_name);
+    g_autofree char *archive = shared ? NULL : find_file(folders, static_name);
+    return shared || archive;
+}
+
+static void read_layout(Toolkit *toolkit, const char *plan)
+{
+    g_autoptr(GPtrArray) includes = words_new(), libraries = words_new();
+    add_folders(includes, plan, "INCLUDES");
+    add_folders(includes, plan, "SYSTEM_INCLUDES");
+    add_folders(libraries, plan, "LIBRARIES");
+
+    /* A distribution keeps the tools in a folder of their own, and the headers with the system's. */
+    g_autofree char *here = setting(plan, "_HERE_");
+    g_autofree char *bin = files_resolve(here);
+    toolkit->root =
+        includes->len == 0 && files_is_inside(bin, "/usr/lib") ? g_strdup("/usr") : g_path_get_dirname(bin);
+    /* Some conda packages put the libraries in lib/, where nvcc does not look. It is only a last resort,
+     * since it also holds a libstdc++ that would displace the host compiler's. */
+    if (!has_library(words_strv(libraries), "cudart_static") && !has_library(words_strv(libraries), "cudart"))
+        words_printf(libraries, "%s/lib", toolkit->root);
+    toolkit->include_dirs = g_strdupv(words_strv(includes));
+    toolkit->library_dirs = g_strdupv(words_strv(libraries));
+}
+
+static int header_number(const char *text, const char *pattern)
+{
+    g_autofree char *number = tool_capture(text, pattern);
+    return number ? (int)g_ascii_strtoll(number, NULL, 10) : 0;
+}
+
+static void read_headers(Toolkit *toolkit)
+{
+    g_autoptr(GPtrArray) folders = words_new();
+    words_add_all(folders, toolkit->include_dirs);
+    words_printf(folders, "%s/include", toolkit->root);
+    g_autofree char *cub = find_file(words_strv(folders), "cub/version.cuh");
+    toolkit->cub_version = cub ? cub_read_version(cub) : NULL;
+
+    g_autofree char *config = find_file(words_strv(folders), "crt/host_config.h");
+    g_autofree char *text = NULL;
+    if (!config || !g_file_get_contents(config, &text, NULL, NULL))
+        return;
+    toolkit->newest_gcc = header_number(text, "^#if __GNUC__ > (\\d+)");
+    toolkit->newest_clang = MAX(0, header_number(text, "^#if \\(__clang_major__ >= (\\d+)") - 1);
+}
+
+static gboolean read_version(Host *host, Toolkit *toolkit, GError **error)
+{
+    g_autofree char *answer =
+        tool_ask(host, (char *[]){toolkit->nvcc, "--version", NULL}, toolkit->identity, error);
+    return answer && ((toolkit->version = tool_capture(answer, ", V(\\d+\\.\\d+[.\\d]*)")) ||
+                      error_set(error, STATUS_ENVIRONMENT, "%s --version states no version", toolkit->nvcc));
+}
+
+/* --list-gpu-code leaves out the `a` and `f` forms. The values that --gpu-code allows have them all. */
+static gboolean read_targets(Host *host, Toolkit *toolkit, GError **error)
+{
+    g_autofree char *help =
+        tool_ask(host, (char *[]){toolkit->nvcc, "--help", NULL}, toolkit->identity, error);
+    if (!help)
+        return FALSE;
+    const char *option = strstr(help, "\n--gpu-code");
+    const char *values = option ? strstr(option, "Allowed values") : NULL;
+    g_autofree char *sentence = values ? g_strndup(values, strcspn(values, ".")) : g_strdup("");
+    g_auto(GStrv) names = g_strsplit(sentence, "'", -1);
+    toolkit->targets = target_set_new();
+    Target target;
+    for (char **name = names; *name; name++)
+        if (target_parse(*name, &target))
+            target_set_add(toolkit->targets, target);
+    return toolkit->targets->len > 0 ||
+           error_set(error, STATUS_ENVIRONMENT, "%s --help lists no targets for --gpu-code", toolkit->nvcc);
+}
+
+/* nvcc finds its profile beside the name that it is called by, so links to it are followed. A link to a
+ * program of another name, such as ccache, needs the name that it has. */
+static char *callable_path(const char *nvcc)
+{
+    g_autofree char *resolved = files_resolve(nvcc);
+    return g_str_has_suffix(resolved, "/nvcc") ? g_steal_pointer(&resolved)
+                                               : g_canonicalize_filename(nvcc, NULL);
+}
+
+const Toolkit *toolkit_probe(Host *host, const char *nvcc, GError **error)
+{
+    g_autoptr(Toolkit) toolkit = g_new0(Toolkit, 1);
+    toolkit->nvcc = callable_path(nvcc);
+    for (guint i = 0; i < host->known_toolkits->len; i++) {
+        const Toolkit *known = host->known_toolkits->pdata[i];
+        if (strcmp(known->nvcc, toolkit->nvcc) == 0)
+            return known;
+    }
+    g_autofree char *plan = ask_for_plan(host, toolkit->nvcc, error);
+    if (!plan)
+        return NULL;
+    toolkit->identity = identify(toolkit->nvcc, plan);
+    if (!read_version(host, toolkit, error) || !read_targets(host, toolkit, error))
+        return NULL;
+    read_layout(toolkit, plan);
+    read_headers(toolkit);
+    g_ptr_array_add(host->known_toolkits, toolkit);
+    return g_steal_pointer(&toolkit);
+}
+
+gboolean toolkit_expand(Host *host, const Toolkit *toolkit, const char *word, TargetSet *into, GError **error)
+{
+    const HostCxx *cxx = host_cxx(host, NULL, toolkit, error);
+    if (!cxx)
+        return FALSE;
+    char *argv[] = {toolkit->nvcc, "--dryrun", "-ccbin", cxx->path,   "-arch", (char *)word,
+                    "-x",          "cu",       "-c",     "/dev/null", NULL};
+    g_autofree char *plan = tool_ask(host, argv, toolkit->identity, error);
+    if (!plan)
+        return FALSE;
+    g_autoptr(GPtrArray) images = tool_capture_all(plan, "--image3=kind=((?:elf|ptx),sm=\\w+)");
+    for (guint i = 0; i < images->len; i++) {
+        const char *image = images->pdata[i];
+        g_autofree char *name = g_strconcat(*image == 'p' ? "compute_" : "sm_", strchr(image, '=') + 1, NULL);
+        Target target;
+        if (target_parse(name, &target))
+            target_set_add(into, target);
+    }
+    return images->len > 0 ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot tell what `%s` means to CUDA %s; name the targets",
+                     word, toolkit->version);
+}
+
+gboolean toolkit_has_library(const Toolkit *toolkit, const char *name)
+{
+    return has_library(toolkit->library_dirs, name);
+}
+
+char *toolkit_library_remedy(const Toolkit *toolkit, const char *name)
+{
+    g_autofree char *release = tool_capture(toolkit->version, "^(\\d+\\.\\d+)");
+    return store_is_ready(toolkit->root)
+               ? g_strdup_printf("archproof add cuda=%s %s", release, name)
+               : g_strdup_printf("archproof add cuda=%s %s, then use --toolkit %s", release, name, release);
+}

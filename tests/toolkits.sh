@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Where the toolkits that `scripts/bootstrap test` provides are, found without archproof's help.
+
+# Tests may move XDG_DATA_HOME after sourcing this.
+ADDED=${XDG_DATA_HOME:-$HOME/.local/share}/archproof
+
+# nvcc_of VERSION: prints the path of that toolkit's nvcc, for a version such as 12.9.
+nvcc_of() {
+    local nvcc
+    for nvcc in "$ADDED/cuda-$1/bin/nvcc" "/usr/local/cuda-$1/bin/nvcc" $(type -ap nvcc) \
+        {"${CUDA_HOME:-}","${CUDA_PATH:-}",/usr/local/cuda,/opt/cuda}/bin/nvcc; do
+        if [[ -x $nvcc && $("$nvcc" --version) == *"release $1,"* ]]; then
+            echo "$nvcc"
+            return
+        fi
+    done
+    echo "no CUDA $1 here; run scripts/bootstrap test" >&2
+    return 1
+}

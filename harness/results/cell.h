@@ -86,8 +86,8 @@ typedef struct {
     gboolean gpu_busy; /* other work was seen on the GPU */
 } Timing;
 
-/* Every string is interned (g_intern_string) or NULL, so a cell is copied by assignment and freed with
- * g_free, and the many cells that share a diagnostic store it once. */
+/* Every string lasts as long as the process, or is NULL, so a cell is copied by assignment and freed with
+ * g_free. Keys are interned (g_intern_string). `diagnostic` and `command` may come from `cell_text`. */
 typedef struct {
     const char *key[AXIS_COUNT];
     Outcome outcome;
@@ -124,19 +124,37 @@ const char *cause_name(Cause cause); /* NULL for CAUSE_NONE */
 const char *verdict_name(Verdict verdict);
 gboolean axis_parse(const char *name, Axis *axis); /* also takes "arch" and "host-cxx" */
 gboolean outcome_parse(const char *name, Outcome *outcome);
+gboolean cause_parse(const char *name, Cause *cause);
+gboolean verdict_parse(const char *name, Verdict *verdict);
 
 gboolean outcome_is_failure(Outcome outcome);
+/* Whether it is a failure before anything could run: unsupported, build-failed or bad-ptx. */
+gboolean outcome_is_unbuilt(Outcome outcome);
+/* The outcome as comparisons see it: bad-ptx is build-failed. */
+Outcome outcome_compared(Outcome outcome);
 /* Higher is worse, for folding several cells into one. */
 int outcome_severity(Outcome outcome);
 gboolean verdict_is_unexpected(Verdict verdict);
 
 Cell *cell_copy(const Cell *cell);
 
+/* Like g_intern_string, for texts that differ from cell to cell: GLib's table leaks a copy of itself each
+ * time it grows, which is quadratic. */
+const char *cell_text(const char *text);
+
 /* For hash tables of cells by their key. */
 guint cell_key_hash(gconstpointer cell);
 gboolean cell_key_equal(gconstpointer a, gconstpointer b);
 /* Orders one axis's values: versions by number, targets as `target_compare` does, NULL first. */
 int axis_value_compare(Axis axis, const char *a, const char *b);
+int cell_key_compare(const Cell *a, const Cell *b);
+/* The value that matches across runs: a version is cut to major.minor. Interned. */
+const char *axis_value_coarse(Axis axis, const char *value);
+/* A cell with nothing but a key of such values. */
+Cell cell_coarse(const Cell *cell);
 
 json_t *cell_to_json(const Cell *cell);
 gboolean cell_from_json(const json_t *record, Cell *cell, GError **error);
+json_t *cell_key_to_json(const Cell *cell);
+/* Rounded to six digits, so that dumping with JSON_REAL_PRECISION(6) or up to 15 loses nothing. */
+json_t *cell_figure_to_json(double value);

@@ -18,10 +18,16 @@ typedef struct {
     GHashTable *by_key; /* Cell to itself */
 } Results;
 
+Results *results_new(void);
+
+/* Adds a copy, in place of any cell with its key. */
+void results_add(Results *results, const Cell *cell);
+
 /* Reads and merges files, and finishes the whole. */
 Results *results_load(char *const *paths, GError **error);
 
-/* Sorts the cells, and works out final causes and verdicts. */
+/* Sorts the cells, and works out final causes and verdicts. A cell that was only built gives way to the
+ * records of its runs. */
 void results_finish(Results *results);
 
 /* As the merged run would exit. */

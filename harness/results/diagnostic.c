@@ -1,0 +1,103 @@
+#include "results/diagnostic.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* The first errors tell the most, and a megabyte of later ones must not slow a report down. */
+#define ERROR_LIMIT 8
+#define LINE_LIMIT 2000
+
+/* Places as nvcc's front end, GCC and Clang, and ptxas write them. */
+#define PLACE "^(?|(.+?)\\((\\d+)\\): |(.+?):(\\d+):(?:\\d+:)? |ptxas .+?, line \\d+; )"
+#define REMARK "^(?:[^ :]+ *: *)?(?:(?:ptxas|nvlink|nvcc) )?(?i:warning|remark|info|note)\\b"
+#define FAULT                                                                                                \
+    "(?i:\\berror\\b(?: #[-\\w]+)? *:|^error\\b|\\bfatal *:)|undefined reference|multiple definition|"       \
+    "cannot find -l|relocation |died due to signal|^Segmentation fault|^Aborted|error while loading"
+
+static gboolean matches(GRegex **regex, const char *pattern, const char *text, GMatchInfo **match)
+{
+    if (!*regex)
+        *regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    return g_regex_match(*regex, text, 0, match);
+}
+
+/* Cuts the next line off `*rest`, without the escapes that colour it. NULL at the end. */
+static char *next_line(const char **rest)
+{
+    if (!*rest || !**rest)
+        return NULL;
+    const char *end = strchrnul(*rest, '\n');
+    GString *line = g_string_new(NULL);
+    for (const char *at = *rest; at < end && line->len < LINE_LIMIT; at++)
+        if (at[0] == '\033' && at[1] == '[')
+            at += 2 + strspn(at + 2, "0123456789;");
+        else
+            g_string_append_c(line, *at);
+    *rest = end + (*end == '\n');
+    return g_strchomp(g_string_free(line, FALSE));
+}
+
+static Telling split_place(const char *line)
+{
+    static GRegex *place;
+    g_autoptr(GMatchInfo) match = NULL;
+    Telling telling = {.text = g_strchug(g_utf8_make_valid(line, -1))};
+    int end = 0;
+    if (matches(&place, PLACE, telling.text, &match))
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+    if (g_match_info_get_match_count(match) == 3) {
+        g_autofree char *number = g_match_info_fetch(match, 2);
+        telling.file = g_match_info_fetch(match, 1);
+        telling.line = (int)MIN(strtol(number, NULL, 10), G_MAXINT);
+    }
+    telling.message = g_strdup(telling.text + end);
+    return telling;
+}
+
+typedef enum { LINE_OTHER, LINE_ERROR, LINE_REMARK } LineKind;
+
+static LineKind line_kind(const char *line, const char *message)
+{
+    static GRegex *remark, *fault;
+    if (g_ascii_isspace(*line))
+        return LINE_OTHER;
+    if (matches(&remark, REMARK, message, NULL))
+        return LINE_REMARK;
+    return matches(&fault, FAULT, message, NULL) ? LINE_ERROR : LINE_OTHER;
+}
+
+Telling diagnostic_telling(const char *diagnostic)
+{
+    g_autofree char *first = NULL;
+    for (char *next; (next = next_line(&diagnostic));) {
+        g_autofree char *line = next;
+        Telling telling = split_place(line);
+        if (line_kind(line, telling.message) == LINE_ERROR)
+            return telling;
+        telling_clear(&telling);
+        if (!first && *line)
+            first = g_steal_pointer(&line);
+    }
+    return split_place(first ? first : "");
+}
+
+void telling_clear(Telling *telling)
+{
+    g_free(telling->text);
+    g_free(telling->message);
+    g_free(telling->file);
+}
+
+GStrv diagnostic_errors(const char *diagnostic)
+{
+    g_autoptr(GPtrArray) errors = words_new();
+    for (char *next; errors->len < ERROR_LIMIT && (next = next_line(&diagnostic));) {
+        g_autofree char *line = next;
+        g_auto(Telling) telling = split_place(line);
+        if (line_kind(line, telling.message) == LINE_ERROR)
+            words_add(errors, telling.message, NULL);
+    }
+    return g_strdupv(words_strv(errors));
+}

@@ -1,0 +1,20 @@
+/* What matters in the output of a tool that failed. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *text;    /* the whole line, trimmed; "" if there is no output */
+    char *message; /* the line without its place */
+    char *file;    /* as the tool names it; NULL if the line names no source file */
+    int line;      /* 0 if there is no file */
+} Telling;
+
+/* The first error in `diagnostic`, or else its first line that is not blank. `diagnostic` may be NULL. */
+Telling diagnostic_telling(const char *diagnostic);
+void telling_clear(Telling *telling);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Telling, telling_clear)
+
+/* The messages of the first few errors, each with its notes, in order. Source excerpts and warnings are left
+ * out, since they can hold any words. The caller frees the list. */
+GStrv diagnostic_errors(const char *diagnostic);

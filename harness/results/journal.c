@@ -1,0 +1,201 @@
+#include "results/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "results/cause.h"
+#include "results/expect.h"
+#include "results/reader.h"
+
+#define MARK_LENGTH 16
+
+struct Journal {
+    char *path;
+    int fd;
+    Results *results;
+    gboolean resumed;
+    char *boot;       /* marks this boot of the machine */
+    json_t *attempts; /* by a cell's mark, an object whose keys are the other boots that tried it */
+};
+
+static char *boot_mark(void)
+{
+    g_autoptr(Hash) hash = hash_new();
+    g_autofree char *id = NULL;
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &id, NULL, NULL);
+    hash_text(hash, "boot", id);
+    return g_strndup(hash_digest(hash).hex, MARK_LENGTH);
+}
+
+static char *cell_mark(const Cell *cell)
+{
+    g_autoptr(Hash) hash = hash_new();
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        hash_text(hash, axis_name(axis), cell->key[axis]);
+    return g_strndup(hash_digest(hash).hex, MARK_LENGTH);
+}
+
+static void take_attempt(const char *type, const json_t *record, gpointer data)
+{
+    Journal *journal = data;
+    const char *mark = json_get_text(record, "key"), *boot = json_get_text(record, "boot");
+    if (strcmp(type, "attempt") != 0 || !mark || !boot || strcmp(boot, journal->boot) == 0)
+        return;
+    if (!json_object_get(journal->attempts, mark))
+        json_object_set_new(journal->attempts, mark, json_object());
+    json_object_set_new(json_object_get(journal->attempts, mark), boot, json_true());
+}
+
+static gboolean fail_write(const Journal *journal, GError **error)
+{
+    return error_set(error, STATUS_ENVIRONMENT, "cannot write the results to %s: %s", journal->path,
+                     g_strerror(errno));
+}
+
+static gboolean write_text(Journal *journal, const char *text, GError **error)
+{
+    for (size_t left = strlen(text); left > 0;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(journal->fd, text, left));
+        if (written < 0)
+            return fail_write(journal, error);
+        text += written;
+        left -= (size_t)written;
+    }
+    return TRUE;
+}
+
+static gboolean write_record(Journal *journal, const json_t *record, GError **error)
+{
+    g_autofree char *text = json_dumps(record, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    g_autofree char *line = g_strconcat(text, "\n", NULL);
+    return write_text(journal, line, error);
+}
+
+/* Pipes and devices have nothing to wait for. */
+static gboolean wait_for_disk(const Journal *journal, GError **error)
+{
+    return fdatasync(journal->fd) == 0 || errno == EINVAL || errno == EROFS || fail_write(journal, error);
+}
+
+static gboolean open_file(Journal *journal, goffset kept, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(journal->path);
+    if (!files_make_folder(folder, error))
+        return FALSE;
+    struct stat info;
+    journal->fd = open(journal->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (journal->fd < 0 || fstat(journal->fd, &info) != 0)
+        return fail_write(journal, error);
+    if (!S_ISREG(info.st_mode))
+        return TRUE;
+    /* Children do not inherit this kind of lock. A file system that has no locks is let pass. */
+    struct flock lock = {.l_type = F_WRLCK};
+    if (fcntl(journal->fd, F_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES))
+        return error_set(error, STATUS_ENVIRONMENT,
+                         "another run is writing %s; wait for it, or use another -o", journal->path);
+    return ftruncate(journal->fd, kept) == 0 || fail_write(journal, error);
+}
+
+static gboolean same_member(const json_t *a, const json_t *b, const char *key)
+{
+    const json_t *left = json_object_get(a, key), *right = json_object_get(b, key);
+    return json_equal(left ? left : json_null(), right ? right : json_null());
+}
+
+static gboolean resume_run(Journal *journal, json_t *record, const Reading *reading, GError **error)
+{
+    json_t *earlier = journal->results->runs->pdata[journal->results->runs->len - 1];
+    const char *problem = !same_member(earlier, record, "digest")
+                              ? "its digest differs, so the selection or its sources have changed"
+                          : !same_member(earlier, record, "shard") ? "it holds another shard"
+                                                                   : NULL;
+    if (problem)
+        return error_set(error, STATUS_INPUT, "cannot resume %s: %s; use another -o, or leave out --resume",
+                         journal->path, problem);
+    journal->resumed = TRUE;
+    g_ptr_array_set_size(journal->results->missing, 0);
+    json_object_set_new(record, "type", json_string("resume"));
+    return open_file(journal, reading->kept, error) &&
+           (!reading->unbroken || write_text(journal, "\n", error)) &&
+           (!reader_resume_run(earlier, record) || write_record(journal, record, error));
+}
+
+static gboolean start_run(Journal *journal, json_t *record, GError **error)
+{
+    g_ptr_array_add(journal->results->runs, json_incref(record));
+    return open_file(journal, 0, error) && write_record(journal, record, error);
+}
+
+Journal *journal_open(const char *path, json_t *run, gboolean resume, GError **error)
+{
+    g_autoptr(Journal) journal = g_new(Journal, 1);
+    *journal = (Journal){g_strdup(path), -1, results_new(), FALSE, boot_mark(), json_object()};
+    g_autoptr(json_t) record = json_pack("{sssi}", "type", "run", "format", RESULTS_FORMAT);
+    json_object_update_missing(record, run);
+
+    Reading reading = {.other = take_attempt, .data = journal};
+    if (resume && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        !reader_read(journal->results, path, &reading, error))
+        return NULL;
+    gboolean opened = journal->results->runs->len > 0 ? resume_run(journal, record, &reading, error)
+                                                      : start_run(journal, record, error);
+    return opened ? g_steal_pointer(&journal) : NULL;
+}
+
+Results *journal_results(Journal *journal)
+{
+    return journal->results;
+}
+
+gboolean journal_add(Journal *journal, Cell *cell, GError **error)
+{
+    cell->verdict = cell_verdict(cell);
+    cell->cause = cause_provisional(cell);
+    g_autoptr(json_t) record = cell_to_json(cell);
+    /* The copy is read back from the record, so that this run reports just what a later reader will. */
+    Cell stored;
+    if (!cell_from_json(record, &stored, error) || !write_record(journal, record, error))
+        return FALSE;
+    results_add(journal->results, &stored);
+    return TRUE;
+}
+
+gboolean journal_attempt(Journal *journal, const Cell *cell, GError **error)
+{
+    g_autofree char *mark = cell_mark(cell);
+    g_autoptr(json_t) record = json_pack("{ssssss}", "type", "attempt", "key", mark, "boot", journal->boot);
+    /* The disk takes longer than a small cell, so only a run that has been cut short before waits for it. */
+    return write_record(journal, record, error) && (!journal->resumed || wait_for_disk(journal, error));
+}
+
+guint journal_lost_attempts(const Journal *journal, const Cell *cell)
+{
+    if (!json_object_size(journal->attempts) || g_hash_table_contains(journal->results->by_key, cell))
+        return 0;
+    g_autofree char *mark = cell_mark(cell);
+    return (guint)json_object_size(json_object_get(journal->attempts, mark));
+}
+
+gboolean journal_end(Journal *journal, GError **error)
+{
+    results_finish(journal->results);
+    /* Network file systems report a full disk only when the file is closed. */
+    return write_text(journal, "{\"type\":\"end\"}\n", error) &&
+           (close(g_steal_fd(&journal->fd)) == 0 || fail_write(journal, error));
+}
+
+void journal_free(Journal *journal)
+{
+    if (journal->fd >= 0)
+        close(journal->fd);
+    json_decref(journal->attempts);
+    results_free(journal->results);
+    g_free(journal->boot);
+    g_free(journal->path);
+    g_free(journal);
+}

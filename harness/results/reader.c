@@ -1,0 +1,175 @@
+#include "results/reader.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Far more than a record holds, with captured output at its limit and all of it escaped. */
+#define LINE_LIMIT (64 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define RUN_OPENING "{\"type\":\"run\""
+
+typedef struct {
+    Results *results;
+    const char *path;
+    Reading *reading;
+    json_t *run; /* the one that the records belong to */
+    gboolean ended;
+    GError *torn; /* why the line before did not parse: damage, unless it was the last */
+} Reader;
+
+gboolean reader_resume_run(json_t *run, const json_t *later)
+{
+    g_autoptr(json_t) before = json_deep_copy(run);
+    json_t *gpus = json_object_get(run, "gpus"), *more = json_object_get(later, "gpus");
+    for (size_t i = 0; i < json_array_size(more); i++) {
+        size_t known = 0;
+        while (known < json_array_size(gpus) &&
+               !json_equal(json_array_get(gpus, known), json_array_get(more, i)))
+            known++;
+        if (known == json_array_size(gpus))
+            json_array_append(gpus, json_array_get(more, i));
+    }
+    if (json_array_size(more) > 0) {
+        json_object_set(run, "driver", json_object_get(later, "driver"));
+        json_object_set(run, "not_run", json_object_get(later, "not_run"));
+    }
+    json_object_set(run, "require_gpu", json_object_get(later, "require_gpu"));
+    return !json_equal(before, run);
+}
+
+static void close_run(Reader *reader)
+{
+    if (reader->run && !reader->ended)
+        g_ptr_array_add(reader->results->missing, g_strdup_printf("the end record of %s", reader->path));
+}
+
+static gboolean take_run(Reader *reader, json_t *run, GError **error)
+{
+    double format = json_number_value(json_object_get(run, "format"));
+    if (format > RESULTS_FORMAT)
+        return error_set(error, STATUS_INPUT,
+                         "the file has format %g, and this archproof reads format %d; use a newer archproof",
+                         format, RESULTS_FORMAT);
+    if (format != RESULTS_FORMAT)
+        return error_set(error, STATUS_INPUT, "the run record has no valid `format`");
+    const json_t *shard = json_object_get(run, "shard");
+    json_int_t index = json_integer_value(json_object_get(shard, "index"));
+    if (shard && !json_is_null(shard) &&
+        (index < 1 || index > json_integer_value(json_object_get(shard, "count"))))
+        return error_set(error, STATUS_INPUT,
+                         "the run record's `shard` needs an `index` from 1 to its `count`");
+    close_run(reader);
+    g_ptr_array_add(reader->results->runs, json_incref(run));
+    reader->run = run;
+    reader->ended = FALSE;
+    return TRUE;
+}
+
+static gboolean refuse_file(GError **error)
+{
+    return error_set(error, STATUS_INPUT,
+                     "not a results file, which is JSON Lines in UTF-8 and starts with a run record; "
+                     "`archproof run -o FILE` writes one");
+}
+
+static gboolean take_record(Reader *reader, json_t *record, GError **error)
+{
+    const char *type = json_get_text(record, "type");
+    if (g_strcmp0(type, "run") == 0)
+        return take_run(reader, record, error);
+    if (!reader->run)
+        return refuse_file(error);
+    if (!type)
+        return error_set(error, STATUS_INPUT, "the record has no `type`");
+    if (strcmp(type, "cell") == 0) {
+        Cell cell;
+        if (!cell_from_json(record, &cell, error))
+            return FALSE;
+        results_add(reader->results, &cell);
+    } else if (strcmp(type, "end") == 0)
+        reader->ended = TRUE;
+    else if (strcmp(type, "resume") == 0)
+        reader_resume_run(reader->run, record);
+    else if (reader->reading->other)
+        reader->reading->other(type, record, reader->reading->data);
+    return TRUE;
+}
+
+static gboolean take_damage(Reader *reader, const char *text, const json_error_t *problem, GError **error)
+{
+    gboolean whole = json_error_code(problem) == json_error_end_of_input_expected;
+    size_t length = MIN(strcspn(text, "\r\n"), strlen(RUN_OPENING));
+    if (!reader->run && (whole || length == 0 || strncmp(text, RUN_OPENING, length) != 0))
+        return refuse_file(error);
+    error_set(whole ? error : &reader->torn, STATUS_INPUT,
+              "the line is damaged (%s); mend or delete it, or run again", problem->text);
+    return !whole;
+}
+
+static gboolean take_line(Reader *reader, const GString *line, goffset end, GError **error)
+{
+    /* A mark starts any line where files were joined. */
+    size_t start = g_str_has_prefix(line->str, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    start += strspn(line->str + start, " \t\r\n");
+    if (start == line->len)
+        return TRUE;
+    if (reader->torn) {
+        g_propagate_error(error, g_steal_pointer(&reader->torn));
+        return FALSE;
+    }
+    json_error_t problem;
+    g_autoptr(json_t) record = json_loadb(line->str + start, line->len - start, 0, &problem);
+    if (!record)
+        return take_damage(reader, line->str + start, &problem, error);
+    if (g_strcmp0(json_get_text(record, "type"), "end") != 0) {
+        reader->reading->kept = end;
+        reader->reading->unbroken = line->str[line->len - 1] != '\n';
+    }
+    return take_record(reader, record, error);
+}
+
+static gboolean next_line(FILE *file, GString *line)
+{
+    g_string_truncate(line, 0);
+    for (int c = 0; c != '\n' && line->len <= LINE_LIMIT && (c = getc_unlocked(file)) != EOF;)
+        g_string_append_c(line, (char)c);
+    return line->len > 0;
+}
+
+static gboolean take_lines(Reader *reader, FILE *file, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    goffset end = 0;
+    for (size_t number = 1, blamed = 1; next_line(file, line); number++) {
+        end += (goffset)line->len;
+        if (!reader->torn)
+            blamed = number;
+        if (line->len > LINE_LIMIT)
+            return error_set(error, STATUS_INPUT, "%s:%zu: the line is over the limit of %d MiB",
+                             reader->path, number, LINE_LIMIT >> 20);
+        if (!take_line(reader, line, end, error)) {
+            g_prefix_error(error, "%s:%zu: ", reader->path, blamed);
+            return FALSE;
+        }
+    }
+    if (ferror(file))
+        return error_set(error, errno == EISDIR ? STATUS_INPUT : STATUS_ENVIRONMENT, "cannot read %s: %s",
+                         reader->path, g_strerror(errno));
+    reader->ended = reader->ended && !reader->torn;
+    close_run(reader);
+    return TRUE;
+}
+
+gboolean reader_read(Results *results, const char *path, Reading *reading, GError **error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return error_set(error, STATUS_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+    Reader reader = {.results = results, .path = path, .reading = reading};
+    gboolean read = take_lines(&reader, file, error);
+    reading->torn = reader.torn != NULL;
+    g_clear_error(&reader.torn);
+    (void)fclose(file);
+    return read;
+}

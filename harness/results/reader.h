@@ -1,0 +1,21 @@
+/* Reads one results file. */
+#pragma once
+
+#include "results/results.h"
+
+typedef struct {
+    /* Called for each record of a type that the reader does not know. May be NULL. */
+    void (*other)(const char *type, const json_t *record, gpointer data);
+    gpointer data;
+
+    goffset kept;      /* bytes up to a torn last line or a closing end record */
+    gboolean unbroken; /* the last line of those has no newline */
+    gboolean torn;     /* a torn last line was dropped */
+} Reading;
+
+/* Adds the file's runs and cells, and notes each run that has no end record. A file that is empty, or torn
+ * inside its first run record, adds nothing and is no error. */
+gboolean reader_read(Results *results, const char *path, Reading *reading, GError **error);
+
+/* Takes into `run` what a later sitting of it found: its driver and GPUs. Returns whether that changed it. */
+gboolean reader_resume_run(json_t *run, const json_t *later);

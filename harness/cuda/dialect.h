@@ -11,14 +11,26 @@ typedef enum {
     ARCH_NATIVE = 1 << 3,
 } ArchKeyword;
 
+/* How an nvcc flag asks for a target. */
+typedef struct {
+    Target target;    /* TARGET_HOST for a keyword */
+    Target from;      /* the PTX that it is compiled from, which sets __CUDA_ARCH__ */
+    const char *flag; /* interned, with its value */
+} ArchOrigin;
+
 typedef struct {
     TargetSet *targets; /* those that were named */
     guint keywords;     /* ArchKeyword bits */
-    GPtrArray
-        *notes; /* strings: what the reader should be told, such as a meaning that targets cannot keep */
+    GPtrArray *notes;   /* strings to tell the reader, such as a meaning that targets cannot keep */
+    GArray *origins;    /* ArchOrigin; empty unless it was read from nvcc flags */
 } ArchList;
 
-/* A NULL `dialect` tells it from the text. An empty or unreadable list is STATUS_INPUT. */
+ArchList *arch_list_new(void);
+void arch_list_free(ArchList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchList, arch_list_free)
+
+/* A NULL `dialect` tells it from the text. An empty or unreadable list is STATUS_INPUT, and so is a target
+ * that no toolkit can have; one that a future toolkit may have gets a note. */
 ArchList *arch_list_parse(const char *text, const char *dialect, GError **error);
 
 /* The arch flags among an nvcc command's words; the list is empty if there are none. */
@@ -27,15 +39,21 @@ ArchList *arch_list_from_nvcc(char *const *argv, GError **error);
 /* How many words the nvcc arch flag at `argv[0]` takes: 0 if it is none, else 1 or 2. */
 int arch_flag_length(char *const *argv);
 
-void arch_list_free(ArchList *list);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchList, arch_list_free)
+/* The list's targets with `all`, `all-major` and `every` resolved for a toolkit that accepts `accepted`,
+ * which may be NULL if the list has none of them. `native` is left to the caller. */
+TargetSet *arch_list_resolve(const ArchList *list, const TargetSet *accepted);
+
+typedef enum { PTX_HIGHEST, PTX_EACH, PTX_NONE } PtxRule;
+
+/* Rewrites the PTX part. At the highest arch, the plain form is preferred, since it serves later GPUs. */
+void arch_list_set_ptx(TargetSet *targets, PtxRule rule);
 
 /* One line. A dialect that cannot keep the meaning is STATUS_UNEXPECTED. The caller frees it. */
 char *arch_list_format(const TargetSet *targets, const char *dialect, GError **error);
 
-/* The list's targets with `all`, `all-major` and `every` resolved for a toolkit that accepts `accepted`,
- * which may be NULL if the list has none of them. `native` is left to the caller. */
-TargetSet *arch_list_resolve(const ArchList *list, const TargetSet *accepted);
+/* The same for targets that came from `list`, which may say that a cubin is compiled from lower PTX. */
+char *arch_list_translate(const ArchList *list, const TargetSet *targets, const char *dialect,
+                          GError **error);
 
 /* "sm_80 sm_90 compute_90"; "" for an empty set. The caller frees it. */
 char *arch_list_names(const TargetSet *targets);

@@ -137,7 +137,7 @@ static char *word_refusal(Refusal refusal, int cuda, Target target)
                                name, target_name(other));
     case REFUSAL_NO_SUCH_ARCH:
         facts_target_known(target, &other);
-        return g_strdup_printf("no toolkit has %s; the nearest is %s", name, target_name(other));
+        return g_strdup_printf("no known toolkit has %s; the nearest is %s", name, target_name(other));
     default:
         return g_strdup_printf("CUDA %s does not accept %s", toolkit, name);
     }

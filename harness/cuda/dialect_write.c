@@ -1,0 +1,142 @@
+/* Writes targets in each dialect, or says why it cannot mean the same. */
+#include "cuda/dialect.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cuda/facts.h"
+
+typedef struct {
+    const TargetSet *targets;
+    const GArray *origins; /* may be NULL */
+} Subject;
+
+/* Adds the words for one target. */
+typedef gboolean (*Writer)(const Subject *subject, Target target, GPtrArray *words, GError **error);
+
+static gboolean has_cubin(const Subject *subject, Target target)
+{
+    return target_set_has(subject->targets, target_as_cubin(target));
+}
+
+static gboolean has_ptx(const Subject *subject, Target target)
+{
+    return target_set_has(subject->targets, target_as_ptx(target));
+}
+
+static Target compiled_from(const Subject *subject, Target target)
+{
+    for (guint i = 0; subject->origins && i < subject->origins->len; i++) {
+        const ArchOrigin *origin = &g_array_index(subject->origins, ArchOrigin, i);
+        if (target_compare(origin->target, target) == 0)
+            return origin->from;
+    }
+    return target_as_ptx(target);
+}
+
+static gboolean write_name(const Subject *subject G_GNUC_UNUSED, Target target, GPtrArray *words,
+                           GError **error G_GNUC_UNUSED)
+{
+    words_add(words, target_name(target), NULL);
+    return TRUE;
+}
+
+/* One word a target, free of quotes and brackets, so that it survives shells, Make and CMake. */
+static gboolean write_nvcc(const Subject *subject, Target target, GPtrArray *words, GError **error)
+{
+    Target plain = {target.arch, 0, 0};
+    if (target.suffix == 'f' && !target.ptx && has_cubin(subject, plain))
+        return error_set(error, STATUS_UNEXPECTED, "one nvcc call cannot build both %s and %s; keep one",
+                         target_name(plain), target_name(target));
+    words_printf(words, "-gencode=arch=%s,code=%s", target_name(compiled_from(subject, target)),
+                 target_name(target));
+    return TRUE;
+}
+
+static gboolean write_cmake(const Subject *subject, Target target, GPtrArray *words,
+                            GError **error G_GNUC_UNUSED)
+{
+    if (!target.ptx)
+        words_printf(words, "%d%.1s%s", target.arch, &target.suffix, has_ptx(subject, target) ? "" : "-real");
+    else if (!has_cubin(subject, target))
+        words_printf(words, "%d%.1s-virtual", target.arch, &target.suffix);
+    return TRUE;
+}
+
+static gboolean write_torch(const Subject *subject, Target target, GPtrArray *words, GError **error)
+{
+    if (!has_cubin(subject, target))
+        return error_set(error, STATUS_UNEXPECTED, "torch cannot say PTX alone, as %s is; add %s to the list",
+                         target_name(target), target_name(target_as_cubin(target)));
+    if (!target.ptx)
+        words_printf(words, "%s%.1s%s", facts_arch_name(target.arch), &target.suffix,
+                     has_ptx(subject, target) ? "+PTX" : "");
+    return TRUE;
+}
+
+static gboolean write_list(const Subject *subject, Target target, GPtrArray *words, GError **error)
+{
+    g_autoptr(TargetSet) meant = g_array_copy((TargetSet *)subject->targets);
+    arch_list_set_ptx(meant, PTX_HIGHEST);
+    gboolean wanted = target_set_has(meant, target_as_ptx(target));
+    if (!has_cubin(subject, target))
+        return error_set(error, STATUS_UNEXPECTED, "list cannot say PTX alone, as %s is; add %s to the list",
+                         target_name(target), target_name(target_as_cubin(target)));
+    if (has_ptx(subject, target) != wanted)
+        return error_set(
+            error, STATUS_UNEXPECTED,
+            "list means PTX for the highest arch and no other, so it would %s %s; `--ptx highest` "
+            "accepts that",
+            wanted ? "add" : "drop", target_name(target_as_ptx(target)));
+    if (!target.ptx)
+        words_printf(words, "%d%.1s", target.arch, &target.suffix);
+    return TRUE;
+}
+
+static const struct {
+    const char *name, *separator;
+    Writer write;
+    gboolean own_ptx_only; /* it compiles each cubin from that cubin's own PTX */
+} writers[] = {
+    {"targets", " ", write_name, FALSE}, {"nvcc", " ", write_nvcc, FALSE}, {"cmake", ";", write_cmake, TRUE},
+    {"torch", ";", write_torch, TRUE},   {"list", ",", write_list, TRUE},
+};
+
+static char *write_all(const Subject *subject, guint writer, GError **error)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    for (guint i = 0; i < subject->targets->len; i++) {
+        Target target = target_set_at(subject->targets, i), from = compiled_from(subject, target);
+        if (writers[writer].own_ptx_only && target_compare(from, target_as_ptx(target)) != 0) {
+            error_set(error, STATUS_UNEXPECTED, "%s cannot say that %s is compiled from %s; only nvcc can",
+                      writers[writer].name, target_name(target), target_name(from));
+            return NULL;
+        }
+        if (!writers[writer].write(subject, target, words, error))
+            return NULL;
+    }
+    return g_strjoinv(writers[writer].separator, words_strv(words));
+}
+
+char *arch_list_translate(const ArchList *list, const TargetSet *targets, const char *dialect, GError **error)
+{
+    const char *names[G_N_ELEMENTS(writers) + 1] = {NULL};
+    for (guint i = 0; i < G_N_ELEMENTS(writers); i++) {
+        names[i] = writers[i].name;
+        if (g_ascii_strcasecmp(dialect ? dialect : "targets", names[i]) == 0)
+            return write_all(&(Subject){targets, list ? list->origins : NULL}, i, error);
+    }
+    g_autofree char *all = g_strjoinv(", ", (char **)names);
+    error_set(error, STATUS_INPUT, "cannot write `%s`; the nearest is `%s`, of %s", dialect,
+              text_nearest(dialect, names), all);
+    return NULL;
+}
+
+char *arch_list_format(const TargetSet *targets, const char *dialect, GError **error)
+{
+    return arch_list_translate(NULL, targets, dialect, error);
+}
+
+char *arch_list_names(const TargetSet *targets)
+{
+    return arch_list_format(targets, NULL, NULL);
+}

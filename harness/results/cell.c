@@ -146,7 +146,7 @@ const char *cell_text(const char *text)
 
 guint cell_key_hash(gconstpointer cell)
 {
-    const char *const *key = ((const Cell *)cell)->key;
+    const char *const *key = cell;
     guint hash = 0;
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         hash = hash * 1000003 + (key[axis] ? g_str_hash(key[axis]) : 0);
@@ -155,8 +155,9 @@ guint cell_key_hash(gconstpointer cell)
 
 gboolean cell_key_equal(gconstpointer a, gconstpointer b)
 {
+    const char *const *left = a, *const *right = b;
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        if (g_strcmp0(((const Cell *)a)->key[axis], ((const Cell *)b)->key[axis]) != 0)
+        if (g_strcmp0(left[axis], right[axis]) != 0)
             return FALSE;
     return TRUE;
 }

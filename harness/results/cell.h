@@ -142,7 +142,7 @@ Cell *cell_copy(const Cell *cell);
  * time it grows, which is quadratic. */
 const char *cell_text(const char *text);
 
-/* For hash tables of cells by their key. */
+/* For hash tables by key: of cells, or of anything else that starts with a key. */
 guint cell_key_hash(gconstpointer cell);
 gboolean cell_key_equal(gconstpointer a, gconstpointer b);
 /* Orders one axis's values: versions by number, targets as `target_compare` does, NULL first. */

@@ -7,6 +7,7 @@
 
 /* The first errors tell the most, and a megabyte of later ones must not slow a report down. */
 #define ERROR_LIMIT 8
+#define DETAIL_LIMIT 2
 #define LINE_LIMIT 2000
 
 /* Places as nvcc's front end, GCC and Clang, and ptxas write them. */
@@ -14,13 +15,25 @@
 #define REMARK "^(?:[^ :]+ *: *)?(?:(?:ptxas|nvlink|nvcc) )?(?i:warning|remark|info|note)\\b"
 #define FAULT                                                                                                \
     "(?i:\\berror\\b(?: #[-\\w]+)? *:|^error\\b|\\bfatal *:)|undefined reference|multiple definition|"       \
-    "cannot find -l|relocation |died due to signal|^Segmentation fault|^Aborted|error while loading"
+    "cannot find -l|relocation |died due to signal|^Segmentation fault|^Aborted|unrecognized option|LLVM "   \
+    "ERROR|Internal (?:Compiler )?[Ee]rror"
 
-static gboolean matches(GRegex **regex, const char *pattern, const char *text, GMatchInfo **match)
+static const GRegex *compiled(const char *pattern)
 {
-    if (!*regex)
-        *regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    return g_regex_match(*regex, text, 0, match);
+    static GHashTable *regexes;
+    if (!regexes)
+        regexes = g_hash_table_new(NULL, NULL);
+    GRegex *regex = g_hash_table_lookup(regexes, pattern);
+    if (!regex) {
+        regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        g_hash_table_insert(regexes, (gpointer)pattern, regex);
+    }
+    return regex;
+}
+
+gboolean diagnostic_matches(const char *text, const char *pattern)
+{
+    return text && g_regex_match(compiled(pattern), text, 0, NULL);
 }
 
 /* Cuts the next line off `*rest`, without the escapes that colour it. NULL at the end. */
@@ -41,11 +54,10 @@ static char *next_line(const char **rest)
 
 static Telling split_place(const char *line)
 {
-    static GRegex *place;
     g_autoptr(GMatchInfo) match = NULL;
     Telling telling = {.text = g_strchug(g_utf8_make_valid(line, -1))};
     int end = 0;
-    if (matches(&place, PLACE, telling.text, &match))
+    if (g_regex_match(compiled(PLACE), telling.text, 0, &match))
         g_match_info_fetch_pos(match, 0, NULL, &end);
     if (g_match_info_get_match_count(match) == 3) {
         g_autofree char *number = g_match_info_fetch(match, 2);
@@ -56,16 +68,10 @@ static Telling split_place(const char *line)
     return telling;
 }
 
-typedef enum { LINE_OTHER, LINE_ERROR, LINE_REMARK } LineKind;
-
-static LineKind line_kind(const char *line, const char *message)
+static gboolean is_error(const char *line, const char *message)
 {
-    static GRegex *remark, *fault;
-    if (g_ascii_isspace(*line))
-        return LINE_OTHER;
-    if (matches(&remark, REMARK, message, NULL))
-        return LINE_REMARK;
-    return matches(&fault, FAULT, message, NULL) ? LINE_ERROR : LINE_OTHER;
+    return !g_ascii_isspace(*line) && diagnostic_matches(message, FAULT) &&
+           !diagnostic_matches(message, REMARK);
 }
 
 Telling diagnostic_telling(const char *diagnostic)
@@ -74,7 +80,7 @@ Telling diagnostic_telling(const char *diagnostic)
     for (char *next; (next = next_line(&diagnostic));) {
         g_autofree char *line = next;
         Telling telling = split_place(line);
-        if (line_kind(line, telling.message) == LINE_ERROR)
+        if (is_error(line, telling.message))
             return telling;
         telling_clear(&telling);
         if (!first && *line)
@@ -93,11 +99,19 @@ void telling_clear(Telling *telling)
 GStrv diagnostic_errors(const char *diagnostic)
 {
     g_autoptr(GPtrArray) errors = words_new();
+    guint details = 0; /* how many more lines may still belong to the last error */
     for (char *next; errors->len < ERROR_LIMIT && (next = next_line(&diagnostic));) {
         g_autofree char *line = next;
         g_auto(Telling) telling = split_place(line);
-        if (line_kind(line, telling.message) == LINE_ERROR)
+        if (is_error(line, telling.message)) {
             words_add(errors, telling.message, NULL);
+            details = DETAIL_LIMIT;
+        } else if (details > 0 && *line && !telling.file) {
+            g_autofree char *error = g_ptr_array_steal_index(errors, errors->len - 1);
+            words_printf(errors, "%s\n%s", error, line);
+            details--;
+        } else
+            details = 0;
     }
     return g_strdupv(words_strv(errors));
 }

@@ -15,6 +15,9 @@ Telling diagnostic_telling(const char *diagnostic);
 void telling_clear(Telling *telling);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Telling, telling_clear)
 
-/* The messages of the first few errors, each with its notes, in order. Source excerpts and warnings are left
- * out, since they can hold any words. The caller frees the list. */
+/* The first few errors, in order. Each is its message and, on further lines, the source excerpt and details
+ * that the tool printed under it. Warnings and notes are left out. The caller frees the list. */
 GStrv diagnostic_errors(const char *diagnostic);
+
+/* Whether a regular expression matches. `pattern` must be a constant: it is compiled once. */
+gboolean diagnostic_matches(const char *text, const char *pattern);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cuda/load.h"
+#include "results/cause.h"
 
 static gboolean is_equal(const char *value, const char *pattern)
 {
@@ -141,17 +142,17 @@ static gboolean expect_by_baseline(Cell *cell, const Baseline *baseline)
 
 static void expect_by_load_rules(Cell *cell, int driver)
 {
-    static const char *const refusals[] = {
-        [LOAD_NO_IMAGE] = "the target does not suit this GPU",
-        [LOAD_PTX_TOO_NEW] = "the PTX is newer than the driver",
-        [LOAD_DRIVER_TOO_OLD] = "the driver is older than the toolkit's major version",
+    static const Cause refusals[] = {
+        [LOAD_NO_IMAGE] = CAUSE_NO_IMAGE,
+        [LOAD_PTX_TOO_NEW] = CAUSE_PTX_TOO_NEW,
+        [LOAD_DRIVER_TOO_OLD] = CAUSE_DRIVER_TOO_OLD,
     };
     Target target;
     if (!cell->gpu_arch || !target_parse(cell->key[AXIS_TARGET], &target) || !target.arch)
         return;
     Load load = load_predict(target, load_cuda_number(cell->key[AXIS_TOOLKIT]), cell->gpu_arch, driver);
     if (load < G_N_ELEMENTS(refusals) && refusals[load])
-        expect(cell, OUTCOME_NO_LOAD, "load-rules", refusals[load]);
+        expect(cell, OUTCOME_NO_LOAD, "load-rules", cause_summary(refusals[load]));
 }
 
 void cell_expect(Cell *cell, const Expectations *expectations)

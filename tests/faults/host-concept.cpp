@@ -1,0 +1,2 @@
+// Uses a concept, which needs C++20, in a host file.
+template <typename T> concept Small = sizeof(T) <= 4;

@@ -1,0 +1,2 @@
+// Misspells its own variable in a host file.
+int twice(int current) { return 2 * curent; }

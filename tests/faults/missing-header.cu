@@ -1,0 +1,2 @@
+// Includes the header of a library that no toolkit has.
+#include <cutensornet.h>

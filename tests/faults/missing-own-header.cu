@@ -1,0 +1,2 @@
+// Includes a file of its own project that does not exist.
+#include "settings.h"

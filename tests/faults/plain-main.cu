@@ -1,0 +1,2 @@
+// Has no fault, so that flags can add one.
+int main() {}

@@ -1,0 +1,2 @@
+// Lacks a semicolon.
+__global__ void clear(int *x) { *x = 0 }

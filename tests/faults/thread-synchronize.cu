@@ -1,0 +1,2 @@
+// Uses cudaThreadSynchronize, which CUDA 13 removed.
+void wait() { cudaThreadSynchronize(); }

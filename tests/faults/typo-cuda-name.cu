@@ -1,0 +1,2 @@
+// Misspells a CUDA function.
+void wait() { cudaDeviceSyncronize(); }

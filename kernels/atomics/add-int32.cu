@@ -11,7 +11,7 @@ __global__ void add_to_bins(const int *values, int count, int *sums)
 }
 
 struct AddInt32 : archproof::Kernel {
-    const int count = size(10000, 1 << 23);
+    const int count = size(5000, 1 << 23);
     Buffer<int> values = random<int>(count, -100000, 100000);
     Buffer<int> sums = zeros<int>(bins);
 

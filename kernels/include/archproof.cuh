@@ -53,6 +53,27 @@ inline void must(cudaError_t error, const char *place)
     stop(ARCHPROOF_CUDA_ERROR, "%s: %s (%s)", place, cudaGetErrorString(error), cudaGetErrorName(error));
 }
 
+// The libraries' names for running out of device memory, which is no fault of the kernel.
+template <class S> constexpr S out_of_memory(decltype(S::CUBLAS_STATUS_ALLOC_FAILED) *)
+{
+    return S::CUBLAS_STATUS_ALLOC_FAILED;
+}
+
+template <class S> constexpr S out_of_memory(decltype(S::CUFFT_ALLOC_FAILED) *)
+{
+    return S::CUFFT_ALLOC_FAILED;
+}
+
+template <class S> constexpr S out_of_memory(decltype(S::CUSOLVER_STATUS_ALLOC_FAILED) *)
+{
+    return S::CUSOLVER_STATUS_ALLOC_FAILED;
+}
+
+template <class S> constexpr S out_of_memory(...)
+{
+    return S();
+}
+
 // What FINISH releases, newest first.
 struct Owned {
     Owned *next = nullptr;
@@ -339,8 +360,11 @@ class Kernel
     {
         static_assert(!std::is_same<Status, bool>::value,
                       "must() takes a status; use expect() for a condition");
-        if (int(status) != 0)
-            detail::stop(ARCHPROOF_WRONG, "line %d: the call failed with status %d", line, int(status));
+        if (int(status) == 0)
+            return;
+        if (status == detail::out_of_memory<Status>(nullptr))
+            must(cudaErrorMemoryAllocation, line);
+        detail::stop(ARCHPROOF_WRONG, "line %d: the call failed with status %d", line, int(status));
     }
 
     // This GPU or host cannot run the kernel. The cell stays `built`.

@@ -1,0 +1,41 @@
+// Link-time optimisation: the compiler stops at its intermediate form, and the linker makes the code.
+// flags: -dlto
+#include <archproof.cuh>
+
+constexpr int count = 512;
+
+__device__ unsigned common_divisor(unsigned a, unsigned b)
+{
+    while (b) {
+        const unsigned rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+__global__ void find_divisors(const unsigned *numbers, unsigned *divisors)
+{
+    divisors[threadIdx.x] = common_divisor(numbers[threadIdx.x], 360);
+}
+
+struct Lto : archproof::Kernel {
+    Buffer<unsigned> numbers = random<unsigned>(count, 1, 1e9), divisors = output<unsigned>(count);
+
+    void launch() override
+    {
+        find_divisors<<<1, count, 0, stream>>>(numbers, divisors);
+    }
+
+    void check() override
+    {
+        for (int i = 0; i < count; i++) {
+            unsigned divisor = 360;
+            while (360 % divisor || numbers[i] % divisor)
+                divisor--;
+            expect(divisors, i, divisor);
+        }
+    }
+};
+
+ARCHPROOF_KERNEL(Lto)

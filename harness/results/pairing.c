@@ -1,0 +1,185 @@
+#include "results/pairing.h"
+
+#include "cuda/load.h"
+#include "results/neighbours.h"
+
+typedef enum { STANDING_FAILS, STANDING_COMPILES, STANDING_PASSES } Standing;
+
+/* A cubin for another GPU cannot load, yet it did compile, and losing that is losing support. */
+static Standing standing(const Cell *cell)
+{
+    if (!cell || cell->verdict == VERDICT_FLAKY)
+        return STANDING_FAILS;
+    if (cell->outcome == OUTCOME_PASSED)
+        return STANDING_PASSES;
+    gboolean not_for_here = cell->outcome == OUTCOME_NO_LOAD &&
+                            (cell->cause == CAUSE_NO_IMAGE || cell->cause == CAUSE_PTX_TOO_NEW ||
+                             cell->cause == CAUSE_DRIVER_TOO_OLD);
+    return cell->outcome == OUTCOME_BUILT || not_for_here ? STANDING_COMPILES : STANDING_FAILS;
+}
+
+static gboolean ignores(const Pairing *pairing, Axis axis)
+{
+    return (pairing->ignored >> axis) & 1;
+}
+
+static gboolean agree(const Pairing *pairing, Axis axis, const Cell *a, const Cell *b)
+{
+    return ignores(pairing, axis) || a->key[axis] == b->key[axis];
+}
+
+static Cell unit_key(const Pairing *pairing, const Cell *cell)
+{
+    Cell key = cell_coarse(cell);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis == AXIS_TARGET || axis == AXIS_GPU || ignores(pairing, axis))
+            key.key[axis] = NULL;
+    return key;
+}
+
+static char *library_key(const Cell *cell)
+{
+    return g_strjoin("\n", cell->key[AXIS_KERNEL], cell->libraries, cell->key[AXIS_GPU], NULL);
+}
+
+GHashTable *pairing_index_libraries(const Results *results)
+{
+    GHashTable *libraries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < results->cells->len; i++) {
+        Cell *cell = results->cells->pdata[i];
+        if (cell->libraries && cell->timing.median_ms > 0)
+            g_hash_table_insert(libraries, library_key(cell), cell);
+    }
+    return libraries;
+}
+
+static GHashTable *index_units(const Pairing *pairing, const GPtrArray *cells)
+{
+    GHashTable *units =
+        g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < cells->len; i++) {
+        Cell key = unit_key(pairing, cells->pdata[i]);
+        if (!g_hash_table_contains(units, &key))
+            g_hash_table_insert(units, g_memdup2(key.key, sizeof key.key), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(units, &key), cells->pdata[i]);
+    }
+    return units;
+}
+
+gboolean cell_suits(const Cell *cell, int arch)
+{
+    Target target = cell_target(cell);
+    return !target.arch || load_predict(target, 0, arch, 0) != LOAD_NO_IMAGE;
+}
+
+static gboolean still_served(const GPtrArray *unit, int arch)
+{
+    for (guint i = 0; unit && i < unit->len; i++)
+        if (standing(unit->pdata[i]) != STANDING_FAILS && cell_suits(unit->pdata[i], arch))
+            return TRUE;
+    return FALSE;
+}
+
+/* An image that is gone matters to a GPU if it was made for it, or if nothing else serves it now. Otherwise
+ * dropping compute_52 would count against every later GPU. */
+static gboolean matters_to(const Pair *pair, const GPtrArray *unit, int arch)
+{
+    const Cell *before = pair->before, *after = pair->after;
+    if (!cell_suits(before, arch))
+        return FALSE;
+    if (after && !outcome_is_unbuilt(after->outcome))
+        return (before->gpu_arch ? before->gpu_arch : after->gpu_arch) == arch;
+    return cell_target(before).arch == arch || !still_served(unit, arch);
+}
+
+static gboolean is_gated(const Pairing *pairing, const Pair *pair, const GPtrArray *unit)
+{
+    const TargetSet *require = pairing->options->require;
+    for (guint i = 0; require && i < require->len; i++)
+        if (matters_to(pair, unit, target_set_at(require, i).arch))
+            return TRUE;
+    return !require;
+}
+
+static void judge_speed(const Pairing *pairing, Pair *pair)
+{
+    const Cell *before = pair->before, *after = pair->after;
+    if (standing(before) != STANDING_PASSES || standing(after) != STANDING_PASSES ||
+        before->key[AXIS_GPU] != after->key[AXIS_GPU])
+        return;
+    pair->timed = after;
+    if (after->timing.median_ms <= 0 && after->libraries) {
+        g_autofree char *key = library_key(after);
+        const Cell *lender = g_hash_table_lookup(pairing->libraries, key);
+        pair->timed = lender ? lender : after;
+    }
+    if (pair->timed != before)
+        pair->shift = gate_judge(&before->timing, &pair->timed->timing, pairing->options->threshold);
+}
+
+static void add_pair(Pairing *pairing, const Cell *before, const Cell *after, const GPtrArray *unit)
+{
+    Pair pair = {.before = before, .after = after};
+    if (standing(before) != standing(after))
+        pair.support = standing(after) < standing(before) ? SUPPORT_LOST : SUPPORT_GAINED;
+    judge_speed(pairing, &pair);
+    pair.fails =
+        (pair.support == SUPPORT_LOST || pair.shift.speed == SPEED_SLOWER) && is_gated(pairing, &pair, unit);
+    g_array_append_val(pairing->comparison->pairs, pair);
+    pairing->comparison->common += before && after;
+    pairing->comparison->failing += (guint)pair.fails;
+    g_hash_table_add(pairing->paired, (gpointer)after);
+}
+
+/* 0 for no counterpart. Two patch levels of one toolkit can share a run, so the very same key comes first. */
+static int closeness(const Pairing *pairing, const Cell *before, const Cell *after)
+{
+    if (!agree(pairing, AXIS_TARGET, before, after))
+        return 0;
+    if (agree(pairing, AXIS_GPU, before, after))
+        return cell_key_equal(before, after) ? 3 : 2;
+    return !before->key[AXIS_GPU] || !after->key[AXIS_GPU];
+}
+
+static gboolean builds_elsewhere(const Pairing *pairing, const Cell *before, const GPtrArray *unit)
+{
+    for (guint i = 0; unit && i < unit->len; i++)
+        if (agree(pairing, AXIS_TARGET, before, unit->pdata[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static void pair_cell(Pairing *pairing, const Cell *before)
+{
+    Cell key = unit_key(pairing, before);
+    const GPtrArray *unit = g_hash_table_lookup(pairing->units, &key);
+    int best = 0;
+    for (guint i = 0; unit && i < unit->len; i++)
+        best = MAX(best, closeness(pairing, before, unit->pdata[i]));
+    for (guint i = 0; best > 0 && i < unit->len; i++)
+        if (closeness(pairing, before, unit->pdata[i]) == best)
+            add_pair(pairing, before, unit->pdata[i], unit);
+    /* Between targets, a toolchain that was not asked for both has lost nothing. */
+    if (best == 0 && !ignores(pairing, AXIS_TARGET) &&
+        (standing(before) == STANDING_PASSES ||
+         (standing(before) == STANDING_COMPILES && !builds_elsewhere(pairing, before, unit))))
+        add_pair(pairing, before, NULL, unit);
+}
+
+void pairing_add_sides(Pairing *pairing, const GPtrArray *before, const GPtrArray *after)
+{
+    g_autoptr(GHashTable) units = index_units(pairing, after);
+    g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
+    pairing->units = units;
+    pairing->paired = paired;
+    guint first = pairing->comparison->pairs->len;
+    for (guint i = 0; i < before->len; i++)
+        pair_cell(pairing, before->pdata[i]);
+    for (guint i = 0; i < after->len && !ignores(pairing, AXIS_TARGET); i++)
+        if (!g_hash_table_contains(paired, after->pdata[i]) && standing(after->pdata[i]) != STANDING_FAILS)
+            add_pair(pairing, NULL, after->pdata[i], NULL);
+    Axis across = pairing->comparison->across;
+    for (guint i = first; across != AXIS_COUNT && i < pairing->comparison->pairs->len; i++)
+        g_array_index(pairing->comparison->pairs, Pair, i).value =
+            ((const Cell *)after->pdata[0])->key[across];
+}

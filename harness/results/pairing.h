@@ -1,0 +1,21 @@
+/* Pairs the cells of one side of a comparison with those of another, and judges each pair. */
+#pragma once
+
+#include "results/compare.h"
+
+typedef struct {
+    Comparison *comparison; /* gets the pairs */
+    const CompareOptions *options;
+    guint ignored;         /* a bit for each axis that need not match */
+    GHashTable *libraries; /* from `pairing_index_libraries`, for the later side */
+    GHashTable *units;     /* within a call: the later side's cells, by unit */
+    GHashTable *paired;    /* within a call: those of them that have found a counterpart */
+} Pairing;
+
+/* A library call is timed once for each version of the library, in whichever cell came first. */
+GHashTable *pairing_index_libraries(const Results *results);
+
+void pairing_add_sides(Pairing *pairing, const GPtrArray *before, const GPtrArray *after);
+
+/* Whether the cell's target loads on a GPU of this arch. The target `host` suits them all. */
+gboolean cell_suits(const Cell *cell, int arch);

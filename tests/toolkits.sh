@@ -3,6 +3,9 @@
 
 # Tests may move XDG_DATA_HOME after sourcing this.
 ADDED=${XDG_DATA_HOME:-$HOME/.local/share}/archproof
+# actionlint and cuobjdump.
+TEST_TOOLS=$ADDED/test-tools
+PATH=$PATH:$TEST_TOOLS/bin
 
 # nvcc_of VERSION: prints the path of that toolkit's nvcc, for a version such as 12.9.
 nvcc_of() {

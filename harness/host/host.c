@@ -9,7 +9,8 @@ static const char *const unseen_variables[] = {
     "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
     /* those that nvcc.profile adds to, or that nvcc reads as it does them */
     "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "OCG_FLAGS", "NVLINK_FLAGS",
-    "NVVM_FLAGS", "CICC_PATH", "NVVMIR_LIBRARY_DIR",
+    "NVVM_FLAGS", "LLVMC_FLAGS", "LLVMDIS_FLAGS", "NVASM_FLAGS", "NVDISASM_FLAGS", "CICC_PATH",
+    "NVVMIR_LIBRARY_DIR",
     /* the host compiler's and the linker's */
     "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX",
     "DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "CCC_OVERRIDE_OPTIONS", "LD_RUN_PATH", NULL};
@@ -98,13 +99,16 @@ TargetSet *host_resolve_archs(Host *host, const ArchList *list, const Toolkit *t
 {
     g_autoptr(TargetSet) targets = target_set_new();
     target_set_add_all(targets, list->targets);
-    if (!toolkit && (list->keywords & ~(guint)ARCH_NATIVE) && !(toolkit = host_toolkit(host, NULL, error)))
+    if ((list->keywords & ARCH_NATIVE) && !add_native(host, targets, error))
+        return NULL;
+    if (!(list->keywords & (ARCH_ALL | ARCH_ALL_MAJOR | ARCH_EVERY)))
+        return g_steal_pointer(&targets);
+    if (!toolkit && !(toolkit = host_toolkit(host, NULL, error)))
         return NULL;
     if (list->keywords & ARCH_EVERY)
         target_set_add_all(targets, toolkit->targets);
     if (((list->keywords & ARCH_ALL) && !toolkit_expand(host, toolkit, "all", targets, error)) ||
-        ((list->keywords & ARCH_ALL_MAJOR) && !toolkit_expand(host, toolkit, "all-major", targets, error)) ||
-        ((list->keywords & ARCH_NATIVE) && !add_native(host, targets, error)))
+        ((list->keywords & ARCH_ALL_MAJOR) && !toolkit_expand(host, toolkit, "all-major", targets, error)))
         return NULL;
     return g_steal_pointer(&targets);
 }

@@ -105,9 +105,8 @@ static const Toolkit *find_version(Host *host, const char *version, GError **err
         g_string_append_printf(found, "%s%s",
                                i ? ", " : " (found: ", ((Toolkit *)host->toolkits->pdata[i])->version);
     g_string_append(found, found->len ? ")" : "");
-    g_autofree char *release = version ? tool_capture(version, "^(\\d+(?:\\.\\d+)?)") : NULL;
     error_set(error, STATUS_ENVIRONMENT, "no CUDA %s here%s; install it with: archproof add cuda%s%s",
-              version ? version : "toolkit", found->str, version ? "=" : "", version ? release : "");
+              version ? version : "toolkit", found->str, version ? "=" : "", version ? version : "");
     return NULL;
 }
 

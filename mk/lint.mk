@@ -1,0 +1,34 @@
+# `make lint` runs every check. Each also runs alone, and `make lint-tidy C_FILES=harness/base/text.c` narrows one.
+CODE_FOLDERS = $(wildcard harness kernels tests integrations scripts packaging .ci)
+# tests/cases holds programs as they were reported, faults and all.
+find_code = $(sort $(shell find $(CODE_FOLDERS) -path tests/cases -prune -o -type f \( $(1) \) -print))
+
+C_FILES = $(call find_code,-name '*.c')
+FORMATTED_FILES = $(call find_code,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
+SHELL_FILES = $(sort $(shell grep -rlE '^\#(!.*[/ ](ba)?sh$$| shellcheck shell=)' $(CODE_FOLDERS)))
+LINT_CFLAGS = $(HARNESS_CFLAGS) -Ikernels/include -Itests $(WARNINGS)
+# The analyser's default budget for a function takes several times as long.
+TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=10000
+
+LINTS := lint-layers lint-format lint-shell lint-warnings lint-tidy
+.PHONY: lint $(LINTS)
+lint:
+	scripts/bootstrap lint
+	$(MAKE) --keep-going $(LINTS)
+
+lint-layers:
+	scripts/check-layers harness
+
+lint-format:
+	@clang-format --dry-run --Werror $(FORMATTED_FILES)
+
+lint-shell:
+	@printf '%s\n' $(SHELL_FILES) | xargs -P$(JOBS) -n8 shellcheck --external-sources --source-path=SCRIPTDIR:tests
+
+# Some warnings come only from the optimiser.
+lint-warnings:
+	@printf '%s\n' $(C_FILES) | xargs -P$(JOBS) -n1 $(CC) $(LINT_CFLAGS) -Werror -O2 -S -o /dev/null
+
+lint-tidy:
+	@printf '%s\n' $(C_FILES) | \
+	    xargs -P$(JOBS) -I{} clang-tidy --quiet {} -- $(LINT_CFLAGS) $(TIDY_BUDGET) -fno-caret-diagnostics

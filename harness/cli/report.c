@@ -1,0 +1,79 @@
+/* archproof report: any format from stored results. */
+#include "report/report.h"
+
+#include <errno.h>
+
+#include "cli/cli.h"
+#include "report/block.h"
+
+static Status update_file(const Results *results, const ReportOptions *options, const char *path,
+                          const char *block, gboolean check, GError **error)
+{
+    if (results->missing->len > 0) {
+        cli_say("%s is left as it is, since the results are incomplete", path);
+        return STATUS_ENVIRONMENT;
+    }
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&text, &size);
+    if (!memory)
+        return error_set(error, STATUS_ENVIRONMENT, "cannot make the table: %s", g_strerror(errno));
+    gboolean written = report_write(results, options, memory, error), stale = FALSE;
+    fclose(memory);
+    if (!written || !block_update(path, block, text, !check, &stale, error))
+        return STATUS_INPUT;
+    if (stale && check) {
+        cli_say("the table in %s is stale; run this command without --check to rewrite it", path);
+        return STATUS_UNEXPECTED;
+    }
+    cli_say("the table in %s %s", path, stale ? "was rewritten" : "is up to date");
+    return STATUS_OK;
+}
+
+static Status run(char **argv, GError **error)
+{
+    g_autofree char *format = NULL, *rows = NULL, *cols = NULL, *update = NULL, *block = NULL;
+    gboolean check = FALSE;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+         "table (default), tap, junit, markdown, html, csv, json or github", "F"},
+        {"rows", 0, 0, G_OPTION_ARG_FILENAME, &rows,
+         "kernel (default), toolkit, cub, host_cxx, std, flags, target or gpu", "AXIS"},
+        {"cols", 0, 0, G_OPTION_ARG_FILENAME, &cols, "Another axis; target by default", "AXIS"},
+        {"update", 0, 0, G_OPTION_ARG_FILENAME, &update, "Rewrite the marked block of a Markdown file",
+         "FILE"},
+        {"block", 0, 0, G_OPTION_ARG_FILENAME, &block, "With --update, the block that has this name", "NAME"},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &check, "With --update, write nothing and fail if stale", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_auto(GStrv) paths = NULL;
+    if (!cli_parse(&report_command, argv, (const GOptionEntry *[]){entries, NULL}, &paths, NULL, error))
+        return STATUS_INPUT;
+    if (!paths[0])
+        return error_set(error, STATUS_INPUT, "name a results file; see `archproof report --help`");
+    if ((check || block) && !update)
+        return error_set(error, STATUS_INPUT, "--check and --block need --update FILE");
+    if (update && format && g_ascii_strcasecmp(format, "markdown") != 0)
+        return error_set(error, STATUS_INPUT, "--update writes Markdown; leave out --format %s", format);
+
+    ReportOptions options = {update ? "markdown" : format, rows, cols, cli_colour(), cli_width()};
+    g_autoptr(Results) results = report_check_options(&options, error) ? results_load(paths, error) : NULL;
+    if (!results)
+        return STATUS_INPUT;
+    for (guint i = 0; i < results->missing->len; i++)
+        cli_say("the results are incomplete: %s is missing", (char *)results->missing->pdata[i]);
+    if (update)
+        return update_file(results, &options, update, block, check, error);
+    report_write(results, &options, stdout, error);
+    return results_status(results);
+}
+
+const Command report_command = {
+    .name = "report",
+    .arguments = "RESULTS...",
+    .summary = "Write stored results in any format; several files merge",
+    .examples = "  archproof report shard-*.jsonl --format junit > junit.xml\n"
+                "  archproof report run.jsonl --format html > report.html\n"
+                "  archproof report run.jsonl --rows toolkit --cols target --update README.md\n",
+    .run = run,
+};

@@ -1,0 +1,59 @@
+/* CSV: a row for each cell. A figure that was not measured is empty, never 0. */
+#include "report/escape.h"
+#include "report/format.h"
+#include "report/wording.h"
+
+static const char heading[] = "outcome,cause,verdict,reason,diagnostic,warning,compile_seconds,image_bytes,"
+                              "registers,spill_bytes,shared_bytes,load_ms,median_ms,low_ms,high_ms,noise,"
+                              "gb_per_s,gflop_per_s,items_per_s,complete\n";
+
+static void write_text(FILE *out, const char *text)
+{
+    escape_write(out, ESCAPE_CSV, text);
+    fputc(',', out);
+}
+
+static void write_figure(FILE *out, double figure, gboolean measured)
+{
+    if (measured)
+        fprintf(out, "%.9g", figure);
+    fputc(',', out);
+}
+
+static void write_cell(FILE *out, const Cell *cell)
+{
+    g_autofree char *evidence = wording_evidence(cell);
+    const char *texts[] = {outcome_name(cell->outcome),
+                           cause_name(cell->cause),
+                           verdict_name(cell->verdict),
+                           cell->reason,
+                           evidence,
+                           cell->warning};
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        write_text(out, cell->key[axis]);
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        write_text(out, texts[i]);
+
+    const BuildFigures *build = &cell->build;
+    write_figure(out, build->compile_seconds, build->compile_seconds > 0);
+    write_figure(out, (double)build->image_bytes, build->image_bytes > 0);
+    write_figure(out, (double)build->registers, build->registers > 0);
+    write_figure(out, (double)build->spill_bytes, build->registers > 0);
+    write_figure(out, (double)build->shared_bytes, build->registers > 0);
+    const Timing *timing = &cell->timing;
+    const double figures[] = {cell->load_ms, timing->median_ms, timing->low_ms,      timing->high_ms,
+                              timing->noise, timing->gb_per_s,  timing->gflop_per_s, timing->items_per_s};
+    for (gsize i = 0; i < G_N_ELEMENTS(figures); i++)
+        write_figure(out, figures[i], figures[i] > 0);
+}
+
+void csv_write(const Report *report)
+{
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        write_text(report->out, axis_name(axis));
+    fputs(heading, report->out);
+    for (guint i = 0; i < report->results->cells->len; i++) {
+        write_cell(report->out, report->results->cells->pdata[i]);
+        fputs(report->results->missing->len ? "false\n" : "true\n", report->out);
+    }
+}

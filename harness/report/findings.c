@@ -1,0 +1,75 @@
+#include "report/findings.h"
+
+#include "report/wording.h"
+
+#define LISTED_FINDINGS 30
+
+static void finding_clear(gpointer data)
+{
+    Finding *finding = data;
+    g_free(finding->what);
+    g_free(finding->where);
+    g_free(finding->evidence);
+}
+
+static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*describe)(const Cell *))
+{
+    g_autoptr(Groups) groups = groups_by_key(report->results->cells, key);
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
+    g_array_set_clear_func(findings, finding_clear);
+    for (guint i = 0; i < MIN(groups->len, LISTED_FINDINGS); i++) {
+        const GPtrArray *cells = groups->pdata[i];
+        g_autofree char *count = wording_count(cells->len, "cell");
+        g_autofree char *scope =
+            wording_scope(cells, report->varying | AXES(AXIS_KERNEL) | AXES(AXIS_TARGET));
+        Finding finding = describe(cells->pdata[0]);
+        finding.where = g_strconcat(count, ": ", scope, NULL);
+        g_array_append_val(findings, finding);
+    }
+    if (groups->len > LISTED_FINDINGS) {
+        Finding rest = {.what = g_strdup_printf("and %u more, which the html and csv formats show",
+                                                groups->len - LISTED_FINDINGS)};
+        g_array_append_val(findings, rest);
+    }
+    return findings;
+}
+
+/* One fault is worded a little differently for each target: by its name, and by ptxas's temporary file. */
+static char *unexpected_key(const Cell *cell)
+{
+    static GRegex *incidental;
+    if (!verdict_is_unexpected(cell->verdict))
+        return NULL;
+    if (!incidental)
+        incidental = g_regex_new("(sm|compute)_\\d+[af]?|\\S+\\.ptx, line \\d+", G_REGEX_RAW, 0, NULL);
+    g_autofree char *what = wording_outcome(cell), *line = wording_evidence(cell);
+    g_autofree char *key = g_strjoin("\n", what, line, NULL);
+    return g_regex_replace_literal(incidental, key, -1, 0, "", 0, NULL);
+}
+
+static Finding describe_unexpected(const Cell *cell)
+{
+    return (Finding){.cell = cell, .what = wording_outcome(cell), .evidence = wording_evidence(cell)};
+}
+
+GArray *findings_unexpected(const Report *report)
+{
+    return find(report, unexpected_key, describe_unexpected);
+}
+
+static char *warning_key(const Cell *cell)
+{
+    return g_strdup(cell->warning);
+}
+
+static Finding describe_warning(const Cell *cell)
+{
+    GString *what = g_string_new(cell->warning);
+    g_string_replace(what, "\n", "; ", 0);
+    return (Finding){.cell = cell, .what = g_string_free(what, FALSE)};
+}
+
+GArray *findings_warnings(const Report *report)
+{
+    return find(report, warning_key, describe_warning);
+}

@@ -1,0 +1,15 @@
+/* What the reader must look at: unexpected cells and warnings, those that are alike told once. */
+#pragma once
+
+#include "report/format.h"
+
+typedef struct {
+    const Cell *cell; /* the first of them; NULL in a last finding that counts those left out */
+    char *what;       /* "does not build (needs-arch)" */
+    char *where;      /* "2 cells: scan.cu; sm_75, sm_80", or NULL */
+    char *evidence;   /* the telling line of the diagnostic, or NULL */
+} Finding;
+
+/* Arrays of Finding, cut to a length that a person reads. Their texts are not escaped. */
+GArray *findings_unexpected(const Report *report);
+GArray *findings_warnings(const Report *report);

@@ -1,0 +1,27 @@
+/* What a format's writer gets. Each writer has a file of its own. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/groups.h"
+#include "report/summary.h"
+
+typedef struct {
+    const Results *results;
+    const Summary *summary;
+    Axes varying;
+    Axis rows, cols;
+    gboolean shaped; /* the user chose the rows or columns */
+    gboolean colour;
+    int width;
+    FILE *out;
+} Report;
+
+void table_write(const Report *report);
+void tap_write(const Report *report);
+void junit_write(const Report *report);
+void markdown_write(const Report *report);
+void html_write(const Report *report);
+void csv_write(const Report *report);
+void json_write(const Report *report);
+void github_write(const Report *report);

@@ -1,0 +1,82 @@
+/* GitHub workflow commands, which put each finding on the source line that it comes from. */
+#include "report/escape.h"
+#include "report/findings.h"
+#include "results/diagnostic.h"
+
+/* The first line of the cell's own source that the diagnostic names, as in "scan.cu(12)", "scan.cu:12:" or
+ * "at line 12 of scan.cu"; or 0. */
+static int line_in_source(const Cell *cell)
+{
+    g_autofree char *base = g_path_get_basename(cell->key[AXIS_KERNEL]);
+    g_autofree char *name = g_regex_escape_string(base, -1);
+    g_autofree char *pattern =
+        g_strdup_printf("(?|(?:^|[\\s/])%s[(:](\\d+)|at line (\\d+) of (?:\\S*/)?%s)", name, name);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!regex || !cell->diagnostic || !g_regex_match(regex, cell->diagnostic, 0, &match))
+        return 0;
+    g_autofree char *digits = g_match_info_fetch(match, 1);
+    return (int)g_ascii_strtoll(digits, NULL, 10);
+}
+
+static gboolean is_same_file(const char *named, const char *source)
+{
+    g_autofree char *named_tail = g_strconcat("/", named, NULL),
+                    *source_tail = g_strconcat("/", source, NULL);
+    return g_str_has_suffix(named_tail, source_tail) || g_str_has_suffix(source_tail, named_tail);
+}
+
+/* A fault inside a toolkit's or the system's header is shown where the user's source reaches it. */
+static void write_place(FILE *out, const Cell *cell)
+{
+    g_auto(Telling) telling = diagnostic_telling(cell->diagnostic);
+    const char *file = cell->key[AXIS_KERNEL];
+    int line = telling.line;
+    if (!telling.file || g_regex_match_simple("^/usr/|/targets/[^/]+/include/|/include/(cccl|cub|thrust)/",
+                                              telling.file, G_REGEX_RAW, 0))
+        line = line_in_source(cell);
+    else if (!is_same_file(telling.file, file))
+        file = telling.file;
+    fputs("file=", out);
+    escape_write(out, ESCAPE_WORKFLOW_VALUE, file);
+    if (line > 0)
+        fprintf(out, ",line=%d", line);
+    fputc(',', out);
+}
+
+static void write_command(FILE *out, const char *level, const Cell *cell, const char *title, const char *text)
+{
+    fprintf(out, "::%s ", level);
+    if (cell)
+        write_place(out, cell);
+    fputs("title=", out);
+    escape_write(out, ESCAPE_WORKFLOW_VALUE, title);
+    fputs("::", out);
+    escape_write(out, ESCAPE_WORKFLOW, text);
+    fputc('\n', out);
+}
+
+static void write_findings(FILE *out, const char *level, const GArray *findings)
+{
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        g_autofree char *text = g_strjoin("\n", finding->what, finding->where, finding->evidence, NULL);
+        const char *cause = finding->cell ? cause_name(finding->cell->cause) : NULL;
+        g_autofree char *title = g_strjoin(": ", "archproof", cause, NULL);
+        write_command(out, level, finding->cell, title, text);
+    }
+}
+
+void github_write(const Report *report)
+{
+    const Summary *summary = report->summary;
+    for (guint i = 0; i < summary->problems->len; i++)
+        write_command(report->out, "error", NULL, "archproof", summary->problems->pdata[i]);
+    g_autoptr(GArray) unexpected = findings_unexpected(report), warnings = findings_warnings(report);
+    write_findings(report->out, "error", unexpected);
+    write_findings(report->out, "warning", warnings);
+    g_autoptr(GString) text = g_string_new(summary->counts);
+    for (guint i = 0; i < summary->facts->len; i++)
+        g_string_append_printf(text, "\n%s", (char *)summary->facts->pdata[i]);
+    write_command(report->out, "notice", NULL, "archproof", text->str);
+}

@@ -1,0 +1,201 @@
+/* The HTML report: the files of page/, with the summary and the cells filled in. */
+#include <string.h>
+
+#include "cuda/facts.h"
+#include "report/escape.h"
+#include "report/format.h"
+#include "report/mark.h"
+#include "report/wording.h"
+#include "results/cause.h"
+
+#define EMBED(name, file)                                                                                    \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/report/page/" file "\"\n"                    \
+            ".byte 0\n.popsection");                                                                         \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(page_html, "page.html");
+EMBED(page_css, "page.css");
+EMBED(model_js, "model.js");
+EMBED(grid_js, "grid.js");
+EMBED(details_js, "details.js");
+EMBED(charts_js, "charts.js");
+EMBED(page_js, "page.js");
+
+/* Gives each distinct value a place in a JSON array, so that cells can share it. */
+typedef struct {
+    json_t *values;
+    GHashTable *places; /* string to its place, from 1 */
+} Shared;
+
+static json_t *readable(const char *text)
+{
+    g_autofree char *escaped = escape_text(ESCAPE_TERMINAL_LINES, text);
+    return json_string(escaped);
+}
+
+static int share_text(Shared *texts, const char *text)
+{
+    text = text ? text : "";
+    int place = GPOINTER_TO_INT(g_hash_table_lookup(texts->places, text));
+    if (!place) {
+        json_array_append_new(texts->values, readable(text));
+        place = (int)json_array_size(texts->values);
+        g_hash_table_insert(texts->places, g_strdup(text), GINT_TO_POINTER(place));
+    }
+    return place - 1;
+}
+
+/* Inside a script element, "<" could start "</script>" or "<!--". */
+static int write_json_piece(const char *piece, size_t size, void *out)
+{
+    for (const char *at = piece; at < piece + size; at++) {
+        if (*at == '<')
+            fputs("\\u003c", out);
+        else
+            fputc(*at, out);
+    }
+    return 0;
+}
+
+static void write_json(FILE *out, const json_t *value)
+{
+    json_dump_callback(value, write_json_piece, out, JSON_COMPACT);
+}
+
+static json_t *describe_value(const Cell *cell, Axis axis)
+{
+    g_autofree char *label = wording_axes(cell, AXES(axis));
+    json_t *value = json_pack("{s:o}", "label", readable(label));
+    Target target;
+    if (axis != AXIS_TARGET || !target_parse(cell->key[axis], &target))
+        return value;
+    const ArchFacts *facts = facts_arch(target.arch);
+    json_object_set_new(value, "ptx", json_boolean(target.ptx));
+    json_object_set_new(value, "generation", json_text(facts ? facts->generation : NULL));
+    json_object_set_new(value, "products", json_text(facts ? facts->products : NULL));
+    return value;
+}
+
+/* Also notes in `places` where each value, which is interned, stands on its axis. */
+static json_t *describe_axis(const GPtrArray *cells, Axis axis, GHashTable *places)
+{
+    g_autoptr(Groups) groups = groups_by_axes(cells, AXES(axis));
+    json_t *values = json_array();
+    for (guint i = 0; i < groups->len; i++) {
+        json_array_append_new(values, describe_value(groups_first(groups, i), axis));
+        g_hash_table_insert(places, (gpointer)groups_first(groups, i)->key[axis], GUINT_TO_POINTER(i));
+    }
+    return json_pack("{s:s, s:o}", "name", axis_name(axis), "values", values);
+}
+
+static void add_mark(json_t *marks, const Cell *cell, const char *symbol)
+{
+    static const char *const styles[] = {[STYLE_PLAIN] = "plain",
+                                         [STYLE_DIM] = "dim",
+                                         [STYLE_GOOD] = "good",
+                                         [STYLE_WARN] = "warn",
+                                         [STYLE_BAD] = "bad"};
+    Mark mark = mark_of(cell);
+    json_object_set_new(marks, symbol,
+                        json_pack("{s:s, s:s, s:b}", "meaning", mark.meaning, "style", styles[mark.style],
+                                  "foreign", mark_is_foreign(cell)));
+}
+
+/* model.js names the fields. */
+static void write_cell(FILE *out, const Cell *cell, GHashTable *const *places, Shared *texts, json_t *marks)
+{
+    const char symbol[] = {mark_of(cell).symbol, 0}, *unit;
+    if (!json_object_get(marks, symbol))
+        add_mark(marks, cell, symbol);
+    fputs("[[", out);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        fprintf(out, "%s%u", axis ? "," : "",
+                GPOINTER_TO_UINT(g_hash_table_lookup(places[axis], cell->key[axis])));
+    fprintf(out, "],\"%s\",%d,%d", symbol, mark_rank(cell), mark_is_fault(cell));
+
+    double rate = wording_rate(&cell->timing, &unit);
+    g_autofree char *outcome = wording_outcome(cell);
+    const char *words[] = {outcome,
+                           cell->cause ? cause_summary(cell->cause) : NULL,
+                           cell->diagnostic,
+                           cell->command,
+                           cell->warning,
+                           cell->libraries,
+                           unit};
+    for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
+        fprintf(out, ",%d", share_text(texts, words[i]));
+    fprintf(out, ",%.5g,%.5g,%.4g,%d,%d,%.0f]", rate, cell->timing.median_ms, cell->load_ms,
+            (int)cell->build.registers, (int)cell->build.spill_bytes, (double)cell->build.image_bytes);
+}
+
+static void write_data(const Report *report)
+{
+    const GPtrArray *cells = report->results->cells;
+    g_autoptr(json_t) axes = json_array(), marks = json_object(), strings = json_array();
+    g_autoptr(GHashTable) string_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        g_ptr_array_add(places, g_hash_table_new(NULL, NULL));
+        json_array_append_new(axes, describe_axis(cells, axis, places->pdata[axis]));
+    }
+    Shared texts = {strings, string_places};
+    fprintf(report->out, "{\"rows\":%d,\"cols\":%d,\"cells\":[", report->rows, report->cols);
+    for (guint i = 0; i < cells->len; i++) {
+        fputs(i ? ",\n" : "\n", report->out);
+        write_cell(report->out, cells->pdata[i], (GHashTable *const *)places->pdata, &texts, marks);
+    }
+    fputs("\n],\n\"axes\":", report->out);
+    write_json(report->out, axes);
+    fputs(",\n\"marks\":", report->out);
+    write_json(report->out, marks);
+    fputs(",\n\"texts\":", report->out);
+    write_json(report->out, strings);
+    fputc('}', report->out);
+}
+
+static void write_paragraphs(FILE *out, const char *attributes, const GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        g_autofree char *text = escape_text(ESCAPE_XML, lines->pdata[i]);
+        fprintf(out, "<p %s>%s</p>\n", attributes, text);
+    }
+}
+
+static void write_summary(const Report *report)
+{
+    write_paragraphs(report->out, "class=\"problem\" role=\"alert\"", report->summary->problems);
+    fprintf(report->out, "<p class=\"counts\">%s</p>\n", report->summary->counts);
+    write_paragraphs(report->out, "class=\"fact\"", report->summary->facts);
+}
+
+static void write_style(const Report *report)
+{
+    fputs(page_css, report->out);
+}
+
+static void write_script(const Report *report)
+{
+    fprintf(report->out, "%s\n%s\n%s\n%s\n%s", model_js, grid_js, details_js, charts_js, page_js);
+}
+
+void html_write(const Report *report)
+{
+    /* In the page's order. */
+    static const struct {
+        const char *slot;
+        void (*fill)(const Report *report);
+    } slots[] = {
+        {"{{style}}", write_style},
+        {"{{summary}}", write_summary},
+        {"{{data}}", write_data},
+        {"{{script}}", write_script},
+    };
+    const char *rest = page_html;
+    for (gsize i = 0; i < G_N_ELEMENTS(slots); i++) {
+        const char *slot = strstr(rest, slots[i].slot);
+        fwrite(rest, 1, (size_t)(slot - rest), report->out);
+        slots[i].fill(report);
+        rest = slot + strlen(slots[i].slot);
+    }
+    fputs(rest, report->out);
+}

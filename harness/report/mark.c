@@ -1,0 +1,68 @@
+#include "report/mark.h"
+
+static const Mark by_outcome[OUTCOME_COUNT] = {
+    [OUTCOME_NONE] = {' ', "", "has no outcome", STYLE_PLAIN},
+    [OUTCOME_PASSED] = {'+', "ran", "ran and passed", STYLE_GOOD},
+    [OUTCOME_BUILT] = {'o', "compiles", "compiles, not run", STYLE_PLAIN},
+    [OUTCOME_UNSUPPORTED] = {'u', "no target", "the toolkit refuses the target", STYLE_DIM},
+    [OUTCOME_BUILD_FAILED] = {'x', "fails", "does not build", STYLE_WARN},
+    [OUTCOME_BAD_PTX] = {'b', "fails", "gives PTX that does not assemble", STYLE_WARN},
+    [OUTCOME_NO_LOAD] = {'l', "no load", "does not load", STYLE_WARN},
+    [OUTCOME_WRONG] = {'w', "wrong", "gives a wrong answer", STYLE_WARN},
+    [OUTCOME_CRASHED] = {'k', "crashes", "crashes", STYLE_WARN},
+    [OUTCOME_TIMEOUT] = {'t', "hangs", "times out", STYLE_WARN},
+};
+static const Mark foreign = {'.', "compiles", "compiles, but is not for this GPU or driver", STYLE_DIM};
+static const Mark flaky = {'~', "flaky", "FLAKY: a repeat gave another outcome", STYLE_BAD};
+
+gboolean mark_is_foreign(const Cell *cell)
+{
+    return cell->outcome == OUTCOME_NO_LOAD && cell->verdict == VERDICT_EXPECTED_FAILURE &&
+           (cell->cause == CAUSE_NO_IMAGE || cell->cause == CAUSE_PTX_TOO_NEW ||
+            cell->cause == CAUSE_DRIVER_TOO_OLD);
+}
+
+gboolean mark_is_fault(const Cell *cell)
+{
+    return cell->verdict == VERDICT_FLAKY || (outcome_is_failure(cell->outcome) && !mark_is_foreign(cell));
+}
+
+static const char *qualify(const char *format, const char *meaning)
+{
+    g_autofree char *text = g_strdup_printf(format, meaning);
+    return g_intern_string(text);
+}
+
+Mark mark_of(const Cell *cell)
+{
+    Mark mark = by_outcome[cell->outcome];
+    switch (cell->verdict) {
+    case VERDICT_FLAKY:
+        return flaky;
+    case VERDICT_UNEXPECTED_PASS:
+        return (Mark){'!', mark.word, "UNEXPECTED: works, where a failure was expected", STYLE_BAD};
+    case VERDICT_UNEXPECTED_FAILURE:
+        return (Mark){g_ascii_toupper(mark.symbol), mark.word, qualify("UNEXPECTED: %s", mark.meaning),
+                      STYLE_BAD};
+    case VERDICT_EXPECTED_FAILURE:
+        mark.meaning = qualify("%s, as expected", mark.meaning);
+        return mark_is_foreign(cell) ? foreign : mark;
+    default:
+        return mark;
+    }
+}
+
+int mark_rank(const Cell *cell)
+{
+    if (mark_is_foreign(cell))
+        return 3 * outcome_severity(OUTCOME_BUILT) + 1;
+    int severity = outcome_severity(cell->outcome);
+    if (cell->verdict == VERDICT_FLAKY)
+        severity = MAX(severity, outcome_severity(cell->first_outcome));
+    return 3 * severity + 2 * verdict_is_unexpected(cell->verdict);
+}
+
+const char *mark_phrase(Outcome outcome)
+{
+    return by_outcome[outcome].meaning;
+}

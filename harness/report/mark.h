@@ -1,0 +1,27 @@
+/* How a cell shows in a table. */
+#pragma once
+
+#include "report/grid.h"
+#include "results/cell.h"
+
+typedef struct {
+    char symbol;         /* differs for each meaning, so that colour is never needed */
+    const char *word;    /* for a support table: "ran", "compiles", "fails" */
+    const char *meaning; /* for a legend; interned */
+    Style style;
+} Mark;
+
+Mark mark_of(const Cell *cell);
+
+/* Of cells that are folded into one, the highest shows. */
+int mark_rank(const Cell *cell);
+
+/* Whether the cell compiles, and a GPU refused it only because the load rules say that it must. That is a
+ * fact about the GPU at hand, and no fault of the code. */
+gboolean mark_is_foreign(const Cell *cell);
+
+/* Whether it failed, even once, and is not foreign. */
+gboolean mark_is_fault(const Cell *cell);
+
+/* "does not build" */
+const char *mark_phrase(Outcome outcome);

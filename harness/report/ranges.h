@@ -1,0 +1,16 @@
+/* Folds the rows or columns of a support table into ranges, such as sm_75–89, where they say the same. */
+#pragma once
+
+#include "report/groups.h"
+
+typedef struct {
+    GArray *lines; /* guint: indices into the groups, in order */
+    char *label;
+} Range;
+
+/* The ranges of `groups`, which are by `axis`, in the order to show them. `contents` has a string for each
+ * group, equal for those that say the same. Targets are parted by kind and form, which never share a range.
+ */
+GPtrArray *ranges_new(const Groups *groups, Axis axis, const GPtrArray *contents);
+
+guint range_line(const Range *range, guint i);

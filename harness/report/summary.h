@@ -1,0 +1,16 @@
+/* What every format says about the results as a whole. Lists hold sentences, not escaped. Nothing here
+ * depends on how the run was split into shards. */
+#pragma once
+
+#include "results/results.h"
+
+typedef struct {
+    guint passed, built, foreign, expected, unexpected; /* each cell counts once */
+    char *counts;                                       /* those, in words */
+    GPtrArray *problems; /* what fails the run apart from its cells: a missing part, an unmet --require-gpu */
+    GPtrArray *facts;    /* where cells ran, what did not run and why, and what was left out */
+} Summary;
+
+Summary *summary_new(const Results *results);
+void summary_free(Summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)

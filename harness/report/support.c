@@ -1,0 +1,165 @@
+#include "report/support.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "cuda/facts.h"
+#include "report/escape.h"
+#include "report/mark.h"
+#include "report/pivot.h"
+#include "report/ranges.h"
+#include "report/wording.h"
+#include "results/cause.h"
+
+static const struct {
+    const char *word, *meaning;
+} legend[] = {
+    {"ran", "ran on a GPU, and its answer was checked"},
+    {"compiles", "builds, and has not been seen to run"},
+    {"no load", "builds, and the GPU or its driver refused it"},
+    {"no target", "the toolkit refuses the target"},
+    {"fails", "does not build"},
+    {"hangs", "ran out of time"},
+    {"crashes", "ran and crashed"},
+    {"wrong", "ran and gave a wrong answer"},
+    {"flaky", "a repeat gave another outcome"},
+    {"in part", "true of some of the cells folded here"},
+    {"–", "not tried"},
+};
+
+typedef struct {
+    const Report *report;
+    const Pivot *pivot;
+    guint32 causes;  /* all that have a note */
+    GHashTable *all; /* the distinct entries */
+} Support;
+
+static void append_note_number(GString *text, guint32 causes, Cause cause)
+{
+    static const char *const raised[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+    int number = 1 + __builtin_popcount(causes & ((1U << cause) - 1));
+    g_string_append(text, number >= 10 ? raised[number / 10] : "");
+    g_string_append(text, raised[number % 10]);
+}
+
+/* Equal entries are one string, which `support` owns. */
+static const char *entry_at(const Support *support, guint row, guint col)
+{
+    const Fold *fold = pivot_at(support->pivot, row, col);
+    gboolean by_gpu = support->report->rows == AXIS_GPU || support->report->cols == AXIS_GPU;
+    g_autoptr(GString) text = g_string_new("–");
+    if (fold->worst)
+        g_string_assign(text, by_gpu && mark_is_foreign(fold->worst) ? "no load" : mark_of(fold->worst).word);
+    if (fold->failures > 0 && fold->failures < fold->cells)
+        g_string_append(text, " in part");
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!(fold->causes & 1U << cause))
+            continue;
+        g_string_append_c(text, ' ');
+        append_note_number(text, support->causes, cause);
+    }
+    if (!g_hash_table_contains(support->all, text->str))
+        g_hash_table_add(support->all, g_strdup(text->str));
+    return g_hash_table_lookup(support->all, text->str);
+}
+
+static GPtrArray *find_ranges(const Support *support, gboolean of_rows)
+{
+    const Groups *along = of_rows ? support->pivot->rows : support->pivot->cols;
+    const Groups *across = of_rows ? support->pivot->cols : support->pivot->rows;
+    g_autoptr(GPtrArray) contents = words_new();
+    for (guint i = 0; i < along->len; i++) {
+        GString *content = g_string_new(NULL);
+        for (guint j = 0; j < across->len; j++)
+            g_string_append_printf(content, "%s|",
+                                   of_rows ? entry_at(support, i, j) : entry_at(support, j, i));
+        g_ptr_array_add(contents, g_string_free(content, FALSE));
+    }
+    return ranges_new(along, of_rows ? support->report->rows : support->report->cols, contents);
+}
+
+/* All the products of one arch, or the best known of each in a range. */
+static char *products_of(const Groups *targets, const Range *range)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (guint i = 0; i < range->lines->len; i++) {
+        Target target = TARGET_HOST;
+        target_parse(groups_first(targets, range_line(range, i))->key[AXIS_TARGET], &target);
+        const ArchFacts *facts = facts_arch(target.arch);
+        if (facts && facts->products)
+            g_ptr_array_add(names, g_strndup(facts->products,
+                                             strcspn(facts->products, range->lines->len > 1 ? "," : "")));
+    }
+    return g_strjoinv(", ", words_strv(names));
+}
+
+static void write_table(const Support *support)
+{
+    const Report *report = support->report;
+    g_autoptr(GPtrArray) rows = find_ranges(support, TRUE), cols = find_ranges(support, FALSE);
+    gboolean products = report->rows == AXIS_TARGET;
+    g_autoptr(Grid) grid = grid_new(products ? "llc" : "lc");
+    grid_row(grid, axis_name(report->rows), products ? "GPUs" : NULL, NULL);
+    for (guint j = 0; j < cols->len; j++)
+        grid_cell(grid, STYLE_PLAIN, "%s", ((const Range *)cols->pdata[j])->label);
+    for (guint i = 0; i < rows->len; i++) {
+        const Range *row = rows->pdata[i];
+        g_autofree char *names = products ? products_of(support->pivot->rows, row) : NULL;
+        grid_row(grid, row->label, names, NULL);
+        for (guint j = 0; j < cols->len; j++) {
+            const char *entry = entry_at(support, range_line(row, 0), range_line(cols->pdata[j], 0));
+            grid_cell(grid, strcmp(entry, "ran") == 0 ? STYLE_BOLD : STYLE_PLAIN, "%s", entry);
+        }
+    }
+    grid_write_markdown(grid, report->out);
+}
+
+static gboolean entry_has(gpointer entry, gpointer value G_GNUC_UNUSED, gpointer word)
+{
+    return strstr(entry, word) != NULL;
+}
+
+static void write_legend(const Support *support)
+{
+    const char *gap = "\n";
+    for (gsize i = 0; i < G_N_ELEMENTS(legend); i++) {
+        if (!g_hash_table_find(support->all, entry_has, (gpointer)legend[i].word))
+            continue;
+        fprintf(support->report->out, "%s**%s**: %s.", gap, legend[i].word, legend[i].meaning);
+        gap = " ";
+    }
+    fputc('\n', support->report->out);
+}
+
+static void write_note(const Support *support, Cause cause)
+{
+    const Report *report = support->report;
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    for (guint i = 0; i < report->results->cells->len; i++) {
+        Cell *cell = report->results->cells->pdata[i];
+        if (cell->cause == cause && mark_is_fault(cell))
+            g_ptr_array_add(cells, cell);
+    }
+    g_autoptr(GString) number = g_string_new(NULL);
+    append_note_number(number, support->causes, cause);
+    Axes folded = report->varying & ~(AXES(report->rows) | AXES(report->cols));
+    g_autofree char *scope = wording_scope(cells, folded), *where = escape_text(ESCAPE_MARKDOWN, scope);
+    fprintf(report->out, "- %s `%s`: %s%s%s%s.\n", number->str, cause_name(cause), cause_summary(cause),
+            *where ? " (" : "", where, *where ? ")" : "");
+}
+
+void support_write(const Report *report)
+{
+    g_autoptr(Pivot) pivot = pivot_new(report->results->cells, AXES(report->rows), AXES(report->cols));
+    g_autoptr(GHashTable) all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Support support = {report, pivot, 0, all};
+    for (guint row = 0; row < pivot->rows->len; row++)
+        for (guint col = 0; col < pivot->cols->len; col++)
+            support.causes |= pivot_at(pivot, row, col)->causes;
+    write_table(&support);
+    write_legend(&support);
+    fputs(support.causes ? "\n" : "", report->out);
+    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (support.causes & 1U << cause)
+            write_note(&support, cause);
+}

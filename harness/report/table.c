@@ -1,0 +1,192 @@
+/* The terminal's report: grids, their legend, timings, what was unexpected, warnings and the summary. */
+#include "report/escape.h"
+#include "report/findings.h"
+#include "report/mark.h"
+#include "report/pivot.h"
+#include "report/targets.h"
+#include "report/timings.h"
+#include "report/wording.h"
+
+#define ROOMY_WIDTH 100 /* past this, a grid with whole target names is no longer read at a glance */
+
+typedef struct {
+    const Report *report;
+    const Cell *by_symbol[128]; /* a cell for each mark that was shown */
+    gboolean dense;
+} Table;
+
+static void write_line(const Report *report, Style style, const char *text)
+{
+    g_autofree char *escaped = escape_text(ESCAPE_TERMINAL, text);
+    style_write(report->out, report->colour, style, escaped);
+    fputc('\n', report->out);
+}
+
+static int widest(const Groups *groups, Axes axes, int *sum)
+{
+    int most = 0;
+    for (guint i = 0; i < groups->len; i++) {
+        g_autofree char *name = wording_axes(groups_first(groups, i), axes);
+        most = MAX(most, grid_text_width(name));
+        *sum += 2 + grid_text_width(name);
+    }
+    return most;
+}
+
+static gboolean is_roomy(const Report *report, const Pivot *pivot, Axes rows, Axes cols)
+{
+    int width = 0, unused = 0;
+    widest(pivot->cols, cols, &width);
+    width += widest(pivot->rows, rows, &unused);
+    return width <= MIN(report->width ? report->width : ROOMY_WIDTH, ROOMY_WIDTH);
+}
+
+static void write_roomy(const Report *report, const Pivot *pivot, Axes rows, Axes cols)
+{
+    g_autoptr(Grid) grid = grid_new("lc");
+    grid_row(grid, "", NULL);
+    for (guint col = 0; col < pivot->cols->len; col++) {
+        g_autofree char *name = wording_axes(groups_first(pivot->cols, col), cols);
+        grid_cell(grid, STYLE_PLAIN, "%s", name);
+    }
+    for (guint row = 0; row < pivot->rows->len; row++) {
+        g_autofree char *name = wording_axes(groups_first(pivot->rows, row), rows);
+        grid_row(grid, name, NULL);
+        for (guint col = 0; col < pivot->cols->len; col++) {
+            const Cell *cell = pivot_at(pivot, row, col)->worst;
+            Mark mark = cell ? mark_of(cell) : (Mark){0};
+            grid_cell(grid, mark.style, "%s", (char[]){mark.symbol, 0});
+        }
+    }
+    grid_write(grid, report->out, "", report->colour);
+    fputc('\n', report->out);
+}
+
+static void write_grid(Table *table, const GPtrArray *cells, Axes rows, Axes cols)
+{
+    g_autoptr(Pivot) pivot = pivot_new(cells, rows, cols);
+    for (guint row = 0; row < pivot->rows->len; row++) {
+        for (guint col = 0; col < pivot->cols->len; col++) {
+            const Cell *cell = pivot_at(pivot, row, col)->worst;
+            if (cell)
+                table->by_symbol[(int)mark_of(cell).symbol] = cell;
+        }
+    }
+    if (cols != AXES(AXIS_TARGET) || is_roomy(table->report, pivot, rows, cols)) {
+        write_roomy(table->report, pivot, rows, cols);
+        return;
+    }
+    targets_write(table->report, pivot, rows);
+    table->dense = TRUE;
+}
+
+/* A grid for each toolchain, or for each kernel where that makes fewer grids. */
+static void write_sections(Table *table, const GPtrArray *cells, const char *gpu)
+{
+    g_autoptr(Groups) toolchains = groups_by_axes(cells, AXES_TOOLCHAIN);
+    g_autoptr(Groups) kernels = groups_by_axes(cells, AXES(AXIS_KERNEL));
+    const Groups *sections = kernels->len < toolchains->len ? kernels : toolchains;
+    Axes varying = table->report->varying;
+    Axes rows = sections == kernels ? varying & AXES_TOOLCHAIN : AXES(AXIS_KERNEL);
+    for (guint i = 0; i < sections->len; i++) {
+        Cell title = *groups_first(sections, i);
+        title.key[AXIS_GPU] = gpu;
+        Axes stated = wording_stated_axes(&title) | varying;
+        g_autofree char *text = wording_axes(&title, stated & ~rows & ~AXES(AXIS_TARGET));
+        write_line(table->report, STYLE_BOLD, text);
+        write_grid(table, sections->pdata[i], rows, AXES(AXIS_TARGET));
+    }
+}
+
+/* A cell that reached no GPU, such as a failed build, belongs in each GPU's grids. */
+static void write_each_gpu(Table *table, const GPtrArray *cells)
+{
+    g_autoptr(Groups) gpus = groups_by_axes(cells, AXES(AXIS_GPU));
+    for (guint i = 0; i < gpus->len; i++) {
+        const char *gpu = groups_first(gpus, i)->key[AXIS_GPU];
+        if (!gpu && gpus->len > 1)
+            continue;
+        g_autoptr(GPtrArray) own = g_ptr_array_new();
+        for (guint j = 0; j < cells->len; j++) {
+            Cell *cell = cells->pdata[j];
+            if (!cell->key[AXIS_GPU] || cell->key[AXIS_GPU] == gpu)
+                g_ptr_array_add(own, cell);
+        }
+        write_sections(table, own, gpu);
+    }
+}
+
+static void write_shaped(Table *table)
+{
+    const Report *report = table->report;
+    g_autofree char *folded = wording_axis_names(report->varying & ~AXES(report->rows) & ~AXES(report->cols));
+    if (*folded)
+        fprintf(report->out, "The worst outcome over each %s\n", folded);
+    write_grid(table, report->results->cells, AXES(report->rows), AXES(report->cols));
+}
+
+static int compare_ranks(gconstpointer a, gconstpointer b)
+{
+    return mark_rank(*(Cell *const *)a) - mark_rank(*(Cell *const *)b);
+}
+
+static void write_legend(const Table *table)
+{
+    const Report *report = table->report;
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(table->by_symbol); i++)
+        if (table->by_symbol[i])
+            g_ptr_array_add(shown, (gpointer)table->by_symbol[i]);
+    g_ptr_array_sort(shown, compare_ranks);
+    for (guint i = 0; i < shown->len; i++) {
+        Mark mark = mark_of(shown->pdata[i]);
+        fputs("  ", report->out);
+        style_write(report->out, report->colour, mark.style, (char[]){mark.symbol, 0});
+        fprintf(report->out, "  %s\n", mark.meaning);
+    }
+    if (table->dense)
+        escape_write_block(report->out, "  ", targets_legend);
+    fputc('\n', report->out);
+}
+
+static void write_findings(const Report *report, Style style, const char *title, const GArray *findings)
+{
+    if (findings->len == 0)
+        return;
+    write_line(report, style, title);
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = &g_array_index(findings, Finding, i);
+        escape_write_block(report->out, "  ", finding->what);
+        escape_write_block(report->out, "    ", finding->where);
+        escape_write_block(report->out, "    > ", finding->evidence);
+    }
+    fputc('\n', report->out);
+}
+
+static void write_summary(const Report *report)
+{
+    const Summary *summary = report->summary;
+    write_line(report, summary->unexpected ? STYLE_BAD : STYLE_BOLD, summary->counts);
+    for (guint i = 0; i < summary->facts->len; i++)
+        write_line(report, STYLE_PLAIN, summary->facts->pdata[i]);
+    for (guint i = 0; i < summary->problems->len; i++)
+        write_line(report, STYLE_BAD, summary->problems->pdata[i]);
+}
+
+void table_write(const Report *report)
+{
+    const GPtrArray *cells = report->results->cells;
+    Table table = {.report = report};
+    if (cells->len > 0) {
+        if (report->shaped)
+            write_shaped(&table);
+        else
+            write_each_gpu(&table, cells);
+        write_legend(&table);
+    }
+    timings_write(report);
+    g_autoptr(GArray) unexpected = findings_unexpected(report), warnings = findings_warnings(report);
+    write_findings(report, STYLE_BAD, "Unexpected", unexpected);
+    write_findings(report, STYLE_WARN, "Warnings", warnings);
+    write_summary(report);
+}

@@ -1,0 +1,128 @@
+#include "report/wording.h"
+
+#include "base/text.h"
+#include "report/mark.h"
+#include "results/diagnostic.h"
+
+#define LISTED_VALUES 8
+
+static const struct {
+    const char *prefix;
+    const char *usual, *usual_words;
+} phrases[AXIS_COUNT] = {
+    [AXIS_KERNEL] = {"", NULL, NULL},
+    [AXIS_TOOLKIT] = {"CUDA ", NULL, NULL},
+    [AXIS_CUB] = {"CUB ", "bundled", "bundled CUB"},
+    [AXIS_HOST_CXX] = {"", NULL, NULL},
+    [AXIS_STD] = {"C++", "default", "default C++"},
+    [AXIS_FLAGS] = {"", "", "no flags"},
+    [AXIS_TARGET] = {"", NULL, NULL},
+    [AXIS_GPU] = {"", NULL, "no GPU"},
+};
+
+static gboolean is_usual(const Cell *cell, Axis axis)
+{
+    return !cell->key[axis] || g_strcmp0(cell->key[axis], phrases[axis].usual) == 0;
+}
+
+char *wording_axes(const Cell *cell, Axes axes)
+{
+    g_autoptr(GPtrArray) parts = words_new();
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        if (!(axes & AXES(axis)))
+            continue;
+        if (is_usual(cell, axis))
+            words_add(parts, phrases[axis].usual_words, NULL);
+        else
+            words_printf(parts, "%s%s", phrases[axis].prefix, cell->key[axis]);
+    }
+    return g_strjoinv(", ", words_strv(parts));
+}
+
+Axes wording_stated_axes(const Cell *cell)
+{
+    Axes axes = 0;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        axes |= is_usual(cell, axis) ? 0 : AXES(axis);
+    return axes;
+}
+
+char *wording_name(const Cell *cell)
+{
+    g_autofree char *rest = wording_axes(cell, wording_stated_axes(cell) & (AXES_TOOLCHAIN | AXES(AXIS_GPU)));
+    return g_strdup_printf("%s %s [%s]", cell->key[AXIS_KERNEL], cell->key[AXIS_TARGET], rest);
+}
+
+static char *list_values(const GPtrArray *cells, Axis axis)
+{
+    g_autoptr(Groups) values = groups_by_axes(cells, AXES(axis));
+    if (!groups_first(values, 0)->key[axis])
+        g_ptr_array_remove_index(values, 0);
+    g_autoptr(GPtrArray) listed = words_new();
+    guint shown = values->len > LISTED_VALUES ? LISTED_VALUES - 2 : values->len;
+    for (guint i = 0; i < shown; i++)
+        g_ptr_array_add(listed, wording_axes(groups_first(values, i), AXES(axis)));
+    if (shown < values->len)
+        words_printf(listed, "and %u more", values->len - shown);
+    return g_strjoinv(", ", words_strv(listed));
+}
+
+char *wording_scope(const GPtrArray *cells, Axes axes)
+{
+    g_autoptr(GPtrArray) lists = words_new();
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        g_autofree char *list = axes & AXES(axis) ? list_values(cells, axis) : NULL;
+        if (list && *list)
+            words_add(lists, list, NULL);
+    }
+    return g_strjoinv("; ", words_strv(lists));
+}
+
+char *wording_axis_names(Axes axes)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (axes & AXES(axis))
+            words_add(names, axis_name(axis), NULL);
+    return g_strjoinv(", ", words_strv(names));
+}
+
+char *wording_outcome(const Cell *cell)
+{
+    GString *text = g_string_new(NULL);
+    if (cell->verdict == VERDICT_FLAKY)
+        g_string_printf(text, "flaky: first %s, then in a fresh process ", mark_phrase(cell->first_outcome));
+    g_string_append(text, mark_phrase(cell->outcome));
+    if (cell->cause)
+        g_string_append_printf(text, " (%s)", cause_name(cell->cause));
+    if (cell->outcome == OUTCOME_BUILT)
+        g_string_append_printf(text, "%s%s", cell->reason ? ": " : "", cell->reason ? cell->reason : "");
+    if (cell->verdict == VERDICT_EXPECTED_FAILURE)
+        g_string_append(text, ", as expected");
+    else if (cell->expected && cell->verdict != VERDICT_OK)
+        g_string_append_printf(text, ", but %s was expected", outcome_name(cell->expected));
+    if (cell->expected && cell->why && cell->verdict != VERDICT_OK)
+        g_string_append_printf(text, ": %s", cell->why);
+    return g_string_free(text, FALSE);
+}
+
+char *wording_evidence(const Cell *cell)
+{
+    g_auto(Telling) telling = diagnostic_telling(cell->diagnostic);
+    return *telling.text ? g_steal_pointer(&telling.text) : NULL;
+}
+
+double wording_rate(const Timing *timing, const char **unit)
+{
+    if (timing->gflop_per_s > 0) {
+        *unit = "GFLOP/s";
+        return timing->gflop_per_s;
+    }
+    *unit = timing->gb_per_s > 0 ? "GB/s" : "G items/s";
+    return timing->gb_per_s > 0 ? timing->gb_per_s : timing->items_per_s / 1e9;
+}
+
+char *wording_count(guint count, const char *noun)
+{
+    return g_strdup_printf("%u %s%s", count, noun, count == 1 ? "" : "s");
+}

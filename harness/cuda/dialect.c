@@ -49,14 +49,14 @@ guint dialect_keyword(const char *word)
     return 0;
 }
 
-void dialect_note(ArchList *list, const char *format, ...)
+void arch_notes_add(GPtrArray *notes, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(list->notes, note, g_str_equal, NULL))
-        words_add(list->notes, note, NULL);
+    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
+        words_add(notes, note, NULL);
 }
 
 gboolean dialect_add(ArchList *list, Target target, const char *word, GError **error)
@@ -69,8 +69,9 @@ gboolean dialect_add(ArchList *list, Target target, const char *word, GError **e
         if (!facts_target_plausible(target))
             return error_set(error, STATUS_INPUT, "`%s`: no known toolkit has %s; the nearest is %s", word,
                              target_name(target), target_name(nearest));
-        dialect_note(list, "archproof knows no toolkit with %s (the nearest is %s), and takes it as written",
-                     target_name(target_as_cubin(target)), target_name(target_as_cubin(nearest)));
+        arch_notes_add(list->notes,
+                       "archproof knows no toolkit with %s (the nearest is %s), and takes it as written",
+                       target_name(target_as_cubin(target)), target_name(target_as_cubin(nearest)));
     }
     target_set_add(list->targets, target);
     return TRUE;
@@ -196,4 +197,23 @@ void arch_list_set_ptx(TargetSet *targets, PtxRule rule)
     }
     if (rule == PTX_HIGHEST && highest.arch)
         target_set_add(targets, target_as_ptx(highest));
+}
+
+TargetSet *arch_list_gpus(const TargetSet *targets)
+{
+    TargetSet *gpus = target_set_new();
+    for (guint i = 0; i < targets->len; i++)
+        target_set_add(gpus, (Target){target_set_at(targets, i).arch, 0, 0});
+    return gpus;
+}
+
+char *arch_list_clash(const TargetSet *targets)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        Target target = target_set_at(targets, i), plain = {target.arch, 0, 0};
+        if (target.suffix == 'f' && !target.ptx && target_set_has(targets, plain))
+            return g_strdup_printf("one nvcc call cannot build both %s and %s; keep one", target_name(plain),
+                                   target_name(target));
+    }
+    return NULL;
 }

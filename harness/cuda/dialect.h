@@ -29,6 +29,9 @@ ArchList *arch_list_new(void);
 void arch_list_free(ArchList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchList, arch_list_free)
 
+/* Adds a string to a list of notes, unless it is there already. */
+void arch_notes_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* A NULL `dialect` tells it from the text. An empty or unreadable list is STATUS_INPUT, and so is a target
  * that no toolkit can have; one that a future toolkit may have gets a note. */
 ArchList *arch_list_parse(const char *text, const char *dialect, GError **error);
@@ -47,6 +50,12 @@ typedef enum { PTX_HIGHEST, PTX_EACH, PTX_NONE } PtxRule;
 
 /* Rewrites the PTX part. At the highest arch, the plain form is preferred, since it serves later GPUs. */
 void arch_list_set_ptx(TargetSet *targets, PtxRule rule);
+
+/* The GPUs that a list names, each as its plain cubin. */
+TargetSet *arch_list_gpus(const TargetSet *targets);
+
+/* Why one nvcc call cannot build all of these, or NULL. The caller frees it. */
+char *arch_list_clash(const TargetSet *targets);
 
 /* One line. A dialect that cannot keep the meaning is STATUS_UNEXPECTED. The caller frees it. */
 char *arch_list_format(const TargetSet *targets, const char *dialect, GError **error);

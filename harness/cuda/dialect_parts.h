@@ -15,6 +15,3 @@ guint dialect_keyword(const char *word);
 
 /* Adds a target that `word` named, unless no toolkit can have it. */
 gboolean dialect_add(ArchList *list, Target target, const char *word, GError **error);
-
-/* Adds a note, once. */
-void dialect_note(ArchList *list, const char *format, ...) G_GNUC_PRINTF(2, 3);

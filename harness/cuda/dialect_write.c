@@ -43,10 +43,9 @@ static gboolean write_name(const Subject *subject G_GNUC_UNUSED, Target target, 
 /* One word a target, free of quotes and brackets, so that it survives shells, Make and CMake. */
 static gboolean write_nvcc(const Subject *subject, Target target, GPtrArray *words, GError **error)
 {
-    Target plain = {target.arch, 0, 0};
-    if (target.suffix == 'f' && !target.ptx && has_cubin(subject, plain))
-        return error_set(error, STATUS_UNEXPECTED, "one nvcc call cannot build both %s and %s; keep one",
-                         target_name(plain), target_name(target));
+    g_autofree char *clash = arch_list_clash(subject->targets);
+    if (clash)
+        return error_set(error, STATUS_UNEXPECTED, "%s", clash);
     words_printf(words, "-gencode=arch=%s,code=%s", target_name(compiled_from(subject, target)),
                  target_name(target));
     return TRUE;

@@ -26,6 +26,9 @@ typedef struct {
     const char *cub;  /* the bundled version, or NULL */
 } ToolkitFacts;
 
+/* Stands for a GPU of a major version that does not exist yet. */
+#define FACTS_FUTURE_ARCH 999
+
 /* The tables, oldest first. Each ends with a row of zeros. */
 extern const ArchFacts facts_archs[];
 extern const ToolkitFacts facts_toolkits[];

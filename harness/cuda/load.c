@@ -59,6 +59,21 @@ Load load_choose(const TargetSet *targets, int toolkit, int gpu_arch, int driver
     return best.arch ? load_predict(best, toolkit, gpu_arch, driver) : LOAD_NO_IMAGE;
 }
 
+char *load_name_uncovered(const TargetSet *targets, const TargetSet *gpus)
+{
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < gpus->len; i++) {
+        int arch = target_set_at(gpus, i).arch;
+        const ArchFacts *facts = facts_arch(arch);
+        if (load_choose(targets, 0, arch, 0, NULL) != LOAD_NO_IMAGE)
+            continue;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", facts_arch_name(arch));
+        if (facts && facts->products)
+            g_string_append_printf(names, " (%s)", facts->products);
+    }
+    return g_string_free(names, names->len == 0);
+}
+
 int load_cuda_number(const char *version)
 {
     char *end;

@@ -22,3 +22,7 @@ int load_cuda_number(const char *version);
 /* What a driver makes of a fatbin with these targets: it prefers a cubin, then the highest PTX that fits.
  * `chosen` may be NULL, and is TARGET_HOST if no target suits the GPU. */
 Load load_choose(const TargetSet *targets, int toolkit, int gpu_arch, int driver, Target *chosen);
+
+/* The archs of `gpus` that none of the targets loads on, as "7.5 (T4, RTX 20, GTX 16)"; NULL if there is
+ * none. The caller frees it. */
+char *load_name_uncovered(const TargetSet *targets, const TargetSet *gpus);

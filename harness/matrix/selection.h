@@ -22,11 +22,15 @@ typedef struct {
     guint cells;      /* of these units, before GPUs multiply them */
     Digest digest;    /* of the whole selection and its sources: the same for every shard, on every host */
     guint entries_left_out;
-    GPtrArray *notes; /* strings that the user must be told */
-    GPtrArray *owned; /* what the units point to */
+    GPtrArray *dropped_flags; /* strings: the globs of --drop-flag and `drop-flag:` */
+    GPtrArray *notes;         /* strings that the user must be told */
+    GPtrArray *owned;         /* what the units point to */
 } Selection;
 
 /* Checks all input before anything is compiled. The host must outlive the selection. */
 Selection *selection_new(const Request *request, Host *host, GError **error);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/* Adds to the notes, unless they hold the same already. */
+void selection_note(Selection *selection, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -20,6 +20,8 @@ typedef struct {
     GStrv
         flags; /* its own, before the toolchain's; none for arch, -ccbin, -std, -x, output or dependencies */
     const char *problem; /* why a database entry cannot be rebuilt, or NULL */
+    const char *variant; /* tells entries for one file apart, in the cells' `flags`; or NULL */
+    gboolean gnu;        /* a host entry whose own standard is gnu++N rather than c++N */
 } Source;
 
 typedef enum {
@@ -31,6 +33,7 @@ typedef enum {
 } UnitKind;
 
 typedef struct Needs Needs;
+typedef struct Subject Subject;
 
 typedef struct {
     UnitKind kind;
@@ -38,9 +41,10 @@ typedef struct {
     GPtrArray *sources; /* Source */
     const Toolchain *toolchain;
     TargetSet *targets;
-    GStrv libraries;     /* names for -l that the source declares; may be NULL */
-    const Needs *needs;  /* NULL if it declares none */
-    gboolean not_linked; /* relocatable entries whose build target is unknown or only partly selected */
+    GStrv libraries;        /* names for -l that the source declares; may be NULL */
+    const Needs *needs;     /* NULL if it declares none */
+    gboolean not_linked;    /* relocatable entries whose build target is unknown or only partly selected */
+    const Subject *subject; /* private to this folder */
 } Unit;
 
 /* How many cells the unit has for each target: one for each source of UNIT_ENTRIES, else 1. */
@@ -48,3 +52,8 @@ guint unit_rows(const Unit *unit);
 
 /* A cell with only its key, without a GPU, and `unmet_need` set. */
 Cell unit_cell(const Unit *unit, guint row, Target target);
+
+/* The part of the key that a toolchain decides. */
+void toolchain_key(const Toolchain *toolchain, Cell *cell);
+
+void unit_free(gpointer unit);

@@ -1,0 +1,132 @@
+#include "matrix/filter.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "cuda/facts.h"
+
+#define RULE_LIMIT 100000
+
+static gboolean add_glob(TargetSet *targets, const char *glob, GError **error)
+{
+    guint matches = 0;
+    for (const ToolkitFacts *toolkit = facts_toolkits; toolkit->cuda; toolkit++) {
+        g_autoptr(TargetSet) known = facts_toolkit_targets(toolkit->cuda);
+        for (guint i = 0; i < known->len; i++) {
+            if (filter_pattern_matches(AXIS_KERNEL, glob, target_name(target_set_at(known, i)))) {
+                target_set_add(targets, target_set_at(known, i));
+                matches++;
+            }
+        }
+    }
+    return matches || error_set(error, STATUS_INPUT, "no known target matches `%s`", glob);
+}
+
+static gboolean add_targets(TargetSet *targets, const char *text, Resolver *resolver, GError **error)
+{
+    if (strcmp(text, TARGETS_HOST) == 0) {
+        target_set_add(targets, TARGET_HOST);
+        return TRUE;
+    }
+    if (strpbrk(text, "*?"))
+        return add_glob(targets, text, error);
+    g_autoptr(ArchList) list = arch_list_parse(text, NULL, error);
+    if (!list || !resolver_check_targets(resolver, list->targets, NULL, error))
+        return FALSE;
+    target_set_add_all(targets, list->targets);
+    return !list->keywords ||
+           error_set(error, STATUS_INPUT,
+                     "`%s` names no fixed targets; list them, or leave `arch` out to match all", text);
+}
+
+static gboolean add_target_pattern(GPtrArray *patterns, const Values *values, Resolver *resolver,
+                                   GError **error)
+{
+    g_autoptr(TargetSet) targets = target_set_new();
+    for (guint i = 0; i < values->len; i++)
+        if (!add_targets(targets, values_at(values, i)->text, resolver, error))
+            return value_blame(values_at(values, i), error);
+    g_autofree char *names = arch_list_names(targets);
+    g_ptr_array_add(patterns, (char *)g_intern_string(names));
+    return TRUE;
+}
+
+Filter *filter_new(const Clause *clause, const gboolean *only, Resolver *resolver, GError **error)
+{
+    g_autoptr(Filter) filter = g_new0(Filter, 1);
+    filter->clause = clause;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        const Values *values = clause->axes[axis];
+        if (!values || (only && !only[axis]))
+            continue;
+        GPtrArray *patterns = filter->patterns[axis] = g_ptr_array_new();
+        if (axis == AXIS_TARGET && !add_target_pattern(patterns, values, resolver, error))
+            return NULL;
+        for (guint i = 0; axis != AXIS_TARGET && i < values->len; i++)
+            g_ptr_array_add(patterns, (char *)resolver_key_text(resolver, axis, values_at(values, i)->text));
+    }
+    return g_steal_pointer(&filter);
+}
+
+void filter_free(gpointer data)
+{
+    Filter *filter = data;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        g_clear_pointer(&filter->patterns[axis], g_ptr_array_unref);
+    g_free(filter);
+}
+
+gboolean filter_pattern_matches(Axis axis, const char *pattern, const char *value)
+{
+    CellPattern one = {0};
+    Cell cell = {0};
+    one.axis[axis] = pattern;
+    cell.key[axis] = value;
+    return cell_pattern_matches(&one, &cell);
+}
+
+static gboolean axis_matches(const Filter *filter, Axis axis, const char *value)
+{
+    const GPtrArray *patterns = filter->patterns[axis];
+    for (guint i = 0; patterns && i < patterns->len; i++)
+        if (filter_pattern_matches(axis, patterns->pdata[i], value))
+            return TRUE;
+    return !patterns;
+}
+
+gboolean filter_matches_unit(const Filter *filter, const Cell *cell)
+{
+    for (Axis axis = 0; axis < AXIS_TARGET; axis++)
+        if (!axis_matches(filter, axis, cell->key[axis]))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean filter_matches_target(const Filter *filter, Target target)
+{
+    return !filter->patterns[AXIS_TARGET] || axis_matches(filter, AXIS_TARGET, target_name(target));
+}
+
+static gboolean add_rules_from(const Filter *filter, Axis axis, ExpectRule rule, GArray *rules)
+{
+    if (axis == AXIS_COUNT) {
+        g_array_append_val(rules, rule);
+        return rules->len <= RULE_LIMIT;
+    }
+    const GPtrArray *patterns = filter->patterns[axis];
+    for (guint i = 0; i < (patterns ? patterns->len : 1); i++) {
+        rule.pattern.axis[axis] = patterns ? patterns->pdata[i] : NULL;
+        if (!add_rules_from(filter, axis + 1, rule, rules))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean filter_add_rules(const Filter *filter, GArray *rules, GError **error)
+{
+    const Clause *clause = filter->clause;
+    return add_rules_from(filter, 0, (ExpectRule){.outcome = clause->outcome, .why = clause->why}, rules) ||
+           error_set(error, STATUS_INPUT,
+                     "%s: the lists in `expect` pass the limit of 100,000 combinations; use globs",
+                     clause->where);
+}

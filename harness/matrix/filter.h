@@ -1,0 +1,26 @@
+/* A clause read as a test on cells: each axis that it names must have one of its values. */
+#pragma once
+
+#include "matrix/resolver.h"
+#include "results/expect.h"
+
+typedef struct {
+    const Clause *clause;
+    GPtrArray *patterns[AXIS_COUNT]; /* interned, as CellPattern takes them; NULL matches anything */
+    gboolean used;
+} Filter;
+
+/* `only` says which axes to take from the clause; NULL is all. No toolkit, CUB or compiler has to exist. */
+Filter *filter_new(const Clause *clause, const gboolean *only, Resolver *resolver, GError **error);
+void filter_free(gpointer filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+/* Every axis but the target and the GPU. */
+gboolean filter_matches_unit(const Filter *filter, const Cell *cell);
+gboolean filter_matches_target(const Filter *filter, Target target);
+
+/* Whether a cell with this value on this axis would match. */
+gboolean filter_pattern_matches(Axis axis, const char *pattern, const char *value);
+
+/* Appends an ExpectRule for each combination of the filter's values. */
+gboolean filter_add_rules(const Filter *filter, GArray *rules, GError **error);

@@ -1,0 +1,234 @@
+#include "matrix/matrix.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "matrix/flags.h"
+#include "matrix/input.h"
+
+Values *values_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(Value));
+}
+
+void values_add(Values *values, const char *text, const char *where)
+{
+    Value value = {g_intern_string(text), g_intern_string(where)};
+    g_array_append_val(values, value);
+}
+
+gboolean value_blame(const Value *value, GError **error)
+{
+    if (value->where)
+        g_prefix_error(error, "%s: ", value->where);
+    return FALSE;
+}
+
+static void values_free(gpointer values)
+{
+    if (values)
+        g_array_unref(values);
+}
+
+static void clause_free(gpointer data)
+{
+    Clause *clause = data;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        values_free(clause->axes[axis]);
+    g_free(clause);
+}
+
+/* A toolkit, CUB or compiler that is named by a path becomes absolute. */
+static char *part_spec(Axis axis, const char *text, const char *folder)
+{
+    if (g_ascii_strcasecmp(text, "all") == 0 || g_ascii_strcasecmp(text, "bundled") == 0)
+        return g_ascii_strdown(text, -1);
+    if (g_str_has_prefix(text, "~/"))
+        return input_path(text + 2, g_get_home_dir());
+    g_autofree char *path = input_path(text, folder);
+    gboolean version = !text[strspn(text, G_CSET_DIGITS ".")];
+    gboolean folder_name = axis != AXIS_HOST_CXX && !version && g_file_test(path, G_FILE_TEST_IS_DIR);
+    return g_strdup(strchr(text, '/') || folder_name ? path : text);
+}
+
+static gboolean add_one(Values *values, Axis axis, Value typed, const char *folder, GError **error)
+{
+    g_autofree char *spec = NULL;
+    const char *text = typed.text;
+    if (axis == AXIS_TOOLKIT || axis == AXIS_CUB || axis == AXIS_HOST_CXX)
+        text = spec = part_spec(axis, text, folder);
+    else if (axis == AXIS_STD && strcmp(text, "default") != 0 && !(text = flag_standard(text)))
+        return error_set(error, STATUS_INPUT, "%s: `%s` is no C++ standard; write 11, 14, 17, 20 or default",
+                         typed.where, typed.text);
+    values_add(values, text, typed.where);
+    return TRUE;
+}
+
+gboolean clause_add(Clause *clause, Axis axis, Value typed, const char *folder, GError **error)
+{
+    if (!*typed.text && axis != AXIS_FLAGS)
+        return error_set(error, STATUS_INPUT, "%s: the value is empty", typed.where);
+    if (!clause->axes[axis])
+        clause->axes[axis] = values_new();
+    gboolean numbered = axis == AXIS_TOOLKIT || axis == AXIS_CUB || axis == AXIS_STD;
+    if (!numbered || !g_ascii_isdigit(*typed.text) || typed.text[strspn(typed.text, G_CSET_DIGITS ".,; ")])
+        return add_one(clause->axes[axis], axis, typed, folder, error);
+    g_auto(GStrv) versions = g_strsplit_set(typed.text, ",; ", -1);
+    for (char **version = versions; *version; version++)
+        if (**version && !add_one(clause->axes[axis], axis, (Value){*version, typed.where}, folder, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean override_axis(Matrix *matrix, Axis axis, char *const *texts, const char *option,
+                              const char *folder, GError **error)
+{
+    if (!texts)
+        return TRUE;
+    matrix->overridden[axis] = TRUE;
+    values_free(g_steal_pointer(&matrix->base->axes[axis]));
+    for (; *texts; texts++)
+        if (!clause_add(matrix->base, axis, (Value){*texts, option}, folder, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean override_axes(Matrix *matrix, const Request *request, const char *here, GError **error)
+{
+    g_autofree char *flags = request->flags ? text_command(request->flags) : NULL;
+    if (flags)
+        matrix->flags_folder = here;
+    return override_axis(matrix, AXIS_TOOLKIT, request->toolkits, "--toolkit", here, error) &&
+           override_axis(matrix, AXIS_CUB, request->cubs, "--cub", here, error) &&
+           override_axis(matrix, AXIS_HOST_CXX, request->host_cxxs, "--host-cxx", here, error) &&
+           override_axis(matrix, AXIS_STD, request->stds, "--std", here, error) &&
+           override_axis(matrix, AXIS_TARGET, request->archs, "--arch", here, error) &&
+           override_axis(matrix, AXIS_FLAGS, flags ? (char *[]){flags, NULL} : NULL, "after --", here, error);
+}
+
+static gboolean names_files(const Matrix *matrix)
+{
+    return matrix->sources->len || matrix->linked->len || matrix->databases->len;
+}
+
+/* Files on the command line take the place of whatever the matrix file would build. */
+static void override_files(Matrix *matrix, const Request *request, const GPtrArray *files, const char *here)
+{
+    if (!files->len && !request->databases)
+        return;
+    values_free(g_steal_pointer(&matrix->base->axes[AXIS_KERNEL]));
+    g_array_set_size(matrix->sources, 0);
+    g_ptr_array_set_size(matrix->linked, 0);
+    g_array_set_size(matrix->databases, 0);
+    matrix->folder = here;
+    matrix->files_overridden = TRUE;
+    Values *sources = request->link ? values_new() : matrix->sources;
+    if (request->link)
+        g_ptr_array_add(matrix->linked, sources);
+    for (guint i = 0; i < files->len; i++)
+        values_add(sources, files->pdata[i], NULL);
+    for (char **database = request->databases; database && *database; database++)
+        values_add(matrix->databases, *database, NULL);
+}
+
+static void select_kernels(Matrix *matrix, char *const *globs)
+{
+    for (; globs && *globs; globs++) {
+        if (!matrix->selected)
+            matrix->selected = values_new();
+        values_add(matrix->selected, *globs, "--kernel");
+    }
+    Values **kernels = &matrix->base->axes[AXIS_KERNEL];
+    if (*kernels ? matrix->selected != NULL : !names_files(matrix)) {
+        values_free(*kernels);
+        *kernels = values_new();
+        values_add(*kernels, "*", NULL);
+    }
+}
+
+static gboolean check_matrix_input(const char *input, const char *earlier, GError **error)
+{
+    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cuh", NULL};
+    const char *dot = strrchr(input, '.');
+    if (g_str_has_suffix(input, "compile_commands.json"))
+        return error_set(error, STATUS_INPUT, "%s is a compile database; name it as `-p %s`", input, input);
+    if (g_file_test(input, G_FILE_TEST_IS_DIR))
+        return error_set(error, STATUS_INPUT,
+                         "%s is a folder but no bundle; name its .cu files, or its compile database with -p",
+                         input);
+    if (dot && g_strv_contains(endings, dot))
+        return error_set(error, STATUS_INPUT, "%s is no .cu file; other sources are built through -p", input);
+    if (!g_file_test(input, G_FILE_TEST_EXISTS))
+        return error_set(error, STATUS_INPUT, "%s: no such file%s", input,
+                         dot ? "" : "; corpus kernels are selected with --kernel");
+    return !earlier || error_set(error, STATUS_INPUT, "a run has one matrix file, but %s and %s were named",
+                                 earlier, input);
+}
+
+static gboolean read_inputs(Matrix *matrix, const Request *request, GPtrArray *files, GError **error)
+{
+    const char *path = NULL;
+    for (char **input = request->inputs; input && *input; input++) {
+        if (g_str_has_suffix(*input, ".cu"))
+            g_ptr_array_add(files, *input);
+        else if (check_matrix_input(*input, path, error))
+            path = *input;
+        else
+            return FALSE;
+    }
+    if (request->link && !files->len)
+        return error_set(error, STATUS_INPUT,
+                         "--link joins the .cu files on the command line, but there are none");
+    if (!path && (files->len || request->databases))
+        return TRUE;
+    g_autofree char *quick = files_resource("matrices/quick.yaml");
+    return matrix_read_file(matrix, path ? path : quick, error);
+}
+
+Matrix *matrix_new(const Request *request, GError **error)
+{
+    g_autofree char *current = files_resolve(".");
+    const char *here = g_intern_string(current);
+    g_autoptr(Matrix) matrix = g_new(Matrix, 1);
+    *matrix = (Matrix){
+        .folder = here,
+        .flags_folder = here,
+        .base = g_new0(Clause, 1),
+        .sources = values_new(),
+        .linked = g_ptr_array_new_with_free_func(values_free),
+        .databases = values_new(),
+        .drop_flags = values_new(),
+        .includes = g_ptr_array_new_with_free_func(clause_free),
+        .excludes = g_ptr_array_new_with_free_func(clause_free),
+        .expects = g_ptr_array_new_with_free_func(clause_free),
+    };
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    if (!read_inputs(matrix, request, files, error) || !override_axes(matrix, request, here, error))
+        return NULL;
+    override_files(matrix, request, files, here);
+    select_kernels(matrix, request->kernels);
+    for (char **glob = request->drop_flags; glob && *glob; glob++)
+        values_add(matrix->drop_flags, *glob, "--drop-flag");
+    if (matrix->drop_flags->len && !matrix->databases->len) {
+        error_set(error, STATUS_INPUT, "%s: flags are dropped from a compile database, but none was named",
+                  values_at(matrix->drop_flags, 0)->where);
+        return NULL;
+    }
+    return g_steal_pointer(&matrix);
+}
+
+void matrix_free(Matrix *matrix)
+{
+    clause_free(matrix->base);
+    values_free(matrix->selected);
+    values_free(matrix->sources);
+    g_ptr_array_unref(matrix->linked);
+    values_free(matrix->databases);
+    values_free(matrix->drop_flags);
+    g_ptr_array_unref(matrix->includes);
+    g_ptr_array_unref(matrix->excludes);
+    g_ptr_array_unref(matrix->expects);
+    g_free(matrix);
+}

@@ -1,0 +1,326 @@
+#include "matrix/resolver.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cuda/facts.h"
+#include "cuda/load.h"
+#include "matrix/flags.h"
+#include "matrix/input.h"
+#include "matrix/safety.h"
+
+struct Resolver {
+    const Request *request;
+    const Matrix *matrix;
+    Host *host;
+    Selection *selection;
+    GPtrArray *toolchains;
+    GStrv prepended, appended;      /* from the environment */
+    GHashTable *by_choice, *by_key; /* text to Toolchain */
+    GHashTable *targets;            /* text to TargetSet */
+};
+
+static void toolchain_free(gpointer data)
+{
+    Toolchain *toolchain = data;
+    g_strfreev(toolchain->flag_words);
+    g_free(toolchain);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)
+
+static GStrv environment_flags(Resolver *resolver, const char *name, GError **error)
+{
+    const char *text = g_getenv(name);
+    GStrv words = flags_accept(text ? text : "", resolver->matrix->flags_folder, error);
+    if (!words)
+        g_prefix_error(error, "%s: ", name);
+    else if (*words)
+        selection_note(resolver->selection, "%s is set, so `%s` is part of every cell's flags", name, text);
+    return words;
+}
+
+Resolver *resolver_new(const Request *request, const Matrix *matrix, Host *host, Selection *selection,
+                       GError **error)
+{
+    g_autoptr(Resolver) resolver = g_new(Resolver, 1);
+    *resolver = (Resolver){
+        .request = request,
+        .matrix = matrix,
+        .host = host,
+        .selection = selection,
+        .toolchains = g_ptr_array_new_with_free_func(toolchain_free),
+        .by_choice = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
+    };
+    g_ptr_array_add(selection->owned, resolver->toolchains);
+    if (!(resolver->prepended = environment_flags(resolver, "NVCC_PREPEND_FLAGS", error)) ||
+        !(resolver->appended = environment_flags(resolver, "NVCC_APPEND_FLAGS", error)))
+        return NULL;
+    for (char *const *name = host_ignored_variables(host); *name; name++)
+        if (!g_pattern_match_simple("NVCC_*_FLAGS", *name))
+            selection_note(selection, "%s is ignored, since it would change builds unseen", *name);
+    return g_steal_pointer(&resolver);
+}
+
+void resolver_free(Resolver *resolver)
+{
+    g_strfreev(resolver->prepended);
+    g_strfreev(resolver->appended);
+    g_hash_table_unref(resolver->by_choice);
+    g_hash_table_unref(resolver->by_key);
+    g_hash_table_unref(resolver->targets);
+    g_free(resolver);
+}
+
+static gboolean check_folders(char *const *folders, GError **error)
+{
+    for (; *folders; folders++)
+        if (!safety_check_path(*folders, PATH_INCLUDE, error))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean find_parts(Host *host, const Value *choice, Toolchain *toolchain, GError **error)
+{
+    const Value *toolkit = &choice[AXIS_TOOLKIT], *cxx = &choice[AXIS_HOST_CXX], *cub = &choice[AXIS_CUB];
+    if (!(toolchain->toolkit = host_toolkit(host, toolkit->text, error)) ||
+        !safety_check_path(toolchain->toolkit->root, PATH_WORK, error))
+        return value_blame(toolkit, error);
+    if (!(toolchain->host_cxx = host_cxx(host, cxx->text, toolchain->toolkit, error)) ||
+        !safety_check_path(toolchain->host_cxx->path, PATH_FILE, error))
+        return value_blame(cxx, error);
+    if (cub->text && strcmp(cub->text, "bundled") != 0 &&
+        (!(toolchain->cub = host_cub(host, cub->text, error)) ||
+         !check_folders(toolchain->cub->include_dirs, error)))
+        return value_blame(cub, error);
+    return TRUE;
+}
+
+static GPtrArray *all_flags(const Resolver *resolver, const char *text, GError **error)
+{
+    g_auto(GStrv) own = flags_accept(text ? text : "", resolver->matrix->flags_folder, error);
+    if (!own)
+        return NULL;
+    GPtrArray *words = words_new();
+    words_add_all(words, resolver->prepended);
+    words_add_all(words, own);
+    words_add_all(words, resolver->appended);
+    return words;
+}
+
+static const char *flags_key(GPtrArray *words)
+{
+    g_autofree char *text = text_command(words_strv(words));
+    return g_intern_string(text);
+}
+
+/* Entries compile in folders of their own, so the paths in a toolchain's flags cannot stay relative. */
+static GStrv anchor_paths(char *const *flags, const char *folder)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    for (Flag flag; *flags; flags += flag.length) {
+        flag = flag_read(flags);
+        if (!flag_role_is_path(flag.role)) {
+            words_add(words, flags[0], flag.length == 2 ? flags[1] : NULL, NULL);
+            continue;
+        }
+        g_autoptr(GPtrArray) paths = flag_split(flag.value);
+        for (guint i = 0; i < paths->len; i++) {
+            g_autofree char *path = input_path(paths->pdata[i], folder);
+            words_add(words, flag.name, g_file_test(path, G_FILE_TEST_EXISTS) ? path : paths->pdata[i], NULL);
+        }
+    }
+    return g_strdupv(words_strv(words));
+}
+
+static gboolean set_flags(const Resolver *resolver, const Value *choice, Toolchain *toolchain, GError **error)
+{
+    const Value *flags = &choice[AXIS_FLAGS], *std = &choice[AXIS_STD];
+    g_autoptr(GPtrArray) words = all_flags(resolver, flags->text, error);
+    if (!words)
+        return value_blame(flags, error);
+    toolchain->flags = flags_key(words);
+    toolchain->flag_words = resolver->matrix->databases->len
+                                ? anchor_paths(words_strv(words), resolver->matrix->flags_folder)
+                                : g_strdupv(words_strv(words));
+    if (!safety_check_flags(toolchain->flag_words, error))
+        return value_blame(flags, error);
+    toolchain->std = g_strcmp0(std->text, "default") == 0 ? NULL : std->text;
+    if (!toolchain->std || !flags_last(toolchain->flag_words, FLAG_STD))
+        return TRUE;
+    toolchain->std = NULL;
+    /* An entry's own standard has no place, and gives way. */
+    return !std->where ||
+           error_set(error, STATUS_INPUT, "%s: the flags `%s` name a standard too; keep one of the two",
+                     std->where, toolchain->flags);
+}
+
+static gboolean same_digest(Digest a, Digest b)
+{
+    return strcmp(a.hex, b.hex) == 0;
+}
+
+/* Two parts of one version would give their cells one key, and one result would hide the other. */
+static gboolean check_same_parts(const Toolchain *a, const Toolchain *b, GError **error)
+{
+    const char *const *twins = !same_digest(a->toolkit->identity, b->toolkit->identity)
+                                   ? (const char *[]){a->toolkit->nvcc, b->toolkit->nvcc, a->toolkit->version}
+                               : !same_digest(a->host_cxx->identity, b->host_cxx->identity)
+                                   ? (const char *[]){a->host_cxx->path, b->host_cxx->path, a->host_cxx->name}
+                               : a->cub != b->cub ? (const char *[]){a->cub->include_dirs[0],
+                                                                     b->cub->include_dirs[0], a->cub->version}
+                                                  : NULL;
+    return !twins ||
+           error_set(error, STATUS_INPUT,
+                     "%s and %s are both %s, so results could not tell them apart; run them one at a time",
+                     twins[0], twins[1], twins[2]);
+}
+
+/* The texts are interned, so their addresses stand for them. */
+static char *toolchain_id(const char *const *texts)
+{
+    return g_strdup_printf("%p%p%p%p%p", (void *)texts[AXIS_TOOLKIT], (void *)texts[AXIS_CUB],
+                           (void *)texts[AXIS_HOST_CXX], (void *)texts[AXIS_STD], (void *)texts[AXIS_FLAGS]);
+}
+
+static Toolchain *make_toolchain(Resolver *resolver, const Value *choice, GError **error)
+{
+    g_autoptr(Toolchain) toolchain = g_new0(Toolchain, 1);
+    if (!set_flags(resolver, choice, toolchain, error) ||
+        !find_parts(resolver->host, choice, toolchain, error))
+        return NULL;
+    Cell cell = {0};
+    toolchain_key(toolchain, &cell);
+    g_autofree char *id = toolchain_id(cell.key);
+    Toolchain *known = g_hash_table_lookup(resolver->by_key, id);
+    if (known)
+        return check_same_parts(known, toolchain, error) ? known : NULL;
+    g_hash_table_insert(resolver->by_key, g_steal_pointer(&id), toolchain);
+    g_ptr_array_add(resolver->toolchains, toolchain);
+    return g_steal_pointer(&toolchain);
+}
+
+const Toolchain *resolver_toolchain(Resolver *resolver, const Value *choice, GError **error)
+{
+    const char *texts[AXIS_COUNT];
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        texts[axis] = choice[axis].text;
+    g_autofree char *id = toolchain_id(texts);
+    Toolchain *toolchain = g_hash_table_lookup(resolver->by_choice, id);
+    if (!toolchain && (toolchain = make_toolchain(resolver, choice, error)))
+        g_hash_table_insert(resolver->by_choice, g_steal_pointer(&id), toolchain);
+    return toolchain;
+}
+
+const char *resolver_key_text(Resolver *resolver, Axis axis, const char *text)
+{
+    const char *found = NULL;
+    if (axis == AXIS_TOOLKIT && *text == '/') {
+        const Toolkit *toolkit = host_toolkit(resolver->host, text, NULL);
+        found = toolkit ? toolkit->version : NULL;
+    } else if (axis == AXIS_CUB && *text == '/') {
+        const Cub *cub = host_cub(resolver->host, text, NULL);
+        found = cub ? cub->version : NULL;
+    } else if (axis == AXIS_HOST_CXX &&
+               !g_regex_match_simple("^(gcc|clang)(-[0-9.]+)?$", text, G_REGEX_RAW, 0)) {
+        const HostCxx *cxx = host_cxx(resolver->host, text, NULL, NULL);
+        found = cxx ? cxx->name : NULL;
+    } else if (axis == AXIS_FLAGS) {
+        g_autoptr(GPtrArray) words = all_flags(resolver, text, NULL);
+        found = words ? flags_key(words) : NULL;
+    }
+    return g_intern_string(found ? found : text);
+}
+
+static gboolean any_toolkit_accepts(Host *host, Target target)
+{
+    const GPtrArray *toolkits = host_toolkits(host);
+    for (guint i = 0; i < toolkits->len; i++)
+        if (target_set_has(((const Toolkit *)toolkits->pdata[i])->targets, target))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean resolver_check_targets(Resolver *resolver, const TargetSet *targets, const Toolkit *toolkit,
+                                GError **error)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        Target target = target_set_at(targets, i), nearest;
+        if (!(toolkit && target_set_has(toolkit->targets, target)) && !facts_target_known(target, &nearest) &&
+            !any_toolkit_accepts(resolver->host, target))
+            return error_set(error, STATUS_INPUT, "no known toolkit builds %s; the nearest target is %s",
+                             target_name(target), target_name(nearest));
+    }
+    return TRUE;
+}
+
+static TargetSet *listed_targets(Resolver *resolver, const char *text, const Toolkit *toolkit,
+                                 const char *fallback, GError **error)
+{
+    g_autoptr(ArchList) list = arch_list_parse(text, NULL, error);
+    if (!list || !resolver_check_targets(resolver, list->targets, toolkit, error))
+        return NULL;
+    for (guint i = 0; i < list->notes->len; i++)
+        selection_note(resolver->selection, "%s", (const char *)list->notes->pdata[i]);
+    if (!fallback || !(list->keywords & ARCH_NATIVE))
+        return host_resolve_archs(resolver->host, list, toolkit, error);
+
+    const Driver *driver = host_driver(resolver->host, error);
+    g_autoptr(TargetSet) instead = driver ? listed_targets(resolver, fallback, toolkit, NULL, error) : NULL;
+    if (!instead)
+        return NULL;
+    if (!driver->gpus->len) {
+        selection_note(resolver->selection, "`native` found no GPU (%s), so it falls back to %s",
+                       driver->absence, fallback);
+        list->keywords &= ~(guint)ARCH_NATIVE;
+        target_set_add_all(list->targets, instead);
+    }
+    return host_resolve_archs(resolver->host, list, toolkit, error);
+}
+
+static TargetSet *default_targets(Resolver *resolver, const Toolkit *toolkit, GError **error)
+{
+    g_autoptr(TargetSet) targets = listed_targets(resolver, "all-major", toolkit, NULL, error);
+    if (!targets || resolver->request->portable || resolver->request->shard_count)
+        return g_steal_pointer(&targets);
+    const Driver *driver = host_driver(resolver->host, error);
+    if (!driver)
+        return NULL;
+    for (guint i = 0; i < driver->gpus->len; i++) {
+        Target cubin = {.arch = (guint16)g_array_index(driver->gpus, Gpu, i).arch};
+        if (target_set_has(toolkit->targets, cubin))
+            target_set_add(targets, cubin);
+    }
+    return g_steal_pointer(&targets);
+}
+
+static TargetSet *find_targets(Resolver *resolver, const Value *value, const Toolkit *toolkit, GError **error)
+{
+    if (!value->text)
+        return default_targets(resolver, toolkit, error);
+    gboolean host = strcmp(value->text, TARGETS_HOST) == 0;
+    if (!host && strcmp(value->text, TARGETS_OF_NVCC) != 0)
+        return listed_targets(resolver, value->text, toolkit, resolver->request->fallback, error);
+    TargetSet *targets = target_set_new();
+    const ToolkitFacts *facts = facts_toolkit(load_cuda_number(toolkit->version));
+    Target usual =
+        facts ? (Target){.arch = (guint16)facts->default_arch} : target_set_at(toolkit->targets, 0);
+    target_set_add(targets, host ? TARGET_HOST : usual);
+    if (!host)
+        target_set_add(targets, target_as_ptx(usual));
+    return targets;
+}
+
+const TargetSet *resolver_targets(Resolver *resolver, const Value *value, const Toolkit *toolkit,
+                                  GError **error)
+{
+    g_autofree char *id = g_strdup_printf("%p%p", (void *)value->text, (void *)toolkit);
+    TargetSet *targets = g_hash_table_lookup(resolver->targets, id);
+    if (!targets && (targets = find_targets(resolver, value, toolkit, error)))
+        g_hash_table_insert(resolver->targets, g_steal_pointer(&id), targets);
+    if (!targets)
+        value_blame(value, error);
+    return targets;
+}

@@ -1,0 +1,194 @@
+#include "matrix/selection.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "matrix/expansion.h"
+#include "matrix/filter.h"
+#include "matrix/input.h"
+#include "matrix/project.h"
+#include "matrix/shard.h"
+
+void selection_note(Selection *selection, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (!g_ptr_array_find_with_equal_func(selection->notes, note, g_str_equal, NULL))
+        words_add(selection->notes, note, NULL);
+}
+
+/* Writes `all` out as versions. With no toolkit at all it stays, as the default, whose absence has a remedy.
+ */
+static void spell_out_toolkits(Clause *clause, Host *host)
+{
+    Values *values = clause->axes[AXIS_TOOLKIT];
+    for (guint i = 0; values && i < values->len; i++) {
+        Value all = *values_at(values, i);
+        if (g_strcmp0(all.text, "all") != 0)
+            continue;
+        const GPtrArray *toolkits = host_toolkits(host);
+        values_at(values, i)->text = NULL;
+        for (guint j = 0; j < toolkits->len; j++) {
+            all.text = g_intern_string(((const Toolkit *)toolkits->pdata[j])->version);
+            if (j == 0)
+                *values_at(values, i) = all;
+            else
+                g_array_insert_val(values, i + j, all);
+        }
+    }
+}
+
+static gboolean names_a_subject(const char *glob, const GPtrArray *subjects, gboolean corpus_only)
+{
+    for (guint i = 0; i < subjects->len; i++) {
+        const Subject *subject = subjects->pdata[i];
+        if ((!corpus_only || subject->kind == UNIT_CORPUS) &&
+            filter_pattern_matches(AXIS_KERNEL, glob, subject->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean refuse_glob(const Value *glob, const GPtrArray *subjects, GError **error)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (guint i = 0; i < subjects->len; i++)
+        words_add(names, ((const Subject *)subjects->pdata[i])->name, NULL);
+    const char *nearest = text_nearest(glob->text, (const char *const *)words_strv(names));
+    error_set(error, STATUS_INPUT, "no kernel or source matches `%s`; the nearest is `%s`", glob->text,
+              nearest);
+    return value_blame(glob, error);
+}
+
+/* Cells name a source from the root, but a user may well name it from `folder`. */
+static void rebase_globs(Values *globs, const GPtrArray *subjects, const char *folder, const char *root)
+{
+    for (guint i = 0; globs && i < globs->len; i++) {
+        Value *glob = values_at(globs, i);
+        if (names_a_subject(glob->text, subjects, FALSE))
+            continue;
+        g_autofree char *path = input_path(glob->text, folder), *name = input_name(path, root);
+        if (names_a_subject(name, subjects, FALSE))
+            glob->text = g_intern_string(name);
+    }
+}
+
+static gboolean check_globs(const Values *globs, const GPtrArray *subjects, gboolean corpus_only,
+                            GError **error)
+{
+    for (guint i = 0; globs && i < globs->len; i++)
+        if (!names_a_subject(values_at(globs, i)->text, subjects, corpus_only))
+            return refuse_glob(values_at(globs, i), subjects, error);
+    return TRUE;
+}
+
+/* Settles the values that depend on what there is: `all`, and the names of kernels. */
+static gboolean settle_matrix(Matrix *matrix, const GPtrArray *subjects, Host *host, const char *root,
+                              GError **error)
+{
+    g_autofree char *here = files_resolve(".");
+    rebase_globs(matrix->selected, subjects, here, root);
+    spell_out_toolkits(matrix->base, host);
+    const GPtrArray *lists[] = {matrix->includes, matrix->excludes, matrix->expects};
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (guint j = 0; j < lists[i]->len; j++) {
+            Clause *clause = lists[i]->pdata[j];
+            spell_out_toolkits(clause, host);
+            rebase_globs(clause->axes[AXIS_KERNEL], subjects, matrix->folder, root);
+            if (lists[i] == matrix->includes && !matrix->files_overridden &&
+                !check_globs(clause->axes[AXIS_KERNEL], subjects, FALSE, error))
+                return FALSE;
+        }
+    }
+    return check_globs(matrix->base->axes[AXIS_KERNEL], subjects, TRUE, error) &&
+           check_globs(matrix->selected, subjects, FALSE, error);
+}
+
+/* A user's file may also name libraries of the system's, which the linker finds or fails to. */
+static gboolean comes_with_toolkits(const char *library)
+{
+    static const char *const starts[] = {"cublas", "cufft", "curand", "cusolver", "cusparse",
+                                         "npp",    "nvrtc", "nvjpeg", "nvJitLink"};
+    for (guint i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(library, starts[i]))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean check_libraries(const GPtrArray *units, GError **error)
+{
+    for (guint i = 0; i < units->len; i++) {
+        const Unit *unit = units->pdata[i];
+        const Toolkit *toolkit = unit->toolchain->toolkit;
+        for (char **name = unit->libraries; name && *name; name++) {
+            if (!comes_with_toolkits(*name) || (unit->needs && needs_name_library(unit->needs, *name)) ||
+                toolkit_has_library(toolkit, *name))
+                continue;
+            g_autofree char *remedy = toolkit_library_remedy(toolkit, *name);
+            return error_set(error, STATUS_ENVIRONMENT,
+                             "%s needs the library %s, which CUDA %s lacks; run: %s", unit->name, *name,
+                             toolkit->version, remedy);
+        }
+    }
+    return TRUE;
+}
+
+static gboolean select_units(Selection *selection, const Request *request, Host *host, const char *root,
+                             GError **error)
+{
+    g_autoptr(Matrix) matrix = matrix_new(request, error);
+    GPtrArray *subjects = subjects_new();
+    g_ptr_array_add(selection->owned, subjects);
+    if (!matrix || !subjects_add_files(subjects, matrix, root, error) ||
+        (matrix->databases->len && !project_add_subjects(subjects, matrix, host, root, selection, error)) ||
+        !settle_matrix(matrix, subjects, host, root, error))
+        return FALSE;
+    g_autoptr(Resolver) resolver = resolver_new(request, matrix, host, selection, error);
+    if (!resolver || !expansion_run(matrix, subjects, resolver, selection, error))
+        return FALSE;
+    if (!selection->units->len)
+        return error_set(error, STATUS_INPUT, "no cell is selected: `exclude` removes them all");
+    selection->digest = shard_digest(selection, root);
+    if (matrix->databases->len)
+        project_finish_units(selection->units, root);
+    return TRUE;
+}
+
+Selection *selection_new(const Request *request, Host *host, GError **error)
+{
+    g_autoptr(Selection) selection = g_new(Selection, 1);
+    *selection = (Selection){
+        .units = g_ptr_array_new_with_free_func(unit_free),
+        .rules = g_array_new(FALSE, FALSE, sizeof(ExpectRule)),
+        .dropped_flags = words_new(),
+        .notes = words_new(),
+        .owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+    };
+    g_autofree char *root = files_resolve(request->root ? request->root : ".");
+    if (!g_file_test(root, G_FILE_TEST_IS_DIR)) {
+        error_set(error, STATUS_INPUT, "--root: %s is no folder", root);
+        return NULL;
+    }
+    if (!select_units(selection, request, host, root, error) || !check_libraries(selection->units, error))
+        return NULL;
+    if (request->shard_count)
+        shard_keep(selection->units, request->shard, request->shard_count);
+    for (guint i = 0; i < selection->units->len; i++) {
+        const Unit *unit = selection->units->pdata[i];
+        selection->cells += unit_rows(unit) * unit->targets->len;
+    }
+    return g_steal_pointer(&selection);
+}
+
+void selection_free(Selection *selection)
+{
+    g_ptr_array_unref(selection->units);
+    g_array_unref(selection->rules);
+    g_ptr_array_unref(selection->dropped_flags);
+    g_ptr_array_unref(selection->notes);
+    g_ptr_array_unref(selection->owned);
+    g_free(selection);
+}

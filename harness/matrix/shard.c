@@ -1,0 +1,119 @@
+#include "matrix/shard.h"
+
+#include <stdlib.h>
+
+#include "matrix/includes.h"
+#include "matrix/subject.h"
+#include "results/expect.h"
+
+/* Something to deal out or to fill: a unit and its cost, or a shard and its load. */
+typedef struct {
+    guint index;
+    gint64 size;
+} Lot;
+
+static int compare_lots(gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
+{
+    const Lot *left = a, *right = b;
+    if (left->size != right->size)
+        return left->size < right->size ? -1 : 1;
+    return left->index < right->index ? -1 : left->index > right->index;
+}
+
+/* The host pass costs about as much as one more target. */
+static gint64 unit_cost(const Unit *unit)
+{
+    return (gint64)unit->subject->weight * unit->sources->len * (unit->targets->len + 1);
+}
+
+/* The dearest unit left goes to the shard with the least so far. */
+void shard_keep(GPtrArray *units, guint index, guint count)
+{
+    gsize total = 0;
+    g_autofree Unit **all = (Unit **)g_ptr_array_steal(units, &total);
+    g_autofree Lot *costs = g_new(Lot, total + 1), *shards = g_new(Lot, total + 1);
+    g_autofree gboolean *kept = g_new0(gboolean, total + 1);
+    g_autoptr(GSequence) loads = g_sequence_new(NULL);
+    for (guint i = 0; i < total; i++) {
+        costs[i] = (Lot){i, -unit_cost(all[i])};
+        shards[i] = (Lot){i + 1, 0};
+        if (i < count)
+            g_sequence_append(loads, &shards[i]);
+    }
+    qsort_r(costs, total, sizeof(Lot), compare_lots, NULL);
+    for (guint i = 0; i < total; i++) {
+        GSequenceIter *lightest = g_sequence_get_begin_iter(loads);
+        Lot *shard = g_sequence_get(lightest);
+        kept[costs[i].index] = shard->index == index;
+        shard->size -= costs[i].size;
+        g_sequence_sort_changed(lightest, compare_lots, NULL);
+    }
+    for (guint i = 0; i < total; i++) {
+        if (kept[i])
+            g_ptr_array_add(units, all[i]);
+        else
+            unit_free(all[i]);
+    }
+}
+
+typedef struct {
+    Hash *hash;
+    const char *root;
+    GRegex *outside; /* the folders of an absolute path */
+    Includes *includes;
+    GHashTable *seen; /* subjects */
+} Digesting;
+
+/* Paths count by their place under the root, or else by their last name. */
+static void hash_flags(const Digesting *digesting, char *const *flags)
+{
+    for (; *flags; flags++) {
+        g_autoptr(GString) word = g_string_new(*flags);
+        g_string_replace(word, digesting->root, ".", 0);
+        g_autofree char *portable =
+            g_regex_replace_literal(digesting->outside, word->str, -1, 0, "", 0, NULL);
+        hash_text(digesting->hash, "flag", portable);
+    }
+}
+
+static void hash_subject(const Digesting *digesting, const Subject *subject)
+{
+    for (guint i = 0; i < subject->sources->len; i++) {
+        const Source *source = subject->sources->pdata[i];
+        hash_text(digesting->hash, "source", source->name);
+        hash_flags(digesting, source->flags);
+    }
+}
+
+static void hash_unit(const Digesting *digesting, const Unit *unit)
+{
+    Cell cell = {.key[AXIS_KERNEL] = unit->name};
+    toolchain_key(unit->toolchain, &cell);
+    for (Axis axis = 0; axis < AXIS_FLAGS; axis++)
+        hash_text(digesting->hash, "key", cell.key[axis]);
+    hash_bytes(digesting->hash, "targets", unit->targets->data, unit->targets->len * sizeof(Target));
+    hash_flags(digesting, unit->toolchain->flag_words);
+    if (g_hash_table_add(digesting->seen, (gpointer)unit->subject))
+        hash_subject(digesting, unit->subject);
+    for (guint i = 0; i < unit->subject->sources->len; i++)
+        includes_hash(digesting->includes, unit->subject->sources->pdata[i], unit->toolchain->flag_words,
+                      digesting->hash);
+}
+
+Digest shard_digest(const Selection *selection, const char *root)
+{
+    g_autoptr(Hash) hash = hash_new();
+    g_autoptr(GRegex) outside = g_regex_new("(?:^(?:-[IL])?|[=,\"])\\K/[^,\"]*/", G_REGEX_RAW, 0, NULL);
+    g_autoptr(Includes) includes = includes_new(root);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Digesting digesting = {hash, root, outside, includes, seen};
+    for (guint i = 0; i < selection->units->len; i++)
+        hash_unit(&digesting, selection->units->pdata[i]);
+    for (guint i = 0; i < selection->rules->len; i++) {
+        const ExpectRule *rule = &g_array_index(selection->rules, ExpectRule, i);
+        for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+            hash_text(hash, "pattern", rule->pattern.axis[axis]);
+        hash_text(hash, "outcome", outcome_name(rule->outcome));
+    }
+    return hash_digest(hash);
+}

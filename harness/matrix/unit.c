@@ -1,0 +1,39 @@
+#include "matrix/unit.h"
+
+#include "matrix/needs.h"
+
+guint unit_rows(const Unit *unit)
+{
+    return unit->kind == UNIT_ENTRIES ? unit->sources->len : 1;
+}
+
+void toolchain_key(const Toolchain *toolchain, Cell *cell)
+{
+    cell->key[AXIS_TOOLKIT] = g_intern_string(toolchain->toolkit->version);
+    cell->key[AXIS_CUB] = g_intern_string(toolchain->cub ? toolchain->cub->version : "bundled");
+    cell->key[AXIS_HOST_CXX] = g_intern_string(toolchain->host_cxx->name);
+    cell->key[AXIS_STD] = g_intern_string(toolchain->std ? toolchain->std : "default");
+    cell->key[AXIS_FLAGS] = g_intern_string(toolchain->flags);
+}
+
+Cell unit_cell(const Unit *unit, guint row, Target target)
+{
+    const Source *source = unit->sources->pdata[row];
+    Cell cell = {.unmet_need = unit->needs ? needs_unmet(unit->needs, unit->toolchain, target) : NULL};
+    toolchain_key(unit->toolchain, &cell);
+    cell.key[AXIS_KERNEL] = g_intern_string(unit->kind == UNIT_ENTRIES ? source->name : unit->name);
+    cell.key[AXIS_TARGET] = target_name(target);
+    if (source->variant) {
+        g_autofree char *flags = g_strjoin(" ", source->variant, unit->toolchain->flags, NULL);
+        cell.key[AXIS_FLAGS] = g_intern_string(g_strstrip(flags));
+    }
+    return cell;
+}
+
+void unit_free(gpointer data)
+{
+    Unit *unit = data;
+    g_ptr_array_unref(unit->sources);
+    g_array_unref(unit->targets);
+    g_free(unit);
+}

@@ -190,7 +190,7 @@ static gboolean line_holds(const Line *line, const Toolchain *toolchain, Target 
 {
     for (guint i = 0; i < line->alternatives->len; i++) {
         Condition condition = g_array_index(line->alternatives, Condition, i);
-        if (!condition.test->holds(condition.operand, toolchain, target) == condition.test->negated)
+        if (condition.test->holds(condition.operand, toolchain, target) != condition.test->negated)
             return TRUE;
     }
     return FALSE;

@@ -1,4 +1,4 @@
-// atomicAdd on bfloat16. From CUDA 12.2 the header emulates it on some GPUs that have no instruction.
+// atomicAdd on bfloat16. From CUDA 12.2 the header emulates it on Volta and Turing.
 // needs: arch>=70
 // needs: arch>=80 or toolkit>=12.2
 #include <archproof.cuh>

@@ -4,7 +4,7 @@
 #include <cufft.h>
 
 struct CufftComplex : archproof::Kernel {
-    const int length = size(64, 1024), batch = size(3, 1 << 15);
+    const int length = 64, batch = size(3, 1 << 19);
     Buffer<float> signal = random<float>(2 * length * batch, -1, 1),
                   spectrum = output<float>(2 * length * batch);
     cufftHandle plan = 0;

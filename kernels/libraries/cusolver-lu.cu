@@ -1,5 +1,5 @@
-// cuSOLVER: an LU factorisation with pivoting. The factors, multiplied, must give the matrix with its rows
-// swapped. libraries: cusolver
+// cuSOLVER: an LU factorisation, whose factors must multiply to the matrix with its rows swapped.
+// libraries: cusolver
 #include <archproof.cuh>
 #include <cusolverDn.h>
 

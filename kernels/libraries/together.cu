@@ -1,5 +1,5 @@
-// cuBLAS, cuSOLVER and cuFFT in one binary. cuBLAS forms b = A x, cuSOLVER recovers x, and cuFFT transforms
-// it. libraries: cublas cufft cusolver
+// Three libraries in one binary: cuBLAS forms b = A x, cuSOLVER recovers x, and cuFFT transforms it.
+// libraries: cublas cufft cusolver
 #include <archproof.cuh>
 #include <cublas_v2.h>
 #include <cufft.h>

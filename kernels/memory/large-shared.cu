@@ -1,5 +1,4 @@
-// More than 48 KiB of shared memory, which a kernel has to ask for: look-ups in a table as big as the GPU
-// allows.
+// More than 48 KiB of shared memory, which a kernel has to ask for: a table as big as the GPU allows.
 #include <archproof.cuh>
 
 constexpr int threads = 1024;

@@ -32,7 +32,8 @@ struct GridSync : archproof::Kernel {
     {
         unsigned *pointer = values;
         void *arguments[] = {&pointer};
-        must(cudaLaunchCooperativeKernel(pass_along, count / threads, threads, arguments, 0, stream));
+        const void *kernel = reinterpret_cast<const void *>(pass_along);
+        must(cudaLaunchCooperativeKernel(kernel, count / threads, threads, arguments, 0, stream));
     }
 
     void check() override

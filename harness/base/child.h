@@ -25,7 +25,8 @@ typedef enum {
 typedef struct {
     ChildEnd end;
     int code;
-    char *output; /* never NULL */
+    gboolean abandoned; /* it would not die, and may still be running */
+    char *output;       /* never NULL */
     double wall_seconds;
     double cpu_seconds;
 } ChildResult;

@@ -155,14 +155,14 @@ static void wait_for_event(const Pool *pool)
     sigprocmask(SIG_SETMASK, &usual, NULL);
 }
 
-static gboolean is_stopped(const Pool *pool)
+gboolean pool_is_stopped(const Pool *pool)
 {
     return pool->failure || interruption;
 }
 
 static void advance_all(Pool *pool)
 {
-    for (guint i = 0; i < pool->running->len && !is_stopped(pool);) {
+    for (guint i = 0; i < pool->running->len && !pool_is_stopped(pool);) {
         Child *child = pool->running->pdata[i];
         if (!process_advance(child)) {
             i++;
@@ -170,7 +170,7 @@ static void advance_all(Pool *pool)
         }
         g_ptr_array_remove_index(pool->running, i);
         pool->free_slots += child->slotted;
-        if (!is_stopped(pool))
+        if (!pool_is_stopped(pool))
             child->done(&child->result, child->data);
         process_free(child);
     }
@@ -186,9 +186,11 @@ gboolean pool_run(Pool *pool, GError **error)
             sigaction(handled_signals[i],
                       &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
     }
-    while (!is_stopped(pool)) {
+    while (!pool_is_stopped(pool)) {
         if (pool->tick)
             pool->tick(pool->tick_data);
+        if (pool_is_stopped(pool))
+            break;
         fill_slots(pool);
         if (!pool->running->len)
             break;

@@ -43,6 +43,9 @@ void pool_set_tick(Pool *pool, void (*tick)(gpointer data), gpointer data);
 /* Makes `pool_run` return FALSE with this error, which it takes. The first one wins. */
 void pool_fail(Pool *pool, GError *error);
 
+/* Whether it has failed or been interrupted. */
+gboolean pool_is_stopped(const Pool *pool);
+
 /* Runs until no child is left. FALSE after `pool_fail`, SIGINT, SIGTERM or SIGHUP. */
 gboolean pool_run(Pool *pool, GError **error);
 

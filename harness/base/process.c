@@ -164,6 +164,7 @@ static void finish(Child *child, gboolean exited)
                : WIFSIGNALED(status)       ? CHILD_SIGNALLED
                                            : CHILD_EXITED,
         .code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status),
+        .abandoned = !exited,
         .output = child_take_output(child),
         .wall_seconds = (double)(g_get_monotonic_time() - child->started) / G_USEC_PER_SEC,
         .cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),

@@ -92,14 +92,57 @@ char **words_strv(GPtrArray *words)
     return (char **)words->pdata;
 }
 
-char *text_command(char *const *argv)
+static void append_quoted(GString *line, const char *word)
+{
+    gboolean plain = *word && !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%")];
+    g_autofree char *quoted = plain ? NULL : g_shell_quote(word);
+    g_string_append(line, plain ? word : quoted);
+}
+
+/* Where the home folder starts a path in `text`, or NULL. */
+static const char *find_home(const char *text)
+{
+    const char *home = g_get_home_dir();
+    size_t length = strlen(home);
+    for (const char *at = text; length > 1 && (at = strstr(at, home)); at++) {
+        gboolean starts = at == text || strchr(" \t\n'\"`=,:(<", at[-1]) || (at - text >= 2 && at[-2] == '-');
+        if (starts && (at[length] == '/' || at[length] == '\0'))
+            return at;
+    }
+    return NULL;
+}
+
+static char *join_command(char *const *argv, gboolean hide_home)
 {
     GString *line = g_string_new(NULL);
     for (char *const *word = argv; *word; word++) {
-        gboolean plain =
-            **word && !(*word)[strspn(*word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=/.,:@%")];
-        g_autofree char *quoted = plain ? NULL : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", word == argv ? "" : " ", plain ? *word : quoted);
+        const char *home = hide_home ? find_home(*word) : NULL;
+        const char *rest = home ? home + strlen(g_get_home_dir()) : *word;
+        g_autofree char *before = g_strndup(*word, home ? (gsize)(home - *word) : 0);
+        g_string_append(line, word == argv ? "" : " ");
+        if (*before)
+            append_quoted(line, before);
+        g_string_append(line, home ? "\"$HOME\"" : "");
+        if (*rest || !home)
+            append_quoted(line, rest);
     }
     return g_string_free(line, FALSE);
+}
+
+char *text_command(char *const *argv)
+{
+    return join_command(argv, FALSE);
+}
+
+char *text_command_without_home(char *const *argv)
+{
+    return join_command(argv, TRUE);
+}
+
+char *text_without_home(const char *text)
+{
+    GString *shown = g_string_new(NULL);
+    for (const char *home; (home = find_home(text)); text = home + strlen(g_get_home_dir()))
+        g_string_append_c(g_string_append_len(shown, text, home - text), '~');
+    return g_string_free(g_string_append(shown, text), FALSE);
 }

@@ -21,3 +21,7 @@ char **words_strv(GPtrArray *words);
 
 /* One line that a shell reads back as `argv`, quoted only where it must be. The caller frees it. */
 char *text_command(char *const *argv);
+
+/* For text that others will read: the home folder, which holds the user's name, becomes `~` or "$HOME". */
+char *text_without_home(const char *text);
+char *text_command_without_home(char *const *argv);

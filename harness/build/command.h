@@ -3,6 +3,27 @@
 
 #include "matrix/unit.h"
 
+typedef enum { DEVICE_CODE_WHOLE, DEVICE_CODE_RELOCATABLE, DEVICE_CODE_LTO } DeviceCode;
+
+typedef enum {
+    LINK_NONE,
+    LINK_DEVICE,  /* nvlink alone, for relocatable database entries */
+    LINK_KERNEL,  /* a shared object with the kernel entry point */
+    LINK_PROGRAM, /* an executable with `main` */
+} LinkKind;
+
+/* What the flags make of a source's device code. */
+DeviceCode command_device_code(const Unit *unit, const Source *source);
+
 /* Compiles one source for these targets to `object`, when run in the source's folder. */
 GPtrArray *command_compile(const Unit *unit, const Source *source, const TargetSet *targets,
                            const char *object);
+GPtrArray *command_compile_one(const Unit *unit, const Source *source, Target target, const char *object);
+
+/* Assembles a PTX file for its own arch, under the source's flags. */
+GPtrArray *command_assemble(const Unit *unit, const Source *source, Target target, const char *ptx,
+                            const char *cubin);
+
+/* Links objects, when run in the first source's folder. With a `target`, it device-links for it too. */
+GPtrArray *command_link(const Unit *unit, LinkKind kind, char *const *objects, const Target *target,
+                        const char *output);

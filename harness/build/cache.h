@@ -1,0 +1,30 @@
+/* The cache: checksummed entries, each a JSON record and some files, published by rename. A damaged entry is
+ * a miss, and any number of runs may share the folder. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/json.h"
+
+#define CACHE_DEFAULT_LIMIT ((guint64)5 << 30)
+
+typedef struct Cache Cache;
+
+typedef struct {
+    guint64 entries, bytes;
+} CacheUsage;
+
+Cache *cache_new(const char *folder, guint64 limit);
+/* Trims it to its limit, if this run added to it. */
+void cache_free(Cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cache, cache_free)
+
+/* Stores the record with the files `names` of `folder`; `names` may be NULL. A failure only costs a later
+ * miss. */
+void cache_store(Cache *cache, const Digest *key, const json_t *record, const char *folder,
+                 const char *const *names);
+
+/* NULL on a miss. Otherwise the entry's files are now in `folder`, and the caller owns the record. */
+json_t *cache_fetch(Cache *cache, const Digest *key, const char *folder);
+
+/* Removes the least recently used entries until at most `limit` bytes are left, and says what is left. */
+CacheUsage cache_trim(Cache *cache, guint64 limit);

@@ -1,0 +1,177 @@
+#include "build/command.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+static gboolean is_one_of(const char *word, const char *a, const char *b)
+{
+    return strcmp(word, a) == 0 || strcmp(word, b) == 0;
+}
+
+static gboolean is_lto_flag(const char *word)
+{
+    return is_one_of(word, "-dlto", "--dlink-time-opt") || is_one_of(word, "-lto", "--lto");
+}
+
+static gboolean is_device_compile_flag(const char *word)
+{
+    return is_one_of(word, "-dc", "--device-c");
+}
+
+static GPtrArray *flags_of(const Unit *unit, const Source *source)
+{
+    GPtrArray *flags = words_new();
+    words_add_all(flags, source->flags);
+    if (unit->kind != UNIT_HOST_ENTRY)
+        words_add_all(flags, unit->toolchain->flag_words);
+    return flags;
+}
+
+DeviceCode command_device_code(const Unit *unit, const Source *source)
+{
+    g_autoptr(GPtrArray) flags = flags_of(unit, source);
+    DeviceCode code = DEVICE_CODE_WHOLE;
+    for (char **word = words_strv(flags); *word; word++) {
+        const char *value = NULL;
+        if (is_lto_flag(*word))
+            return DEVICE_CODE_LTO;
+        if (is_device_compile_flag(*word))
+            value = "true";
+        else if (is_one_of(*word, "-rdc", "--relocatable-device-code"))
+            value = word[1];
+        else if (g_str_has_prefix(*word, "-rdc=") || g_str_has_prefix(*word, "--relocatable-device-code="))
+            value = strchr(*word, '=') + 1;
+        if (value)
+            code = strcmp(value, "true") == 0 ? DEVICE_CODE_RELOCATABLE : DEVICE_CODE_WHOLE;
+    }
+    return code;
+}
+
+/* The CUB axis comes before the user's own -I, so that it decides which CUB is read. */
+static void add_cub(GPtrArray *words, const Cub *cub)
+{
+    for (char **folder = cub ? cub->include_dirs : NULL; folder && *folder; folder++)
+        words_add(words, "-I", *folder, NULL);
+}
+
+static GPtrArray *start_nvcc(const Unit *unit, const Source *source)
+{
+    const Toolchain *toolchain = unit->toolchain;
+    GPtrArray *words = words_new();
+    words_add(words, toolchain->toolkit->nvcc, "-ccbin", toolchain->host_cxx->path, NULL);
+    add_cub(words, toolchain->cub);
+    if (toolchain->std)
+        words_printf(words, "-std=c++%s", toolchain->std);
+    /* -dc is also a phase, and -dlto refuses -gencode when compiling, so both become what they imply. */
+    g_autoptr(GPtrArray) flags = flags_of(unit, source);
+    for (char **word = words_strv(flags); *word; word++)
+        words_add(words, is_lto_flag(*word) || is_device_compile_flag(*word) ? "-rdc=true" : *word, NULL);
+    if (unit->kind != UNIT_ENTRIES)
+        words_add(words, "-Xcompiler", "-fPIC", NULL);
+    return words;
+}
+
+static void add_target(GPtrArray *words, Target target, gboolean lto)
+{
+    const char *ptx = target_name(target_as_ptx(target));
+    words_add(words, "-gencode", NULL);
+    if (lto && !target.ptx)
+        words_printf(words, "arch=%s,code=lto%s", ptx, strchr(ptx, '_'));
+    else
+        words_printf(words, "arch=%s,code=%s", ptx, target_name(target));
+}
+
+static GPtrArray *compile_host_entry(const Unit *unit, const Source *source, const char *object)
+{
+    const Toolchain *toolchain = unit->toolchain;
+    gboolean is_c = g_str_has_suffix(source->path, ".c");
+    GPtrArray *words = words_new();
+    words_add(words, toolchain->host_cxx->path, "-x", is_c ? "c" : "c++", NULL);
+    add_cub(words, toolchain->cub);
+    words_add_all(words, source->flags);
+    if (toolchain->std && !is_c)
+        words_printf(words, "-std=gnu++%s", toolchain->std);
+    for (char **folder = toolchain->toolkit->include_dirs; *folder; folder++)
+        if (!g_strv_contains((const char *const *)toolchain->host_cxx->include_dirs, *folder))
+            words_add(words, "-isystem", *folder, NULL);
+    words_add(words, "-c", source->path, "-o", object, NULL);
+    return words;
+}
+
+GPtrArray *command_compile(const Unit *unit, const Source *source, const TargetSet *targets,
+                           const char *object)
+{
+    if (unit->kind == UNIT_HOST_ENTRY)
+        return compile_host_entry(unit, source, object);
+    GPtrArray *words = start_nvcc(unit, source);
+    if (unit->kind != UNIT_ENTRIES) {
+        g_autofree char *headers = files_resource("kernels/include");
+        words_add(words, "-I", headers, NULL);
+    }
+    gboolean lto = command_device_code(unit, source) == DEVICE_CODE_LTO;
+    for (guint i = 0; i < targets->len; i++)
+        add_target(words, target_set_at(targets, i), lto);
+    if (!g_str_has_suffix(source->path, ".cu"))
+        words_add(words, "-x", "cu", NULL);
+    words_add(words, "-c", source->path, "-o", object, NULL);
+    return words;
+}
+
+GPtrArray *command_compile_one(const Unit *unit, const Source *source, Target target, const char *object)
+{
+    g_autoptr(TargetSet) targets = target_set_new();
+    target_set_add(targets, target);
+    return command_compile(unit, source, targets, object);
+}
+
+GPtrArray *command_assemble(const Unit *unit, const Source *source, Target target, const char *ptx,
+                            const char *cubin)
+{
+    GPtrArray *words = start_nvcc(unit, source);
+    add_target(words, target_as_cubin(target), FALSE);
+    words_add(words, "-cubin", ptx, "-o", cubin, NULL);
+    return words;
+}
+
+static gboolean chooses_runtime(GPtrArray *words)
+{
+    for (char **word = words_strv(words); *word; word++)
+        if (g_str_has_prefix(*word, "-cudart") || g_str_has_prefix(*word, "--cudart"))
+            return TRUE;
+    return FALSE;
+}
+
+/* Kernels share one runtime in a worker, and export only their entry point: CUB keeps the PTX version in a
+ * GNU-unique symbol, which would make one slice dispatch as another. */
+static void add_kernel_options(GPtrArray *words)
+{
+    g_autofree char *exports = files_resource("kernels/include/archproof.map");
+    if (!chooses_runtime(words))
+        words_add(words, "-cudart", "shared", NULL);
+    words_add(words, "-shared", "-Xlinker", "--no-undefined,--version-script", "-Xlinker", NULL);
+    words_printf(words, strpbrk(exports, " '") ? "\"%s\"" : "%s", exports);
+}
+
+GPtrArray *command_link(const Unit *unit, LinkKind kind, char *const *objects, const Target *target,
+                        const char *output)
+{
+    const Source *source = unit->sources->pdata[0];
+    GPtrArray *words = start_nvcc(unit, source);
+    if (target)
+        add_target(words, *target, FALSE);
+    if (target && !target->ptx && command_device_code(unit, source) == DEVICE_CODE_LTO)
+        words_add(words, "-dlto", NULL);
+    if (kind == LINK_DEVICE || !target)
+        words_add(words, kind == LINK_DEVICE ? "-dlink" : "-nodlink", NULL);
+    if (kind == LINK_KERNEL)
+        add_kernel_options(words);
+    words_add_all(words, objects);
+    for (char **folder = unit->toolchain->toolkit->library_dirs; *folder; folder++)
+        words_add(words, "-L", *folder, NULL);
+    for (char **library = unit->libraries; library && *library; library++)
+        words_printf(words, "-l%s", *library);
+    words_add(words, "-o", output, NULL);
+    return words;
+}

@@ -1,0 +1,79 @@
+#include "build/evidence.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum { DIAGNOSTIC_LIMIT = 16 << 10, CONTEXT_BEFORE_ERROR = 2 << 10 };
+
+static void drop_job_folders(GString *text, const char *folder)
+{
+    for (const char *found; (found = strstr(text->str, folder));) {
+        const char *end = found + strlen(folder);
+        end += *end == '/' ? 1 + strspn(end + 1, G_CSET_DIGITS) : 0;
+        g_string_erase(text, found - text->str, end - found + (*end == '/'));
+    }
+}
+
+const char *evidence_diagnostic(const Job *job, const char *output)
+{
+    const char *error = strstr(output, "error"), *start = output;
+    if (strlen(output) > DIAGNOSTIC_LIMIT && error && error - output > CONTEXT_BEFORE_ERROR)
+        for (start = error - CONTEXT_BEFORE_ERROR; start > output && start[-1] != '\n';)
+            start--;
+    g_autoptr(GString) text = g_string_new(start == output ? "" : "[earlier output left out]\n");
+    g_auto(GStrv) lines = g_strsplit(start, "\n", -1);
+    char **line = lines;
+    for (; *line && text->len < DIAGNOSTIC_LIMIT; line++)
+        if (!g_str_has_prefix(*line, "ptxas info") && !strstr(*line, " bytes stack frame, "))
+            g_string_append_printf(text, "%.*s\n", DIAGNOSTIC_LIMIT, *line);
+    if (*line)
+        g_string_append(text, "[output cut; the cell's command shows the rest]");
+    drop_job_folders(text, job->folder);
+    g_autofree char *shown = text_without_home(g_strchomp(text->str));
+    return cell_text(shown);
+}
+
+static void add_call(GString *line, GPtrArray *argv)
+{
+    g_autofree char *call = text_command_without_home(words_strv(argv));
+    g_string_append_printf(line, "%s%s", line->len ? " && " : "", call);
+}
+
+/* Only relative paths in flags make the folder matter. */
+static void add_folder(GString *line, const Unit *unit, const Source *source)
+{
+    if ((!source->flags || !*source->flags || unit->kind == UNIT_CORPUS) && !*unit->toolchain->flags)
+        return;
+    g_autoptr(GPtrArray) argv = words_new();
+    words_add(argv, "cd", source->folder, NULL);
+    add_call(line, argv);
+}
+
+const char *evidence_command(const Unit *unit, const Built *built)
+{
+    Target target;
+    target_parse(built->cell.key[AXIS_TARGET], &target);
+    /* nvcc accepts bad PTX, so it is the cubin's build that shows the fault. */
+    target = built->cell.outcome == OUTCOME_BAD_PTX ? target_as_cubin(target) : target;
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GPtrArray) objects = words_new();
+    for (guint i = 0; i < unit->sources->len; i++) {
+        const Source *source = unit->sources->pdata[i];
+        if (built->link == LINK_NONE && i != built->source)
+            continue;
+        if (source->problem)
+            return NULL;
+        words_printf(objects, "/tmp/archproof-%u.o", objects->len + 1);
+        g_autoptr(GPtrArray) argv =
+            command_compile_one(unit, source, target, objects->pdata[objects->len - 1]);
+        add_folder(line, unit, source);
+        add_call(line, argv);
+    }
+    if (built->link != LINK_NONE) {
+        g_autoptr(GPtrArray) argv = command_link(unit, built->link, words_strv(objects),
+                                                 built->whole ? &target : NULL, "/tmp/archproof.out");
+        add_call(line, argv);
+    }
+    return cell_text(line->str);
+}

@@ -1,0 +1,11 @@
+/* What a failed cell shows its reader. Results are shared, so neither part names the user's home folder. */
+#pragma once
+
+#include "build/job.h"
+
+/* A tool's output without its resource report and the job's folders, cut to the part around the first error.
+ */
+const char *evidence_diagnostic(const Job *job, const char *output);
+
+/* A shell line of plain compiler calls that fails as the cell did. */
+const char *evidence_command(const Unit *unit, const Built *built);

@@ -1,0 +1,62 @@
+#include "build/figures.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* The number before `label`, as in "Used 24 registers"; 0 if the line has none. */
+static gint64 number_before(const char *line, const char *label)
+{
+    const char *start = strstr(line, label);
+    if (!start)
+        return 0;
+    while (start > line && g_ascii_isdigit(start[-1]))
+        start--;
+    return g_ascii_strtoll(start, NULL, 10);
+}
+
+static gboolean is_warning(const char *line)
+{
+    return !g_ascii_isspace(*line) && (strstr(line, ": warning") || g_str_has_prefix(line, "ptxas warning") ||
+                                       strstr(line, "; warning"));
+}
+
+void figures_add_step(BuildFigures *figures, const char *output, double cpu_seconds)
+{
+    figures->compile_seconds += cpu_seconds;
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        BuildFigures part = {
+            .warnings = is_warning(*line),
+            .spill_bytes =
+                number_before(*line, " bytes spill stores") + number_before(*line, " bytes spill loads"),
+        };
+        if (g_str_has_prefix(*line, "ptxas info")) {
+            part.registers = number_before(*line, " registers");
+            part.shared_bytes = number_before(*line, " bytes smem");
+        }
+        figures_add(figures, &part);
+    }
+}
+
+void figures_add(BuildFigures *figures, const BuildFigures *part)
+{
+    figures->compile_seconds += part->compile_seconds;
+    figures->image_bytes += part->image_bytes;
+    figures->registers = MAX(figures->registers, part->registers);
+    figures->spill_bytes += part->spill_bytes;
+    figures->shared_bytes = MAX(figures->shared_bytes, part->shared_bytes);
+    figures->warnings += part->warnings;
+}
+
+Outcome figures_failure(const char *output)
+{
+    const char *fatal = strstr(output, "nvcc fatal");
+    return fatal && strstr(fatal, "Unsupported gpu architecture") ? OUTCOME_UNSUPPORTED
+                                                                  : OUTCOME_BUILD_FAILED;
+}
+
+gint64 figures_file_size(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 ? info.st_size : 0;
+}

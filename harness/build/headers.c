@@ -1,0 +1,132 @@
+#include "build/headers.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+struct Headers {
+    GHashTable *files;    /* path to Header */
+    GHashTable *listings; /* folder to the set of its names in lower case */
+    struct timespec started;
+};
+
+static void header_free(gpointer data)
+{
+    Header *header = data;
+    g_ptr_array_unref(header->includes);
+    g_free(header->real_path);
+    g_free(header->path);
+    g_free(header);
+}
+
+Headers *headers_new(void)
+{
+    Headers *headers = g_new(Headers, 1);
+    headers->files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, header_free);
+    headers->listings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    /* Files are stamped by the coarse clock, which lags the exact one. */
+    clock_gettime(CLOCK_REALTIME_COARSE, &headers->started);
+    return headers;
+}
+
+void headers_free(Headers *headers)
+{
+    g_hash_table_unref(headers->files);
+    g_hash_table_unref(headers->listings);
+    g_free(headers);
+}
+
+/* Covers #include, #include_next, __has_include and macros such as _CCCL_HAS_INCLUDE. Comments and inactive
+ * branches count too: a name too many only costs a needless check. */
+static void find_includes(const char *text, const char *end, const char *keyword, GPtrArray *names)
+{
+    for (const char *at = text; (at = memmem(at, (gsize)(end - at), keyword, strlen(keyword)));) {
+        at += strlen(keyword);
+        at += g_ascii_strncasecmp(at, "_next", strlen("_next")) == 0 ? strlen("_next") : 0;
+        at += strspn(at, " \t(\\\r\n");
+        if (*at != '"' && *at != '<')
+            continue;
+        size_t length = strcspn(at + 1, *at == '"' ? "\"\n" : ">\n");
+        if (length > 0)
+            g_ptr_array_add(names, g_strndup(at, length + 1));
+    }
+}
+
+static gboolean mentions(const char *text, gsize size, const char *word)
+{
+    return memmem(text, size, word, strlen(word)) != NULL;
+}
+
+Header *headers_get(Headers *headers, const char *path)
+{
+    static const char *const volatile_words[] = {"__DATE__", "__TIME", ".incbin", ".include", "#embed"};
+    Header *header = g_hash_table_lookup(headers->files, path);
+    if (header)
+        return header;
+    header = g_new0(Header, 1);
+    header->path = g_strdup(path);
+    header->includes = words_new();
+    g_hash_table_insert(headers->files, header->path, header);
+
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    header->exists =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &text, &size, NULL);
+    if (!header->exists)
+        return header;
+    header->content = digest_of(text, size);
+    find_includes(text, text + size, "include", header->includes);
+    find_includes(text, text + size, "INCLUDE", header->includes);
+    header->reads_arch_list = mentions(text, size, "__CUDA_ARCH_LIST__");
+    for (gsize i = 0; i < G_N_ELEMENTS(volatile_words); i++)
+        header->is_volatile |= mentions(text, size, volatile_words[i]);
+    return header;
+}
+
+/* Most names are in few of the folders searched, and a listing says so without a system call for each. It is
+ * in lower case for the sake of file systems that ignore case. */
+static gboolean may_hold(Headers *headers, const char *folder, const char *name)
+{
+    GHashTable *listing = g_hash_table_lookup(headers->listings, folder);
+    if (!listing) {
+        listing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+        for (const char *entry; dir && (entry = g_dir_read_name(dir));)
+            g_hash_table_add(listing, g_ascii_strdown(entry, -1));
+        g_hash_table_insert(headers->listings, g_strdup(folder), listing);
+    }
+    g_autofree char *first = g_ascii_strdown(name, (gssize)strcspn(name, "/"));
+    return *name == '.' || g_hash_table_contains(listing, first);
+}
+
+Header *headers_find(Headers *headers, const char *folder, const char *name)
+{
+    if (*name != '/' && !may_hold(headers, folder, name))
+        return NULL;
+    g_autofree char *path = *name == '/' ? g_strdup(name) : g_strconcat(folder, "/", name, NULL);
+    Header *header = headers_get(headers, path);
+    return header->exists ? header : NULL;
+}
+
+static gboolean is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+gboolean headers_changed(const Headers *headers, const char *path)
+{
+    struct stat file, link;
+    return stat(path, &file) != 0 || lstat(path, &link) != 0 || !is_before(file.st_ctim, headers->started) ||
+           !is_before(link.st_ctim, headers->started);
+}
+
+const char *header_real_path(Header *header)
+{
+    if (!header->real_path)
+        header->real_path = files_resolve(header->path);
+    return header->real_path;
+}

@@ -1,0 +1,37 @@
+/* Everything outside the toolchain's tools that a unit's build depended on. */
+#pragma once
+
+#include "base/json.h"
+#include "build/headers.h"
+#include "matrix/unit.h"
+
+typedef struct {
+    Headers *headers;
+    const Unit *unit;
+    const char *work_folder;  /* what lies in it is no input; may be NULL */
+    GHashTable *read;         /* Header to its diagnostic as another toolkit's file, or NULL */
+    GHashTable *linked;       /* every path that the linker tried, found or not */
+    gboolean reads_arch_list; /* the user's code depends on which other targets are built with it */
+    gboolean is_volatile;     /* the same files may give another result, or not all of them are known */
+    const char *cub_version, *thrust_version, *cub_path; /* interned */
+} Inputs;
+
+Inputs *inputs_new(Headers *headers, const Unit *unit);
+void inputs_free(Inputs *inputs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inputs, inputs_free)
+
+/* Each notes the files that a tool's output names, relative to `folder`, and returns a diagnostic if one is
+ * another toolkit's, else NULL. The inputs own it. */
+const char *inputs_add_preprocessed(Inputs *inputs, const char *path, const char *folder);
+const char *inputs_add_linker_log(Inputs *inputs, const char *path, const char *folder);
+
+/* The lists of files; NULL if the result must not be kept. */
+json_t *inputs_to_json(const Inputs *inputs);
+void inputs_add_json(Inputs *inputs, const json_t *lists);
+
+/* Changes when a file does, and when any name that they include would now be found elsewhere. With `careful`,
+ * it is FALSE if a file has changed since the run began. */
+gboolean inputs_digest(const Inputs *inputs, const Cub *cub, gboolean careful, Digest *digest);
+
+/* Whether flags make compilers read files that they do not report, such as response files and plugins. */
+gboolean inputs_are_hidden(const Unit *unit);

@@ -1,0 +1,114 @@
+#include "build/job.h"
+
+#include "base/files.h"
+
+typedef struct {
+    gpointer thing;
+    GDestroyNotify destroy;
+} Owned;
+
+static void release_owned(gpointer data)
+{
+    const Owned *owned = data;
+    if (owned->thing)
+        owned->destroy(owned->thing);
+}
+
+guint job_cell_count(const Job *job)
+{
+    return unit_rows(job->unit) * job->unit->targets->len;
+}
+
+Job *job_new(const Shop *shop, const Unit *unit, const char *folder)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){
+        .shop = shop,
+        .unit = unit,
+        .folder = g_strdup(folder),
+        .inputs = inputs_new(shop->headers, unit),
+        .products = g_new0(Product, (gsize)unit->sources->len * unit->targets->len),
+        .bodies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .owned = g_array_new(FALSE, FALSE, sizeof(Owned)),
+    };
+    g_array_set_clear_func(job->owned, release_owned);
+    job->inputs->work_folder = shop->folder;
+    job->built = g_new0(Built, job_cell_count(job));
+    for (guint i = 0; i < job_cell_count(job); i++)
+        job->built[i].cell =
+            unit_cell(unit, i / unit->targets->len, target_set_at(unit->targets, i % unit->targets->len));
+    return job;
+}
+
+void job_free(Job *job)
+{
+    if (job->folders)
+        files_remove(job->folder);
+    g_array_unref(job->owned);
+    g_hash_table_unref(job->bodies);
+    inputs_free(job->inputs);
+    g_free(job->built);
+    g_free(job->products);
+    g_free(job->folder);
+    g_free(job);
+}
+
+gpointer job_own(Job *job, gpointer thing, GDestroyNotify destroy)
+{
+    Owned owned = {thing, destroy};
+    g_array_append_val(job->owned, owned);
+    return thing;
+}
+
+const char *job_path(Job *job, const char *folder, const char *name)
+{
+    return job_own(job, g_build_filename(folder, name, NULL), g_free);
+}
+
+const char *job_make_folder(Job *job)
+{
+    char *folder = job_own(job, g_strdup_printf("%s/%u", job->folder, ++job->folders), g_free);
+    GError *error = NULL;
+    if (!files_make_folder(folder, &error))
+        pool_fail(job->shop->pool, error);
+    return folder;
+}
+
+typedef struct {
+    Job *job;
+    StepDone done;
+    gpointer data;
+} Waiter;
+
+static void step_ended(const StepResult *result, gpointer data)
+{
+    const Waiter *waiter = data;
+    waiter->job->inputs->is_volatile |= result->timed_out;
+    waiter->done(result, waiter->data);
+    waiter->job->pending--;
+}
+
+void job_step(Job *job, Step step, StepDone done, gpointer data)
+{
+    Waiter *waiter = job_own(job, g_new(Waiter, 1), g_free);
+    *waiter = (Waiter){job, done, data};
+    step.child.timeout = job->shop->timeout;
+    step.child.env = step.child.env ? step.child.env : job->shop->env;
+    step.child.folder = step.child.folder ? step.child.folder : step.home;
+    step.child.priority = step.child.priority > 0 ? step.child.priority : PRIORITY_URGENT;
+    job->pending++;
+    step_run(job->shop->steps, &step, step_ended, waiter);
+}
+
+Product *job_product(Job *job, guint source, Target target)
+{
+    const TargetSet *targets = job->unit->targets;
+    return &job->products[source * targets->len + (guint)target_set_find(targets, target)];
+}
+
+void job_fail(Job *job, guint source, Target target, Outcome outcome, const char *stage,
+              const char *diagnostic)
+{
+    *job_product(job, source, target) = (Product){
+        .outcome = outcome, .stage = stage, .diagnostic = job_own(job, g_strdup(diagnostic), g_free)};
+}

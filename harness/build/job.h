@@ -1,0 +1,74 @@
+/* The build of one unit: each source is compiled for each target, and then the objects are linked. */
+#pragma once
+
+#include "build/command.h"
+#include "build/inputs.h"
+#include "build/step.h"
+
+/* What all jobs of a run share. */
+typedef struct {
+    Pool *pool;
+    Steps *steps;
+    Cache *cache; /* NULL with --isolate */
+    Headers *headers;
+    GStrv env;
+    const char *folder; /* holds the jobs' folders, and the tools' temporary files */
+    char *binaries;     /* the folder that linked files end up in, named by their content */
+    double timeout;     /* seconds for one step */
+} Shop;
+
+/* One source for one target. */
+typedef struct {
+    Outcome outcome;
+    const char *stage, *diagnostic;
+    BuildFigures figures;
+    const char *object; /* the job owns it */
+    gboolean shared;    /* the object may hold other targets too */
+} Product;
+
+/* One cell, as the build leaves it. */
+typedef struct {
+    Cell cell;
+    guint source;       /* the one that failed */
+    LinkKind link;      /* the link that was tried */
+    gboolean whole;     /* it was linked for this target alone */
+    const char *binary; /* interned; NULL if there is nothing to run */
+} Built;
+
+/* Steps that others wait for go first. Preprocessing goes last, so that its large output is soon used up. */
+enum { PRIORITY_PREPROCESS = 1, PRIORITY_COMPILE, PRIORITY_URGENT };
+
+typedef struct Job Job;
+struct Job {
+    const Shop *shop;
+    const Unit *unit;
+    char *folder;
+    Inputs *inputs;
+    Product *products;  /* sources by targets */
+    Built *built;       /* rows by targets */
+    GHashTable *bodies; /* see hollow.h */
+    guint pending;      /* steps under way */
+    gboolean linking;   /* every product is filled in */
+    guint progress;     /* products whose device code has been compiled */
+    guint folders;
+    GArray *owned;
+};
+
+Job *job_new(const Shop *shop, const Unit *unit, const char *folder);
+/* Removes its folder too. */
+void job_free(Job *job);
+
+/* Keeps `thing` until the job is freed, which may be with steps unfinished. Returns it. */
+gpointer job_own(Job *job, gpointer thing, GDestroyNotify destroy);
+const char *job_path(Job *job, const char *folder, const char *name);
+
+/* A new, empty folder. A failure stops the pool. */
+const char *job_make_folder(Job *job);
+
+/* Runs a step. By default it is urgent, and runs in its `home` with the shop's environment. */
+void job_step(Job *job, Step step, StepDone done, gpointer data);
+
+Product *job_product(Job *job, guint source, Target target);
+void job_fail(Job *job, guint source, Target target, Outcome outcome, const char *stage,
+              const char *diagnostic);
+guint job_cell_count(const Job *job);

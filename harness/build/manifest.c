@@ -1,0 +1,143 @@
+#include "build/manifest.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+static Digest key_with(const Unit *original, const Cub *cub)
+{
+    Toolchain toolchain = *original->toolchain;
+    Unit unit = *original;
+    toolchain.cub = cub;
+    unit.toolchain = &toolchain;
+
+    g_autoptr(Hash) hash = hash_new();
+    /* Another release may judge the same steps differently. */
+    hash_text(hash, "manifest", ARCHPROOF_VERSION);
+    hash_text(hash, "toolkit", toolchain.toolkit->identity.hex);
+    hash_text(hash, "host compiler", toolchain.host_cxx->identity.hex);
+    /* These decide whether and how it is linked. */
+    hash_bytes(hash, "kind", (int[]){(int)unit.kind, unit.not_linked}, 2 * sizeof(int));
+    hash_words(hash, "libraries", unit.libraries);
+    for (guint i = 0; i < unit.sources->len; i++) {
+        const Source *source = unit.sources->pdata[i];
+        g_autoptr(GPtrArray) argv = command_compile(&unit, source, unit.targets, "");
+        hash_words(hash, "command", words_strv(argv));
+        /* Relative paths in the command start here. */
+        hash_text(hash, "folder", source->folder);
+        hash_text(hash, "problem", source->problem);
+    }
+    return hash_digest(hash);
+}
+
+Digest manifest_family(const Unit *unit)
+{
+    return key_with(unit, NULL);
+}
+
+/* A binary's name is the digest of its content, and its key in the cache. */
+static Digest binary_key(const char *name)
+{
+    Digest key;
+    g_strlcpy(key.hex, name, sizeof key.hex);
+    return key;
+}
+
+static gboolean fetch_binary(const Shop *shop, const char *name, const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return TRUE;
+    Digest key = binary_key(name);
+    g_autoptr(json_t) record = cache_fetch(shop->cache, &key, shop->binaries);
+    if (record && chmod(path, 0755) == 0)
+        return TRUE;
+    files_remove(path);
+    return FALSE;
+}
+
+static gboolean restore_cell(const Shop *shop, const json_t *record, gboolean binaries, Built *built)
+{
+    Cell fresh = built->cell;
+    json_t *cell;
+    int source, link;
+    if (json_unpack((json_t *)record, "{sosisisb}", "cell", &cell, "source", &source, "link", &link, "whole",
+                    &built->whole) != 0 ||
+        !cell_from_json(cell, &built->cell, NULL))
+        return FALSE;
+    memcpy(built->cell.key, fresh.key, sizeof fresh.key);
+    built->cell.unmet_need = fresh.unmet_need;
+    built->source = (guint)source;
+    built->link = (LinkKind)link;
+    const char *name = json_get_text(record, "binary");
+    if (!name)
+        return TRUE;
+    g_autofree char *path = g_build_filename(shop->binaries, name, NULL);
+    built->binary = g_intern_string(path);
+    return !binaries || fetch_binary(shop, name, path);
+}
+
+static gboolean restore_from(Job *job, Digest key, gboolean binaries)
+{
+    g_autoptr(json_t) record = cache_fetch(job->shop->cache, &key, NULL);
+    const json_t *cells = json_object_get(record, "cells");
+    if (json_array_size(cells) != job_cell_count(job))
+        return FALSE;
+    g_autoptr(Inputs) inputs = inputs_new(job->shop->headers, job->unit);
+    inputs_add_json(inputs, json_object_get(record, "inputs"));
+    Digest now;
+    inputs_digest(inputs, job->unit->toolchain->cub, FALSE, &now);
+    if (g_strcmp0(now.hex, json_get_text(record, "digest")) != 0)
+        return FALSE;
+    gsize size = job_cell_count(job) * sizeof(Built);
+    g_autofree Built *built = g_memdup2(job->built, size);
+    for (guint i = 0; i < job_cell_count(job); i++)
+        if (!restore_cell(job->shop, json_array_get(cells, i), binaries, &built[i]))
+            return FALSE;
+    memcpy(job->built, built, size);
+    return TRUE;
+}
+
+/* A unit built with the bundled CUB also answers for any other CUB in which none of its includes could be
+ * found. */
+gboolean manifest_restore(Job *job, gboolean binaries)
+{
+    const Unit *unit = job->unit;
+    return restore_from(job, key_with(unit, unit->toolchain->cub), binaries) ||
+           (unit->toolchain->cub && restore_from(job, manifest_family(unit), binaries));
+}
+
+static json_t *store_cells(const Job *job)
+{
+    const Shop *shop = job->shop;
+    json_t *cells = json_array();
+    g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < job_cell_count(job); i++) {
+        const Built *built = &job->built[i];
+        const char *name = built->binary ? strrchr(built->binary, '/') + 1 : NULL;
+        if (name && g_hash_table_add(stored, (char *)name)) {
+            Digest key = binary_key(name);
+            cache_store(shop->cache, &key, json_true(), shop->binaries, (const char *[]){name, NULL});
+        }
+        json_array_append_new(cells, json_pack("{sosisisbso}", "cell", cell_to_json(&built->cell), "source",
+                                               (int)built->source, "link", (int)built->link, "whole",
+                                               built->whole, "binary", json_text(name)));
+    }
+    return cells;
+}
+
+void manifest_store(const Job *job)
+{
+    const Cub *cub = job->unit->toolchain->cub;
+    g_autoptr(json_t) inputs = inputs_to_json(job->inputs);
+    Digest digest, without_cub;
+    if (!inputs || !inputs_digest(job->inputs, cub, TRUE, &digest))
+        return;
+    gboolean cub_matters = cub && (!inputs_digest(job->inputs, NULL, FALSE, &without_cub) ||
+                                   strcmp(digest.hex, without_cub.hex) != 0);
+    Digest key = key_with(job->unit, cub_matters ? cub : NULL);
+    g_autoptr(json_t) record =
+        json_pack("{sOssso}", "inputs", inputs, "digest", digest.hex, "cells", store_cells(job));
+    cache_store(job->shop->cache, &key, record, NULL, NULL);
+}

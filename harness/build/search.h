@@ -1,0 +1,10 @@
+/* Where a unit's includes could lead. Compilers report the headers that they found, never the places where
+ * they found nothing, and a header that later appears in one of those changes the build. */
+#pragma once
+
+#include "build/headers.h"
+#include "matrix/unit.h"
+
+/* The headers in `read`, then every file that any name they include matches in any folder searched. The order
+ * depends only on the arguments and the files. `cub` stands in for the toolchain's, and may be NULL. */
+GPtrArray *search_reachable(Headers *headers, const Unit *unit, const Cub *cub, GList *read);

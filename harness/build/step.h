@@ -1,0 +1,31 @@
+/* Runs one tool of a build: from the cache if it can, and once however many ask for the same at a time. */
+#pragma once
+
+#include "base/pool.h"
+#include "build/cache.h"
+
+typedef struct {
+    ChildSpec child;
+    const Digest *key;          /* NULL is never cached */
+    const char *home;           /* the folder of its outputs */
+    const char *const *outputs; /* names in `home`, which must outlive the step; may be NULL */
+} Step;
+
+typedef struct {
+    gboolean ok;
+    gboolean timed_out; /* a failure that may not repeat, so it is not to be kept */
+    const char *output;
+    double cpu_seconds; /* of the run that made it */
+} StepResult;
+
+typedef void (*StepDone)(const StepResult *result, gpointer data);
+
+typedef struct Steps Steps;
+
+/* `cache` may be NULL. */
+Steps *steps_new(Pool *pool, Cache *cache);
+void steps_free(Steps *steps);
+
+/* Copies the step. On a cache hit, `done` is called before this returns. A fault of the machine stops the
+ * pool, and `done` is not called. */
+void step_run(Steps *steps, const Step *step, StepDone done, gpointer data);

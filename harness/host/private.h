@@ -20,6 +20,9 @@ const Toolkit *toolkit_probe(Host *host, const char *nvcc, GError **error);
 gboolean toolkit_expand(Host *host, const Toolkit *toolkit, const char *word, TargetSet *into,
                         GError **error);
 
+/* The version by which `archproof add` knows it: "12.9", unless it was added by a longer one. */
+char *toolkit_release(const Toolkit *toolkit);
+
 void toolkit_free(gpointer data);
 void cxx_free(gpointer data);
 void cub_free(gpointer data);

@@ -1,7 +1,17 @@
 #include "host/store.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+
+#define READY_FILE ".archproof-ready"
 
 char *store_folder(void)
 {
@@ -11,7 +21,7 @@ char *store_folder(void)
 
 gboolean store_is_ready(const char *prefix)
 {
-    g_autofree char *marker = g_build_filename(prefix, STORE_READY, NULL);
+    g_autofree char *marker = g_build_filename(prefix, READY_FILE, NULL);
     return g_file_test(marker, G_FILE_TEST_EXISTS);
 }
 
@@ -32,4 +42,75 @@ GPtrArray *store_prefixes(const char *kind)
 gboolean store_is_version(const char *text)
 {
     return g_regex_match_simple("^\\d+(\\.\\d+){0,2}\\z", text, G_REGEX_RAW, 0);
+}
+
+/* conda keeps a record for each package, named NAME-VERSION-BUILD.json. */
+GHashTable *store_packages(const char *prefix)
+{
+    GHashTable *packages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autofree char *folder = g_build_filename(prefix, "conda-meta", NULL);
+    g_autoptr(GPtrArray) records = files_list(folder);
+    for (guint i = 0; i < records->len; i++) {
+        const char *name = records->pdata[i];
+        const char *build = strrchr(name, '-');
+        const char *version = build ? g_strrstr_len(name, build - name, "-") : NULL;
+        if (version)
+            g_hash_table_insert(packages, g_strndup(name, version - name),
+                                g_strndup(version + 1, build - version - 1));
+    }
+    return packages;
+}
+
+static gboolean take_lock(int lock, void (*waiting)(void))
+{
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0)
+        return TRUE;
+    if (errno != EWOULDBLOCK)
+        return FALSE;
+    waiting();
+    return flock(lock, LOCK_EX) == 0;
+}
+
+Store *store_open(void (*waiting)(void), GError **error)
+{
+    g_autofree char *folder = store_folder();
+    g_autofree char *path = g_build_filename(folder, ".lock", NULL);
+    if (!files_make_folder(folder, error))
+        return NULL;
+    g_autoptr(Store) store = g_new0(Store, 1);
+    store->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (store->lock < 0 || !take_lock(store->lock, waiting)) {
+        error_set(error, STATUS_ENVIRONMENT, "cannot lock %s: %s; XDG_DATA_HOME names another place", path,
+                  g_strerror(errno));
+        return NULL;
+    }
+    store->scratch = g_build_filename(folder, ".unfinished", NULL);
+    files_remove(store->scratch);
+    return files_make_folder(store->scratch, error) ? g_steal_pointer(&store) : NULL;
+}
+
+void store_close(Store *store)
+{
+    if (store->scratch)
+        files_remove(store->scratch);
+    if (store->lock >= 0)
+        close(store->lock);
+    g_free(store->scratch);
+    g_free(store);
+}
+
+gboolean store_publish(const char *staged, const char *prefix, GError **error)
+{
+    g_autofree char *marker = g_build_filename(staged, READY_FILE, NULL);
+    if (!files_write(marker, NULL, 0, 0666, error))
+        return FALSE;
+    /* An exchange lets builds go on with the toolkit meanwhile. NFS has none, and needs two renames. */
+    if (renameat2(AT_FDCWD, staged, AT_FDCWD, prefix, RENAME_EXCHANGE) == 0)
+        return TRUE;
+    g_autofree char *aside = g_strconcat(staged, ".old", NULL);
+    if ((rename(prefix, aside) == 0 || errno == ENOENT) && rename(staged, prefix) == 0)
+        return TRUE;
+    error_set(error, STATUS_ENVIRONMENT, "cannot put %s in place: %s", prefix, g_strerror(errno));
+    (void)rename(aside, prefix);
+    return FALSE;
 }

@@ -1,18 +1,33 @@
-/* The data folder, where `archproof add` keeps a conda prefix for each part, such as cuda-12.9 or gcc-14. */
+/* The data folder, where `archproof add` keeps a conda prefix for each part, such as cuda-12.9 or gcc-14.
+ * Callers free the strings. */
 #pragma once
 
 #include <glib.h>
 
-/* A prefix without this file is being installed, or was left unfinished. */
-#define STORE_READY ".archproof-ready"
-
-/* The caller frees it. */
 char *store_folder(void);
 
+/* Whether the prefix is one of ours, and complete. */
 gboolean store_is_ready(const char *prefix);
 
 /* The complete prefixes of one kind, such as "cuda". */
 GPtrArray *store_prefixes(const char *kind);
 
+/* The conda packages in a prefix: their versions by name. */
+GHashTable *store_packages(const char *prefix);
+
 /* Whether the text is one to three numbers joined by dots. */
 gboolean store_is_version(const char *text);
+
+/* The right to change the data folder, with a place to prepare a prefix where nothing looks for one. */
+typedef struct {
+    int lock;
+    char *scratch; /* emptied on opening and on closing */
+} Store;
+
+/* Calls `waiting` first if another process has the right. */
+Store *store_open(void (*waiting)(void), GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+/* Marks `staged` complete and puts it in the place of `prefix`. A reader sees all of either, or neither. */
+gboolean store_publish(const char *staged, const char *prefix, GError **error);

@@ -255,9 +255,15 @@ gboolean toolkit_has_library(const Toolkit *toolkit, const char *name)
     return has_library(toolkit->library_dirs, name);
 }
 
+char *toolkit_release(const Toolkit *toolkit)
+{
+    char *added = store_is_ready(toolkit->root) ? tool_capture(toolkit->root, "/cuda-([.\\d]+)$") : NULL;
+    return added ? added : tool_capture(toolkit->version, "^(\\d+\\.\\d+)");
+}
+
 char *toolkit_library_remedy(const Toolkit *toolkit, const char *name)
 {
-    g_autofree char *release = tool_capture(toolkit->version, "^(\\d+\\.\\d+)");
+    g_autofree char *release = toolkit_release(toolkit);
     return store_is_ready(toolkit->root)
                ? g_strdup_printf("archproof add cuda=%s %s", release, name)
                : g_strdup_printf("archproof add cuda=%s %s, then use --toolkit %s", release, name, release);

@@ -1,0 +1,36 @@
+/* What `archproof add` installs. A part is one prefix: a toolkit with libraries, a CCCL, a CUB or a GCC. */
+#pragma once
+
+#include "host/host.h"
+#include "host/store.h"
+
+typedef struct {
+    const char *name;    /* "cuda" */
+    const char *package; /* the conda package that carries its version */
+    const char *others;  /* the packages that it needs besides, separated by spaces */
+    guint numbers;       /* how many numbers of the version name its folder, at least */
+    const char *option;  /* that selects it, up to its version */
+} PartKind;
+
+typedef struct {
+    const PartKind *kind;
+    char *version;        /* as asked for; NULL is the newest */
+    GPtrArray *libraries; /* conda packages */
+
+    /* Set by `part_plan`. */
+    char *prefix;
+    GPtrArray *specs; /* for micromamba; empty if the prefix has it all already */
+    guint64 size;     /* bytes of its packages, packed */
+    guint64 download; /* bytes of those that micromamba's cache lacks */
+} Part;
+
+/* Reads words such as cuda=12.4, cublas and gcc=14 into a list of Part. A library goes to the toolkit that
+ * it names (cublas=12.4), else to each one in `words`, else to the release of the default toolkit. */
+GPtrArray *parts_parse(Host *host, char *const *words, GError **error);
+
+/* Asks micromamba only if something is missing. */
+gboolean part_plan(Part *part, const Store *store, GError **error);
+gboolean part_install(const Part *part, const Store *store, GError **error);
+
+/* The version in its folder's name. */
+const char *part_folder_version(const Part *part);

@@ -1,0 +1,153 @@
+/* The names that `archproof add` takes, and the conda-forge packages behind them. */
+#include "host/part.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "host/private.h"
+
+#ifdef __aarch64__
+#define CONDA_PLATFORM "linux-aarch64"
+#else
+#define CONDA_PLATFORM "linux-64"
+#endif
+
+static const PartKind kinds[] = {
+    {"cuda", "cuda-nvcc-impl", "cuda-nvcc-tools cuda-cudart-dev cuda-cudart-static cuda-cccl", 2,
+     "--toolkit "},
+    {"cccl", "cccl", "", 3, "--cub "},
+    {"cub", "cub", "", 3, "--cub "},
+    {"gcc", "gxx_impl_" CONDA_PLATFORM, "", 1, "--host-cxx gcc-"},
+};
+static const PartKind *const toolkit_kind = &kinds[0];
+
+typedef struct {
+    const char *name;
+    const char *stems; /* of packages, to which -dev or -static is added */
+    const char *links; /* its other names for -l, as a pattern */
+} Library;
+
+static const Library libraries[] = {
+    {"cublas", "libcublas", "cublaslt"},
+    {"cufft", "libcufft", "cufftw"},
+    {"curand", "libcurand", "curand"},
+    {"cusolver", "libcusolver libcublas libcusparse", "cusolver(mg|_lapack|_metis)"},
+    {"cusparse", "libcusparse", "cusparse"},
+    {"npp", "libnpp", "npp[a-z]+"},
+    {"nvjitlink", "libnvjitlink", "nvjitlink"},
+    {"nvjpeg", "libnvjpeg", "nvjpeg"},
+    {"nvrtc", "cuda-nvrtc", "nvrtc-builtins"},
+};
+
+/* One word of the command: a kind or a library. */
+typedef struct {
+    const PartKind *kind;
+    const Library *library;
+    gboolean is_static;
+    const char *version;
+} Wish;
+
+static gboolean refuse_name(const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
+        words_add(names, kinds[i].name, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++)
+        words_add(names, libraries[i].name, NULL);
+    g_autofree char *all = g_strjoinv(" ", words_strv(names));
+    return error_set(error, STATUS_INPUT,
+                     "cannot add `%s`; the nearest is `%s`. Write NAME or NAME=VERSION, with one of: %s",
+                     name, text_nearest(name, (const char *const *)words_strv(names)), all);
+}
+
+static gboolean read_wish(const char *word, Wish *wish, GError **error)
+{
+    const char *equals = strchr(word, '=');
+    g_autofree char *name = g_ascii_strdown(word, equals ? equals - word : -1);
+    *wish = (Wish){.version = equals ? equals + 1 : NULL, .is_static = strstr(name, "static") != NULL};
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (strcmp(name, kinds[i].name) == 0)
+            wish->kind = &kinds[i];
+    for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++) {
+        g_autofree char *pattern =
+            g_strdup_printf("^(%s|%s)([-_]static(_nocallback)?)?$", libraries[i].name, libraries[i].links);
+        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
+            wish->library = &libraries[i];
+    }
+    if (!wish->kind && !wish->library)
+        return refuse_name(name, error);
+    return !wish->version || store_is_version(wish->version) ||
+           error_set(error, STATUS_INPUT, "`%s`: a version is numbers and dots, as in cuda=12.4 or gcc=14",
+                     word);
+}
+
+static void part_free(gpointer data)
+{
+    Part *part = data;
+    g_free(part->version);
+    g_ptr_array_unref(part->libraries);
+    g_free(part->prefix);
+    g_ptr_array_unref(part->specs);
+    g_free(part);
+}
+
+static Part *find_or_add(GPtrArray *parts, const PartKind *kind, const char *version)
+{
+    for (guint i = 0; i < parts->len; i++) {
+        Part *part = parts->pdata[i];
+        if (part->kind == kind && g_strcmp0(part->version, version) == 0)
+            return part;
+    }
+    Part *part = g_new(Part, 1);
+    *part =
+        (Part){.kind = kind, .version = g_strdup(version), .libraries = words_new(), .specs = words_new()};
+    g_ptr_array_add(parts, part);
+    return part;
+}
+
+static void add_library(Part *part, const Wish *wish)
+{
+    g_auto(GStrv) stems = g_strsplit(wish->library->stems, " ", -1);
+    for (char **stem = stems; *stem; stem++) {
+        words_printf(part->libraries, "%s-dev", *stem);
+        if (wish->is_static)
+            words_printf(part->libraries, "%s-static", *stem);
+    }
+}
+
+static void add_to_toolkits(Host *host, GPtrArray *parts, const Wish *wish)
+{
+    gboolean named = FALSE;
+    for (guint i = 0; i < parts->len; i++) {
+        if (((Part *)parts->pdata[i])->kind == toolkit_kind) {
+            add_library(parts->pdata[i], wish);
+            named = TRUE;
+        }
+    }
+    if (named)
+        return;
+    const Toolkit *usual = host_toolkit(host, NULL, NULL);
+    g_autofree char *release = usual ? toolkit_release(usual) : NULL;
+    add_library(find_or_add(parts, toolkit_kind, release), wish);
+}
+
+GPtrArray *parts_parse(Host *host, char *const *words, GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(part_free);
+    g_autoptr(GArray) unplaced = g_array_new(FALSE, FALSE, sizeof(Wish));
+    for (; *words; words++) {
+        Wish wish;
+        if (!read_wish(*words, &wish, error))
+            return NULL;
+        if (!wish.library)
+            find_or_add(parts, wish.kind, wish.version);
+        else if (wish.version)
+            add_library(find_or_add(parts, toolkit_kind, wish.version), &wish);
+        else
+            g_array_append_val(unplaced, wish);
+    }
+    for (guint i = 0; i < unplaced->len; i++)
+        add_to_toolkits(host, parts, &g_array_index(unplaced, Wish, i));
+    return g_steal_pointer(&parts);
+}

@@ -115,3 +115,9 @@ GStrv diagnostic_errors(const char *diagnostic)
     }
     return g_strdupv(words_strv(errors));
 }
+
+char *diagnostic_gist(const char *message)
+{
+    const GRegex *incidental = compiled("(?:sm|compute)_\\d+[af]?|(?<!\\S)/\\S+|\\b\\d[\\w.]*");
+    return g_regex_replace_literal(incidental, message, -1, 0, "", 0, NULL);
+}

@@ -21,3 +21,7 @@ GStrv diagnostic_errors(const char *diagnostic);
 
 /* Whether a regular expression matches. `pattern` must be a constant: it is compiled once. */
 gboolean diagnostic_matches(const char *text, const char *pattern);
+
+/* A message without what differs between cells with one fault: targets, paths and numbers. The caller frees
+ * it. */
+char *diagnostic_gist(const char *message);

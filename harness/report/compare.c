@@ -1,0 +1,134 @@
+#include "report/compare.h"
+
+#include "base/text.h"
+#include "report/compare_rows.h"
+#include "report/escape.h"
+#include "report/tap_writer.h"
+#include "report/wording.h"
+
+/* Rows in a section. A pull request's comment holds 65,536 characters; JSON and TAP are never cut. */
+#define ROW_LIMIT 50
+
+static void write_table(const Comparison *comparison, gboolean colour, FILE *out)
+{
+    for (Section section = 0; section < SECTION_COUNT; section++) {
+        gboolean bad = section <= SECTION_SLOWER;
+        g_autoptr(Grid) grid = section_grid(section, comparison, bad ? G_MAXUINT : ROW_LIMIT);
+        if (!grid)
+            continue;
+        style_write(out, colour, bad ? STYLE_BAD : STYLE_BOLD, section_title(section));
+        fputc('\n', out);
+        grid_write(grid, out, "  ", colour);
+        fputc('\n', out);
+    }
+    for (guint i = 0; i < comparison->notes->len; i++)
+        escape_write_block(out, "", comparison->notes->pdata[i]);
+    g_autofree char *summary = comparison_summary(comparison);
+    g_autofree char *safe = escape_text(ESCAPE_TERMINAL, summary);
+    style_write(out, colour, comparison_status(comparison) == STATUS_OK ? STYLE_GOOD : STYLE_BAD, safe);
+    fputc('\n', out);
+}
+
+static void write_markdown(const Comparison *comparison, gboolean colour G_GNUC_UNUSED, FILE *out)
+{
+    g_autofree char *summary = comparison_summary(comparison);
+    g_autofree char *safe = escape_text(ESCAPE_MARKDOWN, summary);
+    fprintf(out, "**%s**\n", safe);
+    for (guint i = 0; i < comparison->notes->len; i++) {
+        fputs(i ? "- " : "\n- ", out);
+        escape_write(out, ESCAPE_MARKDOWN, comparison->notes->pdata[i]);
+        fputc('\n', out);
+    }
+    for (Section section = 0; section < SECTION_COUNT; section++) {
+        g_autoptr(Grid) grid = section_grid(section, comparison, ROW_LIMIT);
+        if (!grid)
+            continue;
+        fprintf(out, "\n### %s\n\n", section_title(section));
+        grid_write_markdown(grid, out);
+    }
+}
+
+static void write_tap(const Comparison *comparison, gboolean colour G_GNUC_UNUSED, FILE *out)
+{
+    TapWriter tap = tap_begin(out);
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        Cell subject = pair_subject(comparison, pair);
+        g_autofree char *name = wording_name(&subject), *change = pair_describe(comparison, pair);
+        g_autofree char *test = g_strconcat(name, *change ? ": " : "", change, NULL);
+        if (!pair->fails && (pair->support == SUPPORT_LOST || pair->shift.speed == SPEED_SLOWER))
+            tap_skip(&tap, test, "not required");
+        else
+            tap_test(&tap, !pair->fails, test);
+    }
+    if (comparison->incomplete)
+        tap_test(&tap, FALSE, "the results are complete");
+    for (guint i = 0; i < comparison->notes->len; i++)
+        tap_comment(&tap, comparison->notes->pdata[i]);
+    g_autofree char *summary = comparison_summary(comparison);
+    tap_comment(&tap, summary);
+    tap_end(&tap);
+}
+
+static json_t *side_to_json(const Cell *cell, const Cell *timed)
+{
+    if (!cell)
+        return json_null();
+    Cell brief = *cell;
+    brief.diagnostic = brief.command = NULL;
+    brief.timing = (timed ? timed : cell)->timing;
+    return cell_to_json(&brief);
+}
+
+static json_t *pair_to_json(const Comparison *comparison, const Pair *pair)
+{
+    static const char *const supports[] = {
+        [SUPPORT_SAME] = "same", [SUPPORT_LOST] = "lost", [SUPPORT_GAINED] = "gained"};
+    static const char *const speeds[] = {
+        [SPEED_SAME] = "same", [SPEED_SLOWER] = "slower", [SPEED_FASTER] = "faster"};
+    Cell subject = pair_subject(comparison, pair);
+    json_t *object = cell_key_to_json(&subject);
+    gboolean timed = pair->shift.speed != SPEED_UNTIMED;
+    json_object_update_new(
+        object, json_pack("{sb ss ss? so? so? so so}", "regression", pair->fails, "support",
+                          supports[pair->support], "speed", speeds[pair->shift.speed], "change_percent",
+                          timed ? cell_figure_to_json(100 * pair->shift.change) : NULL, "noise_percent",
+                          timed ? cell_figure_to_json(100 * pair->shift.margin) : NULL, "old",
+                          side_to_json(pair->before, NULL), "new", side_to_json(pair->after, pair->timed)));
+    return object;
+}
+
+/* Pairs are written one at a time, since a tree of them all would be many times the size of the results. */
+static void write_json(const Comparison *comparison, gboolean colour G_GNUC_UNUSED, FILE *out)
+{
+    const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(15);
+    g_autoptr(json_t) head =
+        json_pack("{si si si so ss? so so}", "status", comparison_status(comparison), "compared",
+                  comparison->common, "regressions", comparison->failing, "threshold_percent",
+                  cell_figure_to_json(100 * comparison->threshold), "across",
+                  comparison->base ? axis_name(comparison->across) : NULL, "base",
+                  json_text(comparison->base), "notes", json_words(words_strv(comparison->notes)));
+    fputc('{', out);
+    json_dumpf(head, out, flags | JSON_EMBED);
+    fputs(",\"cells\":[", out);
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        g_autoptr(json_t) pair = pair_to_json(comparison, &g_array_index(comparison->pairs, Pair, i));
+        fputs(i ? ",\n" : "\n", out);
+        json_dumpf(pair, out, flags);
+    }
+    fputs("\n]}\n", out);
+}
+
+CompareWriter compare_writer(const char *format, GError **error)
+{
+    static const struct {
+        const char *name;
+        CompareWriter write;
+    } formats[] = {
+        {"table", write_table}, {"markdown", write_markdown}, {"json", write_json}, {"tap", write_tap}};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (!format || g_ascii_strcasecmp(format, formats[i].name) == 0)
+            return formats[i].write;
+    error_set(error, STATUS_INPUT, "compare has no format `%s`; use table, markdown, json or tap", format);
+    return NULL;
+}

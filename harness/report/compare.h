@@ -1,0 +1,11 @@
+/* A comparison to formats. */
+#pragma once
+
+#include <stdio.h>
+
+#include "results/compare.h"
+
+typedef void (*CompareWriter)(const Comparison *comparison, gboolean colour, FILE *out);
+
+/* NULL is "table". An unknown format is STATUS_INPUT. */
+CompareWriter compare_writer(const char *format, GError **error);

@@ -1,0 +1,228 @@
+#include "report/compare_rows.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "report/wording.h"
+
+/* A first launch is measured once, so only a change as large as JIT compilation makes is worth telling. */
+#define LAUNCH_FACTOR 3
+#define LAUNCH_MS 20
+#define LISTED_TARGETS 6
+
+static void add_figure(GPtrArray *parts, const char *name, gint64 before, gint64 after)
+{
+    if (before != after)
+        words_printf(parts, "%s %" G_GINT64_FORMAT " -> %" G_GINT64_FORMAT, name, before, after);
+}
+
+static char *describe_figures(const Comparison *comparison, const Pair *pair)
+{
+    g_autoptr(GPtrArray) parts = words_new();
+    if (pair->before && pair->after && pair->before->build.image_bytes && pair->after->build.image_bytes) {
+        const BuildFigures *before = &pair->before->build, *after = &pair->after->build;
+        add_figure(parts, "registers", before->registers, after->registers);
+        add_figure(parts, "spill bytes", before->spill_bytes, after->spill_bytes);
+        add_figure(parts, "shared bytes", before->shared_bytes, after->shared_bytes);
+        if (fabs((double)after->image_bytes / (double)before->image_bytes - 1) > comparison->threshold)
+            add_figure(parts, "image bytes", before->image_bytes, after->image_bytes);
+    }
+    if (pair->timed) {
+        double before = pair->before->load_ms, after = pair->after->load_ms, least = fmin(before, after);
+        if (least > 0 && fmax(before, after) > LAUNCH_FACTOR * least + LAUNCH_MS)
+            words_printf(parts, "first launch %.0f ms -> %.0f ms", before, after);
+    }
+    return g_strjoinv(", ", words_strv(parts));
+}
+
+const char *section_title(Section section)
+{
+    static const char *const titles[SECTION_COUNT] = {
+        [SECTION_LOST] = "Support lost",     [SECTION_SLOWER] = "Slower",         [SECTION_FASTER] = "Faster",
+        [SECTION_GAINED] = "Support gained", [SECTION_FIGURES] = "Other changes",
+    };
+    return titles[section];
+}
+
+gboolean section_holds(Section section, const Comparison *comparison, const Pair *pair)
+{
+    if (section == SECTION_LOST || section == SECTION_GAINED)
+        return pair->support == (section == SECTION_LOST ? SUPPORT_LOST : SUPPORT_GAINED);
+    if (section == SECTION_SLOWER || section == SECTION_FASTER)
+        return pair->shift.speed == (section == SECTION_SLOWER ? SPEED_SLOWER : SPEED_FASTER);
+    g_autofree char *figures = describe_figures(comparison, pair);
+    return *figures != '\0';
+}
+
+Cell pair_subject(const Comparison *comparison, const Pair *pair)
+{
+    Cell subject = *(pair->after ? pair->after : pair->before);
+    if (!subject.key[AXIS_GPU] && pair->before)
+        subject.key[AXIS_GPU] = pair->before->key[AXIS_GPU];
+    if (pair->value)
+        subject.key[comparison->across] = pair->value;
+    return subject;
+}
+
+static char *describe_state(const Cell *cell)
+{
+    if (!cell || cell->verdict == VERDICT_FLAKY)
+        return g_strdup(cell ? "flaky" : "absent");
+    if (cell->cause)
+        return g_strdup_printf("%s (%s)", outcome_name(cell->outcome), cause_name(cell->cause));
+    return g_strdup(cell->outcome == OUTCOME_BUILT ? "compiles, not run" : outcome_name(cell->outcome));
+}
+
+static char *describe_shift(const Pair *pair)
+{
+    gboolean busy = pair->before->timing.gpu_busy || pair->timed->timing.gpu_busy;
+    return g_strdup_printf("%+.1f%% ± %.1f%%%s", 100 * pair->shift.change, 100 * pair->shift.margin,
+                           busy ? ", GPU busy" : "");
+}
+
+/* The columns after the target, joined by tabs. */
+static char *describe_in(Section section, const Comparison *comparison, const Pair *pair)
+{
+    if (section == SECTION_FIGURES)
+        return describe_figures(comparison, pair);
+    const char *gate = section <= SECTION_SLOWER && !pair->fails ? "\tnot required" : "";
+    if (section == SECTION_LOST || section == SECTION_GAINED) {
+        g_autofree char *before = describe_state(pair->before), *after = describe_state(pair->after);
+        return g_strdup_printf("%s\t%s%s", before, after, gate);
+    }
+    g_autofree char *shift = describe_shift(pair);
+    return g_strdup_printf("%.4g ms\t%.4g ms\t%s%s", pair->before->timing.median_ms,
+                           pair->timed->timing.median_ms, shift, gate);
+}
+
+char *pair_describe(const Comparison *comparison, const Pair *pair)
+{
+    g_autoptr(GPtrArray) parts = words_new();
+    if (pair->support != SUPPORT_SAME) {
+        g_autofree char *before = describe_state(pair->before), *after = describe_state(pair->after);
+        words_printf(parts, "%s -> %s", before, after);
+    }
+    if (pair->shift.speed != SPEED_UNTIMED) {
+        g_autofree char *shift = describe_shift(pair);
+        words_printf(parts, "%.4g ms -> %.4g ms, %s", pair->before->timing.median_ms,
+                     pair->timed->timing.median_ms, shift);
+    }
+    g_autofree char *figures = describe_figures(comparison, pair);
+    words_add(parts, *figures ? figures : NULL, NULL);
+    return g_strjoinv("; ", words_strv(parts));
+}
+
+/* The targets of one unit that changed in the same way. */
+typedef struct {
+    char *toolchain, *columns;
+    const char *kernel;
+    GPtrArray *targets;
+    double weight;
+} Row;
+
+static void row_free(gpointer data)
+{
+    Row *row = data;
+    g_free(row->toolchain);
+    g_free(row->columns);
+    g_ptr_array_unref(row->targets);
+    g_free(row);
+}
+
+static int compare_rows(gconstpointer a, gconstpointer b)
+{
+    double left = (*(Row *const *)a)->weight, right = (*(Row *const *)b)->weight;
+    return (left < right) - (left > right);
+}
+
+/* What fails the gate comes first, then the largest changes. */
+static GPtrArray *gather_rows(Section section, const Comparison *comparison)
+{
+    GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
+    g_autoptr(GHashTable) by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        if (!section_holds(section, comparison, pair))
+            continue;
+        Cell subject = pair_subject(comparison, pair);
+        Axes axes =
+            (wording_stated_axes(&subject) | AXES(comparison->across)) & (AXES_TOOLCHAIN | AXES(AXIS_GPU));
+        g_autofree char *toolchain = wording_axes(&subject, axes);
+        g_autofree char *columns = describe_in(section, comparison, pair);
+        char *text = g_strjoin("\n", subject.key[AXIS_KERNEL], toolchain, columns, NULL);
+        Row *row = g_hash_table_lookup(by_text, text);
+        if (!row) {
+            row = g_new(Row, 1);
+            *row = (Row){g_steal_pointer(&toolchain), g_steal_pointer(&columns), subject.key[AXIS_KERNEL],
+                         g_ptr_array_new(),
+                         section == SECTION_FIGURES ? 0 : 1e6 * pair->fails + fabs(pair->shift.change)};
+            g_ptr_array_add(rows, row);
+        }
+        g_hash_table_insert(by_text, text, row);
+        g_ptr_array_add(row->targets, (gpointer)subject.key[AXIS_TARGET]);
+    }
+    g_ptr_array_sort(rows, compare_rows);
+    return rows;
+}
+
+static void add_row(Grid *grid, const Row *row)
+{
+    g_autoptr(GString) targets = g_string_new(NULL);
+    for (guint i = 0; i < MIN(row->targets->len, LISTED_TARGETS); i++)
+        g_string_append_printf(targets, "%s%s", i ? " " : "", (const char *)row->targets->pdata[i]);
+    if (row->targets->len > LISTED_TARGETS)
+        g_string_append_printf(targets, " and %u more", row->targets->len - LISTED_TARGETS);
+    grid_row(grid, row->kernel, row->toolchain, targets->str, NULL);
+    g_auto(GStrv) columns = g_strsplit(row->columns, "\t", -1);
+    for (char **column = columns; *column; column++)
+        grid_cell(grid, STYLE_PLAIN, "%s", *column);
+}
+
+Grid *section_grid(Section section, const Comparison *comparison, guint limit)
+{
+    g_autoptr(GPtrArray) rows = gather_rows(section, comparison);
+    if (rows->len == 0)
+        return NULL;
+    gboolean timed = section == SECTION_SLOWER || section == SECTION_FASTER;
+    Grid *grid = grid_new(timed ? "lllrrl" : "l");
+    if (section == SECTION_FIGURES)
+        grid_row(grid, "kernel", "with", "target", "change", NULL);
+    else
+        grid_row(grid, "kernel", "with", "target", comparison->base ? "base" : "old",
+                 comparison->base ? "this" : "new", timed ? "change" : NULL, NULL);
+    if (section <= SECTION_SLOWER && strstr(((Row *)rows->pdata[rows->len - 1])->columns, "not required"))
+        grid_cell(grid, STYLE_PLAIN, "gate");
+    for (guint i = 0; i < MIN(rows->len, limit); i++)
+        add_row(grid, rows->pdata[i]);
+    if (rows->len > limit) {
+        grid_row(grid, NULL);
+        grid_cell(grid, STYLE_DIM, "and %u more rows", rows->len - limit);
+    }
+    return grid;
+}
+
+char *comparison_summary(const Comparison *comparison)
+{
+    guint counts[SECTION_FIGURES] = {0}, timed = 0;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        timed += pair->shift.speed != SPEED_UNTIMED;
+        for (Section section = 0; section < SECTION_FIGURES; section++)
+            counts[section] += (guint)section_holds(section, comparison, pair);
+    }
+    g_autofree char *common = wording_count(comparison->common, "cell");
+    g_autofree char *against =
+        comparison->base
+            ? g_strdup_printf(" against %s `%s`", axis_name(comparison->across), comparison->base)
+            : g_strdup("");
+    g_autofree char *speed =
+        timed ? g_strdup_printf("of %u timed, %u slower and %u faster by over %g%% and the noise", timed,
+                                counts[SECTION_SLOWER], counts[SECTION_FASTER], 100 * comparison->threshold)
+              : g_strdup("no times to compare");
+    const char *verdict = comparison->incomplete ? "Incomplete"
+                          : comparison->failing  ? "Regression"
+                                                 : "No regression";
+    return g_strdup_printf("%s in %s compared%s: %u lost, %u gained; %s.", verdict, common, against,
+                           counts[SECTION_LOST], counts[SECTION_GAINED], speed);
+}

@@ -65,7 +65,7 @@ static void write_json(FILE *out, const json_t *value)
 static json_t *describe_value(const Cell *cell, Axis axis)
 {
     g_autofree char *label = wording_axes(cell, AXES(axis));
-    json_t *value = json_pack("{s:o}", "label", readable(label));
+    json_t *value = json_pack("{s:o, s:b}", "label", readable(label), "none", !cell->key[axis]);
     Target target;
     if (axis != AXIS_TARGET || !target_parse(cell->key[axis], &target))
         return value;

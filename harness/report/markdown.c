@@ -56,7 +56,6 @@ static char *arch_of(const Cell *cell)
                : NULL;
 }
 
-/* A range such as sm_75–89 covers only the targets that were tried, so they are all listed. */
 static void write_archs(const Report *report)
 {
     g_autoptr(Groups) targets = groups_by_axes(report->results->cells, AXES(AXIS_TARGET));
@@ -78,7 +77,9 @@ static void write_archs(const Report *report)
     }
     fputs("\n<details><summary>Targets and their GPUs</summary>\n\n", report->out);
     grid_write_markdown(grid, report->out);
-    fputs("\n</details>\n", report->out);
+    fputs("\nA range covers only these targets. A number in it stands for its a and f forms too, unless they "
+          "are listed apart.\n\n</details>\n",
+          report->out);
 }
 
 static void write_findings(const Report *report, const char *title, const GArray *findings)

@@ -14,7 +14,7 @@
 static const struct {
     const char *word, *meaning;
 } legend[] = {
-    {"ran", "ran on a GPU, and its answer was checked"},
+    {"ran", "ran on a GPU named below, and its answer was checked"},
     {"compiles", "builds, and has not been seen to run"},
     {"no load", "builds, and the GPU or its driver refused it"},
     {"no target", "the toolkit refuses the target"},
@@ -78,7 +78,8 @@ static GPtrArray *find_ranges(const Support *support, gboolean of_rows)
     return ranges_new(along, of_rows ? support->report->rows : support->report->cols, contents);
 }
 
-/* All the products of one arch, or the best known of each in a range. */
+/* All the products of one arch, or the best known of each in a range. Plain PTX is also for all later ones.
+ */
 static char *products_of(const Groups *targets, const Range *range)
 {
     g_autoptr(GPtrArray) names = words_new();
@@ -86,9 +87,12 @@ static char *products_of(const Groups *targets, const Range *range)
         Target target = TARGET_HOST;
         target_parse(groups_first(targets, range_line(range, i))->key[AXIS_TARGET], &target);
         const ArchFacts *facts = facts_arch(target.arch);
-        if (facts && facts->products)
-            g_ptr_array_add(names, g_strndup(facts->products,
-                                             strcspn(facts->products, range->lines->len > 1 ? "," : "")));
+        if (!facts || !facts->products)
+            continue;
+        g_autofree char *best_known = g_strndup(facts->products, strcspn(facts->products, ","));
+        if (target.ptx && !target.suffix)
+            return g_strconcat(best_known, " and later", NULL);
+        words_add(names, range->lines->len > 1 ? best_known : facts->products, NULL);
     }
     return g_strjoinv(", ", words_strv(names));
 }

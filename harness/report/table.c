@@ -156,9 +156,12 @@ static void write_findings(const Report *report, Style style, const char *title,
     write_line(report, style, title);
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
-        escape_write_block(report->out, "  ", finding->what);
-        escape_write_block(report->out, "    ", finding->where);
-        escape_write_block(report->out, "    > ", finding->evidence);
+        const char *indents[] = {"  ", "    ", "    > "};
+        const char *lines[] = {finding->what, finding->where, finding->evidence};
+        for (gsize j = 0; j < G_N_ELEMENTS(lines) && lines[j]; j++) {
+            fputs(indents[j], report->out);
+            write_line(report, STYLE_PLAIN, lines[j]);
+        }
     }
     fputc('\n', report->out);
 }

@@ -126,11 +126,13 @@ void targets_write(const Report *report, const Pivot *pivot, Axes label)
             layout.label_width = MAX(layout.label_width, label_width);
     }
 
+    /* Bands are about equally wide, so that the last is not a stub. */
+    int room = MAX(width - layout.label_width - 1, 1), even = needed / (1 + (needed - 1) / room);
     const Block *band = (const Block *)blocks->data, *end = band + blocks->len;
     for (guint count; band < end; band += count) {
-        int room = width - layout.label_width - 1 - band->width;
-        for (count = 1; band + count < end && band[count].width <= room; count++)
-            room -= band[count].width;
+        int used = band->width;
+        for (count = 1; band + count < end && used <= even && used + band[count].width <= room; count++)
+            used += band[count].width;
         write_heading(&layout, band, count);
         for (guint row = 0; row < pivot->rows->len; row++)
             write_row(&layout, row, band, count);

@@ -89,14 +89,16 @@ char *wording_axis_names(Axes axes)
 
 char *wording_outcome(const Cell *cell)
 {
-    GString *text = g_string_new(NULL);
-    if (cell->verdict == VERDICT_FLAKY)
-        g_string_printf(text, "flaky: first %s, then in a fresh process ", mark_phrase(cell->first_outcome));
-    g_string_append(text, mark_phrase(cell->outcome));
+    GString *text = g_string_new(mark_phrase(cell->outcome));
+    if (cell->verdict == VERDICT_FLAKY && cell->first_outcome)
+        g_string_printf(text, "flaky: first %s, then %s in a fresh process",
+                        outcome_name(cell->first_outcome), outcome_name(cell->outcome));
+    else if (cell->verdict == VERDICT_FLAKY)
+        g_string_prepend(text, "flaky: ");
     if (cell->cause)
         g_string_append_printf(text, " (%s)", cause_name(cell->cause));
-    if (cell->outcome == OUTCOME_BUILT)
-        g_string_append_printf(text, "%s%s", cell->reason ? ": " : "", cell->reason ? cell->reason : "");
+    if (cell->outcome == OUTCOME_BUILT && cell->reason)
+        g_string_append_printf(text, " (%s)", cell->reason);
     if (cell->verdict == VERDICT_EXPECTED_FAILURE)
         g_string_append(text, ", as expected");
     else if (cell->expected && cell->verdict != VERDICT_OK)

@@ -96,6 +96,7 @@ function showGrid(cells, rowAxis, colAxis) {
   grid.style.setProperty('--label', `${Math.min(longest, 44) * 7.3 + 26}px`);
   grid.style.setProperty('--columns', view.cols.length);
   grid.classList.toggle('targets', colAxis === TARGET);
+  grid.classList.toggle('dense', view.cols.length > 40);
 
   const body = withRole('rowgroup', element('div', 'body'));
   view.rows.forEach((value, i) => {

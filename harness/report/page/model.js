@@ -21,7 +21,7 @@ const allCells = data.cells.map(([key, symbol, rank, fault, ...rest]) => {
 
 const valueOf = (cell, axis) => axes[axis].values[cell.key[axis]];
 const labelOf = (cell, axis) => valueOf(cell, axis).label;
-const varies = axis => axes[axis].values.length > 1;
+const varies = (axis, among = axes[axis].values.keys()) => [...among].filter(i => !axes[axis].values[i].none).length > 1;
 const count = (number, noun) => `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 const figure = number => number.toLocaleString('en', { maximumSignificantDigits: number < 1000 ? 3 : 4 });
 

@@ -17,7 +17,7 @@ function menu(title, id, options, onChange) {
 }
 
 function shapeMenu(title, own, other) {
-  const options = axes.map((axis, i) => [i, axis.name]).filter(([i]) => varies(i) || i === state.rows || i === state.cols);
+  const options = axes.map((axis, i) => [i, axis.name]).filter(([i]) => varies(i) || i === GPU || i === state.rows || i === state.cols);
   return menu(title, own, options, axis => {
     if (state[other] === axis) state[other] = state[own];
     state[own] = axis;
@@ -57,7 +57,7 @@ function update() {
   for (const id of ['rows', 'cols']) document.getElementById(id).value = state[id];
   showGrid(cells, state.rows, state.cols);
   showCharts(cells);
-  const folded = axes.filter((_, i) => i !== state.rows && i !== state.cols && valuesAmong(cells, i).length > 1);
+  const folded = axes.filter((_, i) => i !== state.rows && i !== state.cols && varies(i, valuesAmong(cells, i)));
   document.getElementById('status').textContent =
     `${cells.length.toLocaleString('en')} of ${count(allCells.length, 'cell')}.` + (folded.length === 0 ? '' :
       ` Each square is the worst over ${folded.map(axis => axis.name).join(', ')}; a bar shows the share that fails.`);

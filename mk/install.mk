@@ -11,20 +11,23 @@ define install_tree
 install -D -m 755 $(1) "$(2)/bin/archproof"
 install -D -m 644 $(BUILD)/archproof.1 "$(2)/share/man/man1/archproof.1"
 install -D -m 644 packaging/completion.bash "$(2)/share/bash-completion/completions/archproof"
-rm -rf "$(2)/share/archproof" "$(2)/share/doc/archproof"
+$(call remove_resources,$(2))
 install -d "$(2)/share/archproof" "$(2)/share/doc/archproof"
 $(call copy_files,$(RESOURCES),$(2)/share/archproof)
 $(call copy_files,$(wildcard README.md LICENSE docs),$(2)/share/doc/archproof)
 endef
-copy_files = cp -RL --parents $(1) "$(2)" && chmod -R u+w,go-w,a+rX "$(2)"
+copy_files = umask 022 && cp -RL --parents $(1) "$(2)" && cd "$(2)" && chmod -R u+w,go-w,a+rX $(1)
+# With PREFIX=~/.local, share/archproof is also where `archproof add` keeps toolkits, so it never goes whole.
+remove_resources = rm -rf "$(1)/share/doc/archproof" $(patsubst %,"$(1)/share/archproof/%",$(RESOURCES))
 
 .PHONY: install uninstall dist deb
 install: $(BUILD)/archproof $(BUILD)/archproof.1
 	$(call install_tree,$<,$(DESTDIR)$(PREFIX))
 
 uninstall:
-	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/archproof share/archproof share/doc/archproof \
-	    share/man/man1/archproof.1 share/bash-completion/completions/archproof
+	$(call remove_resources,$(DESTDIR)$(PREFIX))
+	cd "$(DESTDIR)$(PREFIX)" && rm -f bin/archproof share/man/man1/archproof.1 share/bash-completion/completions/archproof
+	-cd "$(DESTDIR)$(PREFIX)/share" && rmdir --ignore-fail-on-non-empty -p archproof/scripts
 
 dist: $(BUILD)/archproof-portable $(BUILD)/archproof.1
 	rm -rf $(DIST)/archproof

@@ -232,3 +232,29 @@ void ptx_visit_kernels(const char *text, gsize size,
             visit(function->name, body_of(function->effects), data);
     }
 }
+
+gboolean ptx_read_header(const char *text, gsize size, Target *target, int *isa)
+{
+    g_autoptr(GString) token = g_string_new(NULL);
+    Scanner scanner = {text, text + size, token};
+    if (strcmp(next_token(&scanner), ".version") != 0)
+        return FALSE;
+    const char *version = next_token(&scanner);
+    if (!g_regex_match_simple("^[1-9][0-9]?\\.[0-9]$", version, 0, 0))
+        return FALSE;
+    *isa = (int)(g_ascii_strtod(version, NULL) * 10 + 0.5);
+    if (strcmp(next_token(&scanner), ".target") != 0 || !target_parse(next_token(&scanner), target))
+        return FALSE;
+    *target = target_as_ptx(*target);
+    return target->arch != 0;
+}
+
+gboolean ptx_is_balanced(const char *text, gsize size)
+{
+    g_autoptr(GString) token = g_string_new(NULL);
+    Scanner scanner = {text, text + size, token};
+    gint64 depth = 0;
+    for (char c; (c = skip_to(&scanner, "{}()"));)
+        depth += c == '{' || c == '(' ? 1 : -1;
+    return depth == 0;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 typedef struct {
     const guint8 *data;
@@ -16,4 +17,19 @@ static inline Span span_of_bytes(GBytes *bytes)
 static inline Span span_of_file(GMappedFile *file)
 {
     return (Span){(const guint8 *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+}
+
+/* What follows the first occurrence of `text`; its `data` is NULL if there is none. */
+static inline Span span_after(Span bytes, const char *text)
+{
+    const guint8 *found = bytes.size ? memmem(bytes.data, bytes.size, text, strlen(text)) : NULL;
+    if (!found)
+        return (Span){NULL, 0};
+    found += strlen(text);
+    return (Span){found, bytes.size - (gsize)(found - bytes.data)};
+}
+
+static inline gboolean span_starts_with(Span bytes, const char *text)
+{
+    return bytes.size >= strlen(text) && memcmp(bytes.data, text, strlen(text)) == 0;
 }

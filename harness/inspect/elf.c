@@ -12,15 +12,19 @@ static gboolean fits(guint64 offset, guint64 length, gsize size)
     return offset <= size && length <= size - offset;
 }
 
+/* Cubins give shared and global memory types of their own, which take no room in the file. */
+static gboolean has_content(const GElf_Shdr *header)
+{
+    return header->sh_type != SHT_NOBITS && header->sh_type < SHT_LOPROC;
+}
+
 static gboolean sections_fit(Elf *elf, gsize size)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header))
             return FALSE;
-        /* Cubins give shared and global memory types of their own, which take no room in the file. */
-        if (header.sh_type != SHT_NOBITS && header.sh_type < SHT_LOPROC &&
-            !fits(header.sh_offset, header.sh_size, size))
+        if (has_content(&header) && !fits(header.sh_offset, header.sh_size, size))
             return FALSE;
     }
     return TRUE;
@@ -94,20 +98,141 @@ GPtrArray *elf_needed(const void *data, gsize size)
     return names;
 }
 
+/* NULL if the section has no name that can be read. */
+static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+    size_t names = 0;
+    return elf_getshdrstrndx(elf, &names) == 0 && gelf_getshdr(section, header)
+               ? elf_strptr(elf, names, header->sh_name)
+               : NULL;
+}
+
+static Span content_of(Span file, const GElf_Shdr *header)
+{
+    return (Span){file.data + header->sh_offset, header->sh_size};
+}
+
 GArray *elf_sections(Span file, const char *name)
 {
     g_autoptr(Elf) elf = open_whole(file);
-    size_t names = 0;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(Span));
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    g_autoptr(GArray) spans = elf ? g_array_new(FALSE, FALSE, sizeof(Span)) : NULL;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
-        const char *found = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        const char *found = section_name(elf, section, &header);
         if (!found)
             return NULL;
-        if (header.sh_type == SHT_PROGBITS && strcmp(found, name) == 0)
-            g_array_append_val(spans, ((Span){file.data + header.sh_offset, header.sh_size}));
+        if (has_content(&header) && strcmp(found, name) == 0)
+            g_array_append_vals(spans, (Span[]){content_of(file, &header)}, 1);
     }
     return g_steal_pointer(&spans);
+}
+
+gboolean elf_facts(Span file, ElfFacts *facts)
+{
+    g_autoptr(Elf) elf = open_whole(file);
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    if (!elf || !gelf_getehdr(elf, &header))
+        return FALSE;
+    *facts = (ElfFacts){
+        .machine = header.e_machine,
+        .type = header.e_type,
+        .has_sections = elf_nextscn(elf, NULL) != NULL,
+        .abi_version = header.e_ident[EI_ABIVERSION],
+        .version = header.e_version,
+        .flags = header.e_flags,
+    };
+    for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++)
+        facts->has_interpreter |= segment.p_type == PT_INTERP;
+    return TRUE;
+}
+
+GArray *elf_data_sections(Span file)
+{
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(ElfSection));
+    g_autoptr(Elf) elf = open_whole(file);
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name = section_name(elf, section, &header);
+        if (name && header.sh_type == SHT_PROGBITS &&
+            (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC) {
+            ElfSection found = {name, content_of(file, &header)};
+            g_array_append_val(sections, found);
+        }
+    }
+    return sections;
+}
+
+GArray *elf_symbols(Span file)
+{
+    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(ElfSymbol));
+    g_autoptr(Elf) elf = open_whole(file);
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Data *table = next_table(elf, &section, SHT_SYMTAB, &header);
+    for (int i = 0; table && gelf_getsym(table, i, &symbol); i++) {
+        ElfSymbol found = {elf_strptr(elf, header.sh_link, symbol.st_name),
+                           GELF_ST_TYPE(symbol.st_info) == STT_FUNC, symbol.st_other};
+        if (found.name && symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0)
+            g_array_append_val(symbols, found);
+    }
+    return symbols;
+}
+
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = NULL;
+    while (elf && (section = elf_nextscn(elf, section)))
+        if (g_strcmp0(section_name(elf, section, header), name) == 0 && has_content(header))
+            break;
+    return section;
+}
+
+/* A pointer's value once relocated. In an object file, addresses count from the start of each section. */
+static guint64 relocated(Elf *elf, Elf_Scn *holder, guint64 address, guint64 stored)
+{
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    GElf_Rela entry;
+    for (Elf_Data *table; (table = next_table(elf, &section, SHT_RELA, &header));) {
+        if (!(header.sh_flags & SHF_ALLOC) && header.sh_info != elf_ndxscn(holder))
+            continue;
+        for (int i = 0; gelf_getrela(table, i, &entry); i++) {
+            if (entry.r_offset != address)
+                continue;
+            GElf_Sym symbol = {0};
+            gelf_getsym(elf_getdata(elf_getscn(elf, header.sh_link), NULL), (int)GELF_R_SYM(entry.r_info),
+                        &symbol);
+            return symbol.st_value + (guint64)entry.r_addend;
+        }
+    }
+    return stored;
+}
+
+GPtrArray *elf_linked_fatbins(Span file)
+{
+    /* What the runtime registers, as the toolkit's fatbinary_section.h declares it. */
+    struct {
+        guint32 magic, version;
+        guint64 fatbin, inputs;
+    } wrapper;
+    enum { LINKED_VERSION = 2 };
+
+    GPtrArray *starts = g_ptr_array_new();
+    g_autoptr(Elf) elf = open_whole(file);
+    GElf_Shdr wrappers, fatbins;
+    Elf_Scn *holder = find_section(elf, ".nvFatBinSegment", &wrappers);
+    if (!holder || !find_section(elf, FATBIN_SECTION, &fatbins))
+        return starts;
+    for (gsize at = 0; fits(at, sizeof wrapper, wrappers.sh_size); at += sizeof wrapper) {
+        memcpy(&wrapper, content_of(file, &wrappers).data + at, sizeof wrapper);
+        if (GUINT32_FROM_LE(wrapper.version) != LINKED_VERSION)
+            continue;
+        guint64 place = wrappers.sh_addr + at + offsetof(typeof(wrapper), fatbin);
+        guint64 offset = relocated(elf, holder, place, GUINT64_FROM_LE(wrapper.fatbin)) - fatbins.sh_addr;
+        if (offset < fatbins.sh_size)
+            g_ptr_array_add(starts, (gpointer)(content_of(file, &fatbins).data + offset));
+    }
+    return starts;
 }

@@ -1,4 +1,5 @@
-/* ELF files of any machine, host or device. They are only read, never loaded. */
+/* ELF files of any machine, host or device. They are only read, never loaded.
+ * Spans and names that are not in a list of words point into the file. */
 #pragma once
 
 #include "cuda/fatbin.h"
@@ -14,3 +15,35 @@ GPtrArray *elf_needed(const void *data, gsize size);
 
 /* The content of every section with this name, as an array of Span. NULL if it is not whole ELF. */
 GArray *elf_sections(Span file, const char *name);
+
+typedef struct {
+    int machine; /* EM_X86_64 */
+    int type;    /* ET_DYN */
+    gboolean has_interpreter;
+    gboolean has_sections;
+    int abi_version;
+    guint32 version, flags;
+} ElfFacts;
+
+/* FALSE if it is not whole ELF. */
+gboolean elf_facts(Span file, ElfFacts *facts);
+
+typedef struct {
+    const char *name;
+    Span content;
+} ElfSection;
+
+/* The sections of data that a program has in memory, as an array of ElfSection. */
+GArray *elf_data_sections(Span file);
+
+typedef struct {
+    const char *name;
+    gboolean function;
+    int other; /* st_other */
+} ElfSymbol;
+
+/* The functions and variables that the symbol table defines, as an array of ElfSymbol. */
+GArray *elf_symbols(Span file);
+
+/* Where the fatbins that a device link made start, as pointers into the file. */
+GPtrArray *elf_linked_fatbins(Span file);

@@ -1,0 +1,68 @@
+/* The device code of one file. */
+#pragma once
+
+#include "cuda/fatbin.h"
+
+/* Patterns for `accept` that are words, not globs. */
+#define ACCEPT_SPECIFIC "arch-specific"
+#define ACCEPT_UNKNOWN "unknown"
+
+/* How many fatbins of a hole are unpacked to describe it. */
+#define HOLE_SAMPLES 3
+
+typedef struct {
+    const char *name; /* interned: "sm_90", "compute_90" or "lto_90" */
+    ImageKind kind;
+    Target target;
+    guint images, relocatable_images;
+    guint64 bytes; /* of both, as stored */
+} Tally;
+
+typedef enum {
+    ROLE_PLAIN,
+    ROLE_LINKED, /* a device link's cubins: where none suits, the driver links the inputs afresh */
+    ROLE_INPUT,  /* relocatable code of a file that has such a link, loaded only through it */
+} Role;
+
+/* Fatbins that load alike. Those that define nothing are in no group. */
+typedef struct {
+    TargetSet *targets;
+    int isa; /* of its newest PTX, or 0 */
+    Role role;
+    gboolean accepted; /* the user lets it be missing on some GPUs */
+    guint fatbins;
+    guint64 bytes;
+
+    /* Set for a hole: a group that fails on a GPU where other code loads. They come from a few fatbins. */
+    gboolean hole;
+    GPtrArray *kernels;   /* plain names, each once */
+    GPtrArray *members;   /* of an archive */
+    const char *specific; /* the evidence that it is meant for its own archs alone, or NULL */
+} Group;
+
+typedef struct {
+    char *path;          /* "dist/x.whl!pkg/libx.so" for a member of a wheel */
+    const char *kind;    /* "shared object" */
+    const char *machine; /* "x86-64" or "AArch64"; NULL for bare device code and other machines */
+    int toolkit;         /* the newest CUDA that it shows signs of, as 12040, or 0 */
+    GPtrArray *needs;    /* the CUDA libraries that it is linked to */
+    GArray *tallies;     /* Tally, in the order of targets */
+    GPtrArray *groups;   /* Group */
+    char *unknown;       /* why some of its device code cannot be judged, or NULL */
+} Binary;
+
+typedef enum { FORMAT_NONE, FORMAT_ELF, FORMAT_ARCHIVE, FORMAT_FATBIN, FORMAT_PTX, FORMAT_ZIP } Format;
+
+/* `accept` has the patterns for code that may be missing on some GPUs, and may be NULL. The result keeps
+ * nothing of `bytes`. Damage is STATUS_INPUT. */
+Binary *binary_read(const char *path, Span bytes, Format format, char *const *accept, GError **error);
+void binary_free(Binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
+
+gboolean binary_has_code(const Binary *binary);
+
+/* The targets that it offers a driver. The caller frees them. */
+TargetSet *binary_targets(const Binary *binary);
+
+/* "sm_80 compute_80". The caller frees it. */
+char *binary_name_targets(const TargetSet *targets);

@@ -1,0 +1,47 @@
+/* Which GPUs a binary loads on, under which drivers. A driver is the newest CUDA that it knows, as 12040;
+ * 0 is one new enough for anything. */
+#pragma once
+
+#include "inspect/binary.h"
+
+/* The arch of a GPU of a generation to come. */
+#define GPU_FUTURE 990
+
+typedef enum {
+    REACH_NONE,
+    REACH_PARTLY, /* some fatbins load, and others that are not accepted do not */
+    REACH_JIT,    /* all load, and at least one has to be compiled from PTX */
+    REACH_CUBIN,
+} Reach;
+
+typedef struct {
+    int driver;
+    gboolean no_jit;
+} Conditions;
+
+/* A GPU that is newer than the driver is judged under the first driver that knows it. */
+Reach coverage_reach(const Binary *binary, int gpu, Conditions conditions);
+/* The images that load, or what stands in the way. The caller frees it. */
+char *coverage_reason(const Binary *binary, int gpu, Conditions conditions);
+/* The oldest driver branch, as 550, that loads all that a newer one would; 0 if there is none or it is not
+ * known. */
+int coverage_oldest_driver(const Binary *binary, int gpu, gboolean no_jit);
+
+/* Whether the GPU finds no image in this group, though it does in another. */
+gboolean coverage_misses(const Binary *binary, const Group *group, int gpu);
+void coverage_mark_holes(Binary *binary);
+
+/* The GPUs worth a row for this binary, with `more` (which may be NULL) and GPU_FUTURE, as cubin targets. */
+TargetSet *coverage_gpus(const Binary *binary, const TargetSet *more);
+
+/* The drivers from which the table changes, oldest first, as an array of int. It is never empty. */
+GArray *coverage_drivers(const Binary *binary, const TargetSet *gpus, gboolean no_jit);
+
+/* The first driver that knows a GPU: 0 if that is not known, and G_MAXINT for GPU_FUTURE. */
+int coverage_first_driver(int gpu);
+
+/* The first toolkit that writes a PTX ISA, or a guess for one newer than the tables; 0 for 0. */
+int coverage_toolkit_of_isa(int isa);
+
+const char *reach_name(Reach reach); /* "no", "partly", "jit" or "cubin" */
+const char *gpu_name(int gpu);       /* "9.0" or "future" */

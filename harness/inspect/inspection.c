@@ -1,0 +1,101 @@
+#include "inspect/inspection.h"
+
+#include "base/text.h"
+
+/* Takes `name` and `why`. */
+static void add_check(Inspection *inspection, const Binary *binary, char *name, gboolean met, char *why)
+{
+    g_array_append_vals(inspection->checks, &(Check){binary, name, met, why}, 1);
+    inspection->unmet += !met;
+}
+
+static void check_clear(gpointer check)
+{
+    g_free(((Check *)check)->name);
+    g_free(((Check *)check)->why);
+}
+
+static void check_gpus(Inspection *inspection, const Binary *binary)
+{
+    const Promise *promise = inspection->promise;
+    g_autoptr(TargetSet) gpus = coverage_gpus(binary, promise->gpus);
+    for (guint i = 0; i < gpus->len; i++) {
+        Target gpu = target_set_at(gpus, i);
+        if (target_set_has(promise->gpus, gpu) || (promise->gpus_from && gpu.arch >= promise->gpus_from))
+            add_check(
+                inspection, binary,
+                g_strconcat("loads on ", gpu_name(gpu.arch), gpu.arch == GPU_FUTURE ? " GPUs" : "", NULL),
+                coverage_reach(binary, gpu.arch, promise->conditions) > REACH_PARTLY,
+                coverage_reason(binary, gpu.arch, promise->conditions));
+    }
+}
+
+static void add_difference(GPtrArray *differences, const char *label, const TargetSet *set,
+                           const TargetSet *other)
+{
+    g_autoptr(TargetSet) only = target_set_new();
+    for (guint i = 0; i < set->len; i++)
+        if (!target_set_has(other, target_set_at(set, i)))
+            target_set_add(only, target_set_at(set, i));
+    g_autofree char *names = binary_name_targets(only);
+    if (only->len > 0)
+        words_printf(differences, "%s %s", label, names);
+}
+
+static void check_exact(Inspection *inspection, const Binary *binary)
+{
+    g_autoptr(TargetSet) targets = binary_targets(binary);
+    g_autoptr(GPtrArray) differences = words_new();
+    add_difference(differences, "lacks", inspection->promise->exact, targets);
+    add_difference(differences, "also has", targets, inspection->promise->exact);
+    add_check(inspection, binary, g_strdup("has exactly the listed targets"), differences->len == 0,
+              differences->len ? g_strjoinv("; ", words_strv(differences)) : binary_name_targets(targets));
+}
+
+static void check_presence(Inspection *inspection, gboolean count_unknown)
+{
+    guint count = 0;
+    for (guint i = 0; i < inspection->binaries->len; i++) {
+        const Binary *binary = inspection->binaries->pdata[i];
+        count += binary_has_code(binary) || (count_unknown && binary->unknown);
+    }
+    add_check(inspection, NULL, g_strdup("there is device code"), count > 0,
+              count ? g_strdup_printf("in %u of %u files", count, inspection->binaries->len)
+                    : g_strdup("found no CUDA device code to judge"));
+}
+
+Inspection *inspection_new(char *const *paths, const InputOptions *options, const Promise *promise,
+                           GError **error)
+{
+    GPtrArray *binaries = input_read(paths, options, error);
+    if (!binaries)
+        return NULL;
+    Inspection *inspection = g_new(Inspection, 1);
+    *inspection = (Inspection){binaries, promise, g_array_new(FALSE, FALSE, sizeof(Check)), 0};
+    g_array_set_clear_func(inspection->checks, check_clear);
+
+    gboolean gate = promise->gpus || promise->exact;
+    gboolean accept_unknown =
+        options->accept && g_strv_contains((const char *const *)options->accept, ACCEPT_UNKNOWN);
+    /* Accepted or not, code that is unknown cannot be all that a gate passes on. */
+    check_presence(inspection, !gate || !accept_unknown);
+    for (guint i = 0; i < binaries->len; i++) {
+        const Binary *binary = binaries->pdata[i];
+        if (promise->gpus && binary_has_code(binary))
+            check_gpus(inspection, binary);
+        if (promise->exact && binary_has_code(binary))
+            check_exact(inspection, binary);
+        if (gate && binary->unknown && !accept_unknown)
+            add_check(inspection, binary, g_strdup("shows all of its device code"), FALSE,
+                      g_strconcat("unknown: ", binary->unknown,
+                                  "; `--accept " ACCEPT_UNKNOWN "` passes over it", NULL));
+    }
+    return inspection;
+}
+
+void inspection_free(Inspection *inspection)
+{
+    g_ptr_array_unref(inspection->binaries);
+    g_array_unref(inspection->checks);
+    g_free(inspection);
+}

@@ -1,0 +1,39 @@
+/* Binaries held against a promise. */
+#pragma once
+
+#include "inspect/coverage.h"
+#include "inspect/input.h"
+
+typedef struct {
+    TargetSet *gpus;  /* that must load all of every file, as cubin targets; may be NULL */
+    int gpus_from;    /* so must this GPU and every later one with a row; 0 for none */
+    TargetSet *exact; /* may be NULL */
+    Conditions conditions;
+} Promise;
+
+typedef struct {
+    const Binary *binary; /* NULL for a check of the whole input */
+    char *name;           /* "loads on 9.0" */
+    gboolean met;
+    char *why;
+} Check;
+
+typedef struct {
+    GPtrArray *binaries; /* Binary */
+    const Promise *promise;
+    GArray *checks; /* Check: that there is device code, then the promise's */
+    guint unmet;
+} Inspection;
+
+/* The promise must outlive the inspection. */
+Inspection *inspection_new(char *const *paths, const InputOptions *options, const Promise *promise,
+                           GError **error);
+void inspection_free(Inspection *inspection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspection, inspection_free)
+
+/* These read the command line's words into a promise. */
+gboolean promise_require(Promise *promise, const char *list, GError **error);
+gboolean promise_exact(Promise *promise, const char *list, GError **error);
+gboolean promise_driver(Promise *promise, const char *version, GError **error);
+void promise_clear(Promise *promise);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Promise, promise_clear)

@@ -1,0 +1,211 @@
+/* Sorts modules into groups, and finds and names the holes. A large library has thousands of modules and
+ * gigabytes of packed images, so as few as possible are unpacked. */
+#include "inspect/module.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cuda/facts.h"
+#include "inspect/coverage.h"
+#include "inspect/image.h"
+
+/* An image that defines nothing is under 3 KiB. */
+#define EMPTY_IMAGE_LIMIT 8192
+
+typedef struct {
+    Binary *binary;
+    char *const *accept;
+    gboolean has_link, has_inputs;
+    GHashTable *by_key;  /* a group's properties, as text, to the Group */
+    GHashTable *modules; /* Group to a GPtrArray of its modules */
+} Sorter;
+
+static void group_free(Group *group)
+{
+    g_array_unref(group->targets);
+    g_ptr_array_unref(group->kernels);
+    g_ptr_array_unref(group->members);
+    g_free(group);
+}
+
+static ImageContent *read_sample(const Module *module, GError **error)
+{
+    ImageContent *content = image_read(&module->sample);
+    if (!content)
+        error_set(error, STATUS_INPUT, "%s%sa %s image is damaged", module->member ? module->member : "",
+                  module->member ? ": " : "", target_name(module->sample.target));
+    return content;
+}
+
+/* Whether a kernel's name has the number or generation of a target, as in "sm90_gemm" or "ampere_sgemm".
+ * CUB's "SM_900" is in every name that it makes, and does not count. */
+static gboolean names_an_arch(const char *name, const TargetSet *targets)
+{
+    for (guint i = 0; i < targets->len; i++) {
+        int arch = target_set_at(targets, i).arch;
+        const ArchFacts *facts = facts_arch(arch);
+        g_autofree char *generation =
+            facts && facts->generation ? g_ascii_strdown(facts->generation, -1) : NULL;
+        g_autofree char *prefix = generation ? g_strconcat(generation, "_", NULL) : NULL;
+        if (prefix && strstr(name, prefix))
+            return TRUE;
+        for (const char *const *lead = (const char *[]){"sm", "sm_", "Sm", "cutlass_", NULL}; *lead; lead++) {
+            g_autofree char *word = g_strdup_printf("%s%d", *lead, arch);
+            if (strstr(name, word))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* The evidence that a module is meant for its own archs alone, or NULL. */
+static const char *specific_evidence(const Module *module, const GPtrArray *names)
+{
+    guint suffixed = 0, named = 0;
+    for (guint i = 0; i < module->targets->len; i++)
+        suffixed += target_set_at(module->targets, i).suffix != 0;
+    if (suffixed > 0 && suffixed == module->targets->len)
+        return "it has only `a` and `f` targets";
+    while (named < names->len && names_an_arch(names->pdata[named], module->targets))
+        named++;
+    return named > 0 && named == names->len ? "its kernels are named for the arch" : NULL;
+}
+
+static gboolean any_matches(char *const *patterns, const char *text)
+{
+    while (text && *patterns && !g_pattern_match_simple(*patterns, text))
+        patterns++;
+    return text && *patterns;
+}
+
+/* Every kernel must match, or one pattern would hide the others that share a fatbin with it. */
+static gboolean kernels_match(char *const *patterns, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *plain = image_plain_name(names->pdata[i]);
+        if (!any_matches(patterns, plain) && !any_matches(patterns, names->pdata[i]))
+            return FALSE;
+    }
+    return names->len > 0;
+}
+
+static gboolean is_accepted(char *const *patterns, const Module *module, const char *targets,
+                            const GPtrArray *names)
+{
+    /* Targets must match exactly: "*sm_90*" is meant for kernels, and would accept most of a library. */
+    return g_strv_contains((const char *const *)patterns, targets) || any_matches(patterns, module->member) ||
+           kernels_match(patterns, names) ||
+           (g_strv_contains((const char *const *)patterns, ACCEPT_SPECIFIC) &&
+            specific_evidence(module, names));
+}
+
+static Role role_of(const Sorter *sorter, const Module *module)
+{
+    if (!sorter->has_link || !sorter->has_inputs)
+        return ROLE_PLAIN;
+    if (module->relocatable)
+        return ROLE_INPUT;
+    return module->linked ? ROLE_LINKED : ROLE_PLAIN;
+}
+
+static void join_group(Sorter *sorter, const Module *module, const char *key, gboolean accepted)
+{
+    Group *group = g_hash_table_lookup(sorter->by_key, key);
+    if (!group) {
+        group = g_new(Group, 1);
+        *group = (Group){.targets = g_array_ref(module->targets),
+                         .isa = module->isa,
+                         .role = role_of(sorter, module),
+                         .accepted = accepted,
+                         .kernels = words_new(),
+                         .members = words_new()};
+        g_ptr_array_add(sorter->binary->groups, group);
+        g_hash_table_insert(sorter->by_key, g_strdup(key), group);
+        g_hash_table_insert(sorter->modules, group, g_ptr_array_new());
+    }
+    group->fatbins++;
+    group->bytes += module->bytes;
+    g_ptr_array_add(g_hash_table_lookup(sorter->modules, group), (gpointer)module);
+}
+
+static gboolean sort_module(Sorter *sorter, const Module *module, GError **error)
+{
+    Role role = role_of(sorter, module);
+    g_autofree char *targets = binary_name_targets(module->targets);
+    g_autofree char *key = g_strdup_printf("%s %d %d", targets, module->isa, role);
+    if (module->targets->len == 0) {
+        /* A link of PTX alone has no cubins, and leaves all to the driver. */
+        if (role == ROLE_LINKED)
+            join_group(sorter, module, key, FALSE);
+        return TRUE;
+    }
+
+    gboolean small = module->largest <= EMPTY_IMAGE_LIMIT;
+    gboolean needs_toolkit = !module->isa && !g_hash_table_contains(sorter->by_key, key);
+    g_autoptr(ImageContent) content = NULL;
+    if ((small || needs_toolkit || sorter->accept) && !(content = read_sample(module, error)))
+        return FALSE;
+    sorter->binary->toolkit = MAX(sorter->binary->toolkit, coverage_toolkit_of_isa(module->isa));
+    sorter->binary->toolkit = MAX(sorter->binary->toolkit, content ? content->toolkit : 0);
+
+    /* nvcc's link step adds an empty fatbin to every program. An empty input still has to suit a link. */
+    if (small && content->empty && role != ROLE_INPUT)
+        return TRUE;
+    gboolean accepted =
+        sorter->accept && role != ROLE_INPUT && is_accepted(sorter->accept, module, targets, content->names);
+    g_autofree char *final_key = g_strconcat(key, accepted ? " accepted" : "", NULL);
+    join_group(sorter, module, final_key, accepted);
+    return TRUE;
+}
+
+static void add_once(GPtrArray *words, GHashTable *seen, const char *word)
+{
+    if (word && g_hash_table_add(seen, g_strdup(word)))
+        words_add(words, word, NULL);
+}
+
+static gboolean describe_hole(Group *group, const GPtrArray *modules, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < modules->len; i++)
+        add_once(group->members, seen, ((const Module *)modules->pdata[i])->member);
+    guint samples = MIN(modules->len, HOLE_SAMPLES);
+    for (guint i = 0; i < samples; i++) {
+        const Module *module = modules->pdata[(gsize)i * modules->len / samples];
+        g_autoptr(ImageContent) content = read_sample(module, error);
+        if (!content)
+            return FALSE;
+        if (i == 0 || group->specific)
+            group->specific = specific_evidence(module, content->names);
+        for (guint j = 0; j < content->names->len; j++) {
+            g_autofree char *plain = image_plain_name(content->names->pdata[j]);
+            add_once(group->kernels, seen, plain);
+        }
+    }
+    return TRUE;
+}
+
+gboolean modules_group(Binary *binary, const GArray *modules, char *const *accept, GError **error)
+{
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_group =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    Sorter sorter = {binary, accept, FALSE, FALSE, by_key, by_group};
+    binary->groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free);
+    for (guint i = 0; i < modules->len; i++) {
+        const Module *module = &g_array_index(modules, Module, i);
+        sorter.has_link |= module->linked;
+        sorter.has_inputs |= module->relocatable && module->targets->len > 0;
+    }
+    for (guint i = 0; i < modules->len; i++)
+        if (!sort_module(&sorter, &g_array_index(modules, Module, i), error))
+            return FALSE;
+
+    coverage_mark_holes(binary);
+    for (guint i = 0; i < binary->groups->len; i++) {
+        Group *group = binary->groups->pdata[i];
+        if (group->hole && group->targets->len &&
+            !describe_hole(group, g_hash_table_lookup(by_group, group), error))
+            return FALSE;
+    }
+    return TRUE;
+}

@@ -62,7 +62,7 @@ static Status inspect(char **argv, GError **error)
     if (!write || !read_promise(&promise, require, exact, driver, error))
         return STATUS_INPUT;
     g_autoptr(Inspection) inspection =
-        inspection_new(paths, &(InputOptions){accept, exclude}, &promise, error);
+        inspection_new(paths, &(WalkOptions){accept, exclude}, &promise, error);
     if (!inspection) {
         /* The message may name a member of an archive from anywhere. */
         g_autofree char *message = (*error)->message;

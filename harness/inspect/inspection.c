@@ -64,10 +64,10 @@ static void check_presence(Inspection *inspection, gboolean count_unknown)
                     : g_strdup("found no CUDA device code to judge"));
 }
 
-Inspection *inspection_new(char *const *paths, const InputOptions *options, const Promise *promise,
+Inspection *inspection_new(char *const *paths, const WalkOptions *options, const Promise *promise,
                            GError **error)
 {
-    GPtrArray *binaries = input_read(paths, options, error);
+    GPtrArray *binaries = walk_paths(paths, options, error);
     if (!binaries)
         return NULL;
     Inspection *inspection = g_new(Inspection, 1);

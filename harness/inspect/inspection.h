@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inspect/coverage.h"
-#include "inspect/input.h"
+#include "inspect/walk.h"
 
 typedef struct {
     TargetSet *gpus;  /* that must load all of every file, as cubin targets; may be NULL */
@@ -26,7 +26,7 @@ typedef struct {
 } Inspection;
 
 /* The promise must outlive the inspection. */
-Inspection *inspection_new(char *const *paths, const InputOptions *options, const Promise *promise,
+Inspection *inspection_new(char *const *paths, const WalkOptions *options, const Promise *promise,
                            GError **error);
 void inspection_free(Inspection *inspection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspection, inspection_free)

@@ -7,11 +7,11 @@
 typedef struct {
     GStrv accept;  /* for `binary_read` */
     GStrv exclude; /* globs for the path or name of files in folders and wheels that are not to be read */
-} InputOptions;
+} WalkOptions;
 
 /* What a file is, by its first bytes; PTX may need all of them. */
-Format input_format(Span bytes);
+Format walk_format(Span bytes);
 
 /* Every binary at or under the paths, in order, as a list that owns them. A path that is no binary, and any
  * file that is damaged, is STATUS_INPUT. */
-GPtrArray *input_read(char *const *paths, const InputOptions *options, GError **error);
+GPtrArray *walk_paths(char *const *paths, const WalkOptions *options, GError **error);

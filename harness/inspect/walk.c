@@ -1,4 +1,4 @@
-#include "inspect/input.h"
+#include "inspect/walk.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -15,7 +15,7 @@
 #define NESTING_LIMIT 32
 
 typedef struct {
-    const InputOptions *options;
+    const WalkOptions *options;
     GPtrArray *binaries;
     GHashTable *seen; /* device and inode: a library is read once, however many links it has */
     GRegex *binary_name;
@@ -25,7 +25,7 @@ typedef struct {
 
 static gboolean read_open_file(Walk *walk, const char *path, int fd, gboolean named, GError **error);
 
-Format input_format(Span bytes)
+Format walk_format(Span bytes)
 {
     Target target;
     int isa;
@@ -51,7 +51,7 @@ static gboolean is_linker_script(Span opening)
 static gboolean is_wanted(const Walk *walk, const char *path, Span bytes)
 {
     Span opening = {bytes.data, MIN(bytes.size, 1024)};
-    Format format = input_format(opening);
+    Format format = walk_format(opening);
     if (format != FORMAT_NONE && format != FORMAT_ZIP)
         return TRUE;
     return g_regex_match(walk->binary_name, path, 0, NULL) &&
@@ -134,7 +134,7 @@ static gboolean read_open_file(Walk *walk, const char *path, int fd, gboolean na
     Span bytes = span_of_file(file);
     if (!named && !is_wanted(walk, path, bytes))
         return TRUE;
-    Format format = input_format(bytes);
+    Format format = walk_format(bytes);
     if (format == FORMAT_NONE)
         return refuse(path, bytes, error);
     if (format == FORMAT_ZIP)
@@ -185,7 +185,7 @@ static gboolean read_path(Walk *walk, const char *path, gboolean named, GError *
     return read;
 }
 
-GPtrArray *input_read(char *const *paths, const InputOptions *options, GError **error)
+GPtrArray *walk_paths(char *const *paths, const WalkOptions *options, GError **error)
 {
     g_autoptr(GPtrArray) binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

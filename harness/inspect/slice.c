@@ -93,9 +93,9 @@ int slice_write(const char *binary, Target target, const char *slice, GError **e
     return -1;
 }
 
-GPtrArray *slice_fatbins(const char *binary, Target target, GError **error)
+GPtrArray *slice_fatbins(const char *binary, const char *section, Target target, GError **error)
 {
-    static const char *const sections[] = {FATBIN_SECTION, NULL};
+    const char *const sections[] = {section, NULL};
     g_autoptr(GMappedFile) file = g_mapped_file_new(binary, FALSE, error);
     g_autoptr(GArray) holders =
         file ? find_holders(binary, span_of_file(file), sections, target, error) : NULL;

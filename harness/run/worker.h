@@ -1,7 +1,7 @@
 /* A worker: the child that holds a GPU's context and runs cells in it. */
 #pragma once
 
-#include <glib.h>
+#include "run/attempt.h"
 
 #define WORKER_COMMAND "__worker"
 

@@ -1,10 +1,22 @@
-# The stand-in for the CUDA driver. It takes no sanitizer, since programs built without one load it too.
+# The stand-in for the CUDA driver, and a kernel and a program for it. They take no sanitizer, since programs
+# built without one load them too.
 STANDIN := $(BUILD)/standin
-STANDIN_CC = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -shared -fPIC
+STANDIN_CC = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fPIC -Ikernels/include
+STANDIN_HEADERS := $(wildcard tests/standin/*.h) kernels/include/archproof_abi.h
 
-test-programs: $(STANDIN)/libcuda.so.1
+test-programs: $(STANDIN)/kernel $(STANDIN)/program $(STANDIN)/blas-2/libstandin-blas.so
 
-$(STANDIN)/libcuda.so.1: tests/standin/devices.c tests/standin/standin.h
+$(STANDIN)/libcuda.so.1: $(addprefix tests/standin/,devices.c context.c modules.c) $(STANDIN_HEADERS)
 	@mkdir -p $(@D)
-	$(STANDIN_CC) -Wl,-soname,$(@F) -o $(@D)/libcuda.so.580.65.06 $(filter %.c,$^)
+	$(STANDIN_CC) -shared -Wl,-soname,$(@F) -o $(@D)/libcuda.so.580.65.06 $(filter %.c,$^)
 	ln -sf libcuda.so.580.65.06 $@
+	ln -sf libcuda.so.580.65.06 $(@D)/libnvidia-ml.so.1
+
+$(STANDIN)/blas-%/libstandin-blas.so: tests/standin/blas.c
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -shared -DVERSION='"$*"' -Wl,-soname,$(@F) -o $@ $<
+
+$(STANDIN)/kernel: STANDIN_KIND := -shared
+$(STANDIN)/kernel $(STANDIN)/program: tests/standin/kernel.c $(STANDIN)/libcuda.so.1 \
+                                      $(STANDIN)/blas-1/libstandin-blas.so
+	$(STANDIN_CC) $(STANDIN_KIND) -o $@ $^ -ldl

@@ -15,3 +15,18 @@ const StandinDevice *standin_device(void);
 /* Environment variables. */
 const char *standin_setting(const char *name, const char *fallback);
 int standin_number(const char *name, int fallback);
+
+/* Adds a line to the file STANDIN_LOG, if that is set, and returns how many such lines it had before. */
+int standin_log(const char *line);
+
+/* Queues work that takes this long from a cold L2 cache. Time is simulated, so timings are exact. */
+void standin_work(double ms);
+
+/* Makes an error sticky, as a kernel that traps does. */
+void standin_trap(int error);
+
+/* The __CUDA_ARCH__ of the image that was loaded last. */
+int standin_loaded_arch(void);
+
+int cuCtxSynchronize(void);
+int cuModuleLoadData(void **module, const void *image);

@@ -1,0 +1,505 @@
+/* The runner, on the stand-in driver, with kernels and programs that misbehave. This program is also its own
+ * worker. A habit is the words that tests/standin/kernel.c acts on. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "run/runner.h"
+#include "run/worker.h"
+
+static char *standin; /* the folder that it is built in */
+
+typedef struct {
+    char *folder;
+    GStrv environment;
+    Driver *driver;
+    RunnerOptions options;
+    GArray *jobs;
+    GPtrArray *cells; /* in the order of the jobs, once run */
+    GString *events;  /* "<" as a cell starts, ">" as one finishes */
+    GError *error;
+} Rig;
+
+static const char *path_in(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_intern_string(path);
+}
+
+static void note_start(const Cell *cell G_GNUC_UNUSED, gpointer rig)
+{
+    g_string_append_c(((Rig *)rig)->events, '<');
+}
+
+/* A job's number travels in its cell's `std`. */
+static void note_finish(Cell *cell, gpointer data)
+{
+    Rig *rig = data;
+    gpointer *place = &rig->cells->pdata[strtol(cell->key[AXIS_STD], NULL, 10)];
+    g_assert_null(*place);
+    *place = cell_copy(cell);
+    g_string_append_c(rig->events, '>');
+}
+
+static void set_up(Rig *rig, gconstpointer unused G_GNUC_UNUSED)
+{
+    rig->environment = g_get_environ();
+    rig->folder = g_dir_make_tmp("runner $(x), 'é'-XXXXXX", NULL);
+    g_setenv("STANDIN_LOG", path_in(rig->folder, "log"), TRUE);
+    g_setenv("STANDIN_GPUS", "H100:90,A100:80,H100:90,MIG 1g:90", TRUE);
+    rig->driver = driver_query(NULL);
+    rig->options = (RunnerOptions){.work_folder = path_in(rig->folder, "work"),
+                                   .timeout = 60,
+                                   .timing = TRUE,
+                                   .starting = note_start,
+                                   .finished = note_finish,
+                                   .data = rig};
+    files_make_folder(rig->options.work_folder, NULL);
+    rig->jobs = g_array_new(FALSE, FALSE, sizeof(RunJob));
+    rig->cells = g_ptr_array_new_with_free_func(g_free);
+    rig->events = g_string_new(NULL);
+}
+
+static void tear_down(Rig *rig, gconstpointer unused G_GNUC_UNUSED)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (!g_environ_getenv(rig->environment, *name))
+            g_unsetenv(*name);
+    g_strfreev(rig->environment);
+    files_remove(rig->folder);
+    g_free(rig->folder);
+    driver_free(rig->driver);
+    g_array_unref(rig->jobs);
+    g_ptr_array_unref(rig->cells);
+    g_string_free(rig->events, TRUE);
+    g_clear_error(&rig->error);
+}
+
+/* `kind` is "kernel" or "program". The job can be changed until the next is added. */
+static RunJob *add(Rig *rig, const char *kind, const char *habit, const char *target, Outcome expected)
+{
+    g_autofree char *bytes = NULL, *number = g_strdup_printf("%u", rig->jobs->len);
+    gsize size = 0;
+    g_assert_true(g_file_get_contents(path_in(standin, kind), &bytes, &size, NULL));
+    g_snprintf(memmem(bytes, size, "the habit goes here", 19), 128, " %s ", habit);
+    RunJob job = {
+        .cell = {.key = {g_intern_string(habit), "13.0.88", "bundled", "gcc", g_intern_string(number), "",
+                         target, "GPU"},
+                 .outcome = OUTCOME_BUILT,
+                 .expected = expected},
+        .gpu = &g_array_index(rig->driver->gpus, Gpu, 0),
+        .binary = path_in(rig->folder, number),
+        .program = strcmp(kind, "program") == 0,
+        .library_path = path_in(standin, "blas-1"),
+    };
+    g_assert_true(files_write(job.binary, bytes, size, 0755, NULL));
+    g_array_append_val(rig->jobs, job);
+    g_ptr_array_add(rig->cells, NULL);
+    return &g_array_index(rig->jobs, RunJob, rig->jobs->len - 1);
+}
+
+static RunJob *add_kernel(Rig *rig, const char *habit)
+{
+    return add(rig, "kernel", habit, "sm_90", OUTCOME_NONE);
+}
+
+static Cell **run(Rig *rig)
+{
+    g_autoptr(Pool) pool = pool_new(1);
+    g_autoptr(Runner) runner = runner_new(pool, &rig->options);
+    for (guint i = 0; i < rig->jobs->len; i++)
+        runner_add(runner, &g_array_index(rig->jobs, RunJob, i));
+    runner_start(runner);
+    if (pool_run(pool, &rig->error)) {
+        g_autoptr(GPtrArray) litter = files_list(rig->options.work_folder);
+        g_assert_cmpuint(litter->len, ==, 0);
+        g_assert_false(g_ptr_array_find(rig->cells, NULL, NULL));
+    }
+    return (Cell **)rig->cells->pdata;
+}
+
+static GStrv read_log(void)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents(g_getenv("STANDIN_LOG"), &text, NULL, NULL);
+    return g_strsplit(text ?: "", "\n", -1);
+}
+
+static int logged(const char *line)
+{
+    g_auto(GStrv) lines = read_log();
+    int count = 0;
+    for (char **seen = lines; *seen; seen++)
+        count += strcmp(*seen, line) == 0;
+    return count;
+}
+
+#define assert_outcome(got, wanted) g_assert_cmpstr(outcome_name(got), ==, outcome_name(wanted))
+#define assert_has(text, part) g_assert_cmpstr(strstr((text) ?: "", part) ? (part) : (text), ==, part)
+
+typedef struct {
+    const char *kind, *habit;
+    Outcome outcome, first_outcome;
+    const char *says; /* part of the diagnostic or the reason */
+    int workers;      /* with a sound cell before it and one after */
+} Misdeed;
+
+static const Misdeed misdeeds[] = {
+    {"kernel", "error=-1", OUTCOME_WRONG, 0, "status 1", 3},
+    {"kernel", "error=9 talk", OUTCOME_WRONG, 0, "error 9\nlast words", 3},
+    {"kernel", "arch=800", OUTCOME_WRONG, 0, "__CUDA_ARCH__ 800, which is not sm_90's", 3},
+    {"kernel", "error=719 sticky", OUTCOME_CRASHED, 0, "error 719", 3},
+    {"kernel", "error=-1 sticky", OUTCOME_CRASHED, 0, "status 1", 3},
+    {"kernel", "signal=14 talk", OUTCOME_CRASHED, 0, "signal 14 (Alarm clock)\nlast words", 3},
+    {"kernel", "quit", OUTCOME_CRASHED, 0, "exited with status 0", 3},
+    {"kernel", "error=209", OUTCOME_NO_LOAD, 0, "error 209", 2},
+    {"kernel", "error=35", OUTCOME_NO_LOAD, 0, "error 35", 2},
+    {"kernel", "error=2", OUTCOME_BUILT, 0, "too little free memory", 2},
+    {"kernel", "error=2 once", OUTCOME_PASSED, 0, NULL, 2},
+    {"kernel", "signal=9 once", OUTCOME_PASSED, 0, NULL, 2},
+    {"kernel", "signal=9", OUTCOME_CRASHED, 0, "signal 9", 4},
+    {"kernel", "error=-1 once", OUTCOME_PASSED, OUTCOME_WRONG, "status 1", 2},
+    {"kernel", "skip", OUTCOME_BUILT, 0, "status 3", 1},
+    {"kernel", "flood fork", OUTCOME_PASSED, 0, NULL, 1},
+    {"kernel", "flood error=-1", OUTCOME_WRONG, 0, "[output cut at 1 MiB]", 3},
+    {"kernel", "stay", OUTCOME_PASSED, 0, NULL, 2},
+    {"kernel", "work large error=700 sticky", OUTCOME_CRASHED, 0, "at its size for timing", 3},
+    {"kernel", "work large error=700 sticky once", OUTCOME_PASSED, OUTCOME_CRASHED, "error 700", 5},
+    {"program", "exit=1 talk", OUTCOME_WRONG, 0, "status 1\nlast words", 1},
+    {"program", "exit=127", OUTCOME_WRONG, 0, "status 127", 1},
+    {"program", "exit=77 talk", OUTCOME_BUILT, 0, "last words", 1},
+    {"program", "signal=14", OUTCOME_CRASHED, 0, "signal 14", 1},
+    {"program", "exit=1 once", OUTCOME_PASSED, OUTCOME_WRONG, "status 1", 1},
+    {"program", "flood fork", OUTCOME_PASSED, 0, NULL, 1},
+};
+
+/* A killed child may wait a moment to die, and longer to be reaped. */
+static void assert_children_die(void)
+{
+    g_auto(GStrv) lines = read_log();
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, "child "))
+            continue;
+        g_autofree char *path = g_strdup_printf("/proc/%s/cwd", *line + 6);
+        for (int tries = 0;; tries++) {
+            g_autofree char *folder = g_file_read_link(path, NULL);
+            if (!folder)
+                break;
+            g_assert_cmpint(tries, <, 2000);
+            g_usleep(10000);
+        }
+    }
+}
+
+static void costs_one_cell(Rig *rig, gconstpointer data)
+{
+    const Misdeed *misdeed = data;
+    add(rig, misdeed->kind, "", "sm_90", OUTCOME_NONE);
+    add(rig, misdeed->kind, misdeed->habit, "sm_90", OUTCOME_NONE);
+    add(rig, misdeed->kind, "", "sm_90", OUTCOME_NONE);
+    Cell **cells = run(rig);
+    g_assert_no_error(rig->error);
+    assert_outcome(cells[0]->outcome, OUTCOME_PASSED);
+    assert_outcome(cells[1]->outcome, misdeed->outcome);
+    assert_outcome(cells[2]->outcome, OUTCOME_PASSED);
+    g_assert_cmpint(cells[1]->first_outcome, ==, misdeed->first_outcome);
+    g_assert_cmpint(cells[2]->first_outcome, ==, OUTCOME_NONE);
+    if (misdeed->says)
+        assert_has(cells[1]->reason ?: cells[1]->diagnostic, misdeed->says);
+    else
+        g_assert_null(cells[1]->diagnostic);
+    g_assert_cmpint(logged("context"), ==, misdeed->workers);
+    assert_children_die();
+}
+
+#define TEST(name) static void name(Rig *rig, gconstpointer unused G_GNUC_UNUSED)
+
+TEST(hangs_are_killed)
+{
+    rig->options.timeout = 0.3;
+    add(rig, "kernel", "hang deaf talk", "sm_90", OUTCOME_TIMEOUT);
+    add(rig, "program", "hang deaf fork", "sm_90", OUTCOME_TIMEOUT);
+    Cell **cells = run(rig);
+    assert_outcome(cells[0]->outcome, OUTCOME_TIMEOUT);
+    assert_outcome(cells[1]->outcome, OUTCOME_TIMEOUT);
+    assert_has(cells[0]->diagnostic, "still running after 0.3 s");
+    assert_children_die();
+}
+
+TEST(each_target_runs_alone)
+{
+    g_setenv("CUDA_DISABLE_PTX_JIT", "1", TRUE);
+    add(rig, "kernel", "", "sm_80", OUTCOME_NO_LOAD);
+    add(rig, "kernel", "", "compute_75", OUTCOME_NONE);
+    add(rig, "kernel", "", "sm_100", OUTCOME_NO_LOAD);
+    add(rig, "kernel", "blind", "sm_90", OUTCOME_NONE);
+    Cell **cells = run(rig);
+    assert_outcome(cells[0]->outcome, OUTCOME_NO_LOAD);
+    g_assert_cmpint(cells[0]->cuda_error, ==, 209);
+    g_assert_cmpstr(cells[0]->stage, ==, "load");
+    assert_outcome(cells[1]->outcome, OUTCOME_PASSED);
+    g_assert_cmpint(cells[1]->ran_arch, ==, 750);
+    g_assert_true(cells[1]->check_can_fail && cells[1]->load_ms > 0);
+    g_assert_cmpint(cells[3]->ran_arch, ==, 900);
+    g_assert_false(cells[3]->check_can_fail);
+    assert_has(cells[3]->warning, "spoiled");
+    g_assert_cmpint(logged("context"), ==, 1);
+    g_assert_cmpint(logged("jit"), ==, 1);
+    g_assert_cmpstr(rig->events->str, ==, "<><><><>");
+}
+
+TEST(an_absent_image_never_passes)
+{
+    for (int i = 0; i < 4; i++)
+        add(rig, i % 2 ? "kernel" : "program", "", "sm_90a", OUTCOME_NONE)->whole = i / 2;
+    Cell **cells = run(rig);
+    for (int i = 0; i < 4; i++) {
+        assert_outcome(cells[i]->outcome, OUTCOME_NO_LOAD);
+        assert_has(cells[i]->diagnostic, "holds no sm_90a image");
+    }
+}
+
+TEST(a_refusal_that_breaks_the_context_ends_the_worker)
+{
+    add(rig, "kernel", "poison", "sm_80", OUTCOME_CRASHED);
+    add_kernel(rig, "");
+    Cell **cells = run(rig);
+    assert_outcome(cells[1]->outcome, OUTCOME_PASSED);
+    g_assert_cmpint(cells[1]->first_outcome, ==, OUTCOME_NONE);
+}
+
+TEST(an_unexpected_pass_is_repeated)
+{
+    add(rig, "kernel", "later error=-1", "sm_90", OUTCOME_WRONG);
+    Cell **cells = run(rig);
+    assert_outcome(cells[0]->first_outcome, OUTCOME_PASSED);
+    assert_outcome(cells[0]->outcome, OUTCOME_WRONG);
+    g_assert_cmpstr(rig->events->str, ==, "<>");
+}
+
+TEST(a_refused_program_is_not_run)
+{
+    g_setenv("STANDIN_CUDA", "12040", TRUE);
+    add(rig, "program", "", "compute_90", OUTCOME_NO_LOAD);
+    add(rig, "program", "", "sm_80", OUTCOME_NO_LOAD);
+    Cell **cells = run(rig);
+    g_assert_cmpint(cells[0]->cuda_error, ==, 222);
+    g_assert_cmpint(cells[1]->cuda_error, ==, 209);
+    assert_outcome(cells[1]->outcome, OUTCOME_NO_LOAD);
+    g_assert_cmpint(logged("ran"), ==, 0);
+    g_assert_cmpint(logged("context"), ==, 1);
+}
+
+TEST(each_toolkit_has_its_own_libraries)
+{
+    for (int i = 0; i < 6; i++)
+        add_kernel(rig, "")->library_path = path_in(standin, i % 2 ? "blas-2" : "blas-1");
+    Cell **cells = run(rig);
+    for (int i = 0; i < 6; i++)
+        g_assert_cmpstr(cells[i]->libraries, ==, i % 2 ? "blas 2" : "blas 1");
+    g_assert_cmpint(logged("context"), ==, 2);
+}
+
+TEST(a_missing_library_is_a_refusal)
+{
+    add_kernel(rig, "")->library_path = NULL;
+    add(rig, "program", "", "sm_90", OUTCOME_NONE)->library_path = "";
+    Cell **cells = run(rig);
+    for (int i = 0; i < 2; i++) {
+        assert_outcome(cells[i]->outcome, OUTCOME_NO_LOAD);
+        assert_has(cells[i]->diagnostic, "libstandin-blas.so: cannot open shared object file");
+        g_assert_null(strstr(cells[i]->diagnostic, rig->folder));
+    }
+}
+
+TEST(each_model_runs_its_own_cells)
+{
+    g_assert_cmpuint(rig->driver->gpus->len, ==, 3);
+    for (guint i = 0; i < 3; i++)
+        add(rig, "kernel", "", "sm_80", i == 1 ? OUTCOME_NONE : OUTCOME_NO_LOAD)->gpu =
+            &g_array_index(rig->driver->gpus, Gpu, i);
+    Cell **cells = run(rig);
+    for (guint i = 0; i < 3; i++)
+        assert_outcome(cells[i]->outcome, i == 1 ? OUTCOME_PASSED : OUTCOME_NO_LOAD);
+    g_assert_cmpstr(rig->events->str, ==, "<<<>>>");
+}
+
+TEST(isolate_gives_each_cell_a_process)
+{
+    rig->options.isolate = TRUE;
+    rig->options.timing = FALSE;
+    for (int i = 0; i < 3; i++)
+        add_kernel(rig, "work");
+    g_assert_cmpint(run(rig)[2]->timing.samples, ==, 0);
+    g_assert_cmpint(logged("context"), ==, 3);
+}
+
+TEST(a_crowded_gpu_blames_no_cell)
+{
+    g_setenv("STANDIN_FREE_MIB", "100", TRUE);
+    add_kernel(rig, "error=-1");
+    add(rig, "program", "exit=2", "sm_90", OUTCOME_NONE);
+    Cell **cells = run(rig);
+    for (int i = 0; i < 2; i++) {
+        assert_outcome(cells[i]->outcome, OUTCOME_BUILT);
+        assert_has(cells[i]->reason, "too little free memory");
+    }
+}
+
+typedef struct {
+    const char *variable, *value, *habit, *says;
+} Fault;
+
+static const Fault faults[] = {
+    {"STANDIN_INIT", "803", "", "failed to start: CUDA_ERROR_STAND_IN (803)"},
+    {"STANDIN_INIT", "crash", "", "failed to start: killed by signal 9"},
+    {"STANDIN_CONTEXT", "2", "", "failed to make a context"},
+    {NULL, NULL, "error=214 sticky", "error 214"},
+    {NULL, NULL, "no room", "cannot write"},
+};
+
+static void faults_stop_the_run(Rig *rig, gconstpointer data)
+{
+    const Fault *fault = data;
+    if (fault->variable)
+        g_setenv(fault->variable, fault->value, TRUE);
+    if (strcmp(fault->habit, "no room") == 0)
+        files_remove(rig->options.work_folder);
+    add_kernel(rig, fault->habit);
+    g_assert_null(run(rig)[0]);
+    g_assert_error(rig->error, ARCHPROOF_ERROR, STATUS_ENVIRONMENT);
+    assert_has(rig->error->message, fault->says);
+}
+
+#define assert_near(got, wanted) g_assert_cmpfloat_with_epsilon(got, wanted, (wanted)*1e-4)
+
+/* The stand-in adds the host's delay unless the stream is held, and halves the time unless L2 is flushed. */
+TEST(a_timing_spans_three_processes)
+{
+    g_setenv("STANDIN_NEIGHBOURS", "1", TRUE);
+    add(rig, "kernel", "work drift=10", "compute_90", OUTCOME_NONE);
+    Timing timing = run(rig)[0]->timing;
+    assert_near(timing.median_ms, 1.1);
+    assert_near(timing.noise, 0.1 / 1.1);
+    assert_near(timing.gb_per_s, 1500 / 1.1);
+    assert_near(timing.gflop_per_s, 1500 / 1.1);
+    assert_near(timing.items_per_s, 1.5e12 / 1.1);
+    assert_near(timing.copy_share, 0.5 / 1.1);
+    assert_near(timing.clock_mhz, 2000);
+    g_assert_true(timing.processes == 3 && timing.samples >= 9 && timing.wall_ms > 0 && timing.gpu_busy);
+    g_assert_cmpint(logged("context"), ==, 4);
+    g_assert_cmpint(logged("jit"), ==, 1);
+}
+
+TEST(work_that_waits_is_timed_unheld)
+{
+    add_kernel(rig, "work waits declares");
+    add_kernel(rig, "work waits");
+    Cell **cells = run(rig);
+    assert_near(cells[0]->timing.high_ms, 1.005);
+    assert_near(cells[1]->timing.high_ms, 1.005);
+    g_assert_null(cells[0]->warning);
+    g_assert_false(cells[0]->timing.gpu_busy);
+    assert_has(cells[1]->warning, "does not declare");
+}
+
+TEST(throttled_samples_are_discarded)
+{
+    g_setenv("STANDIN_THROTTLED", "4", TRUE);
+    add_kernel(rig, "work");
+    const Cell *cell = run(rig)[0];
+    assert_near(cell->timing.clock_mhz, 2000);
+    g_assert_null(cell->warning);
+}
+
+TEST(a_gpu_that_stays_throttled_is_timed_with_a_warning)
+{
+    g_setenv("STANDIN_THROTTLED", "1000000", TRUE);
+    add_kernel(rig, "work");
+    const Cell *cell = run(rig)[0];
+    assert_near(cell->timing.clock_mhz, 1000);
+    assert_has(cell->warning, "throttled");
+}
+
+TEST(work_too_large_for_the_gpu_still_passes)
+{
+    add_kernel(rig, "work large error=2");
+    const Cell *cell = run(rig)[0];
+    assert_outcome(cell->outcome, OUTCOME_PASSED);
+    g_assert_cmpint(cell->timing.samples, ==, 0);
+    assert_has(cell->warning, "not timed: the GPU has too little free memory");
+}
+
+TEST(library_work_is_timed_once_a_version)
+{
+    for (int i = 0; i < 40; i++)
+        add(rig, "kernel", "work library", i % 2 ? "sm_90" : "compute_75", OUTCOME_NONE);
+    add_kernel(rig, "work library")->library_path = path_in(standin, "blas-2");
+    Cell **cells = run(rig);
+    assert_near(cells[39]->timing.median_ms, 1);
+    g_assert_cmpint(logged("timed"), ==, 6);
+}
+
+TEST(batches_share_workers_and_finish_as_they_go)
+{
+    for (int i = 0; i < 40; i++)
+        add_kernel(rig, "work");
+    run(rig);
+    g_assert_cmpint(logged("timed"), ==, 120);
+    g_assert_cmpint(logged("context"), ==, 8);
+    assert_has(rig->events->str, "><");
+}
+
+static void add_test(const char *group, const char *name, gconstpointer data,
+                     void (*test)(Rig *, gconstpointer))
+{
+    g_autofree char *path = g_strdelimit(g_strdup_printf("/runner/%s/%s", group, name), " ", '-');
+    g_test_add(path, Rig, data, set_up, test, tear_down);
+}
+
+#define ADD(group, test) add_test(group, #test, NULL, test)
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], WORKER_COMMAND) == 0)
+        return !worker_serve(NULL);
+    if (argc > 1 && strcmp(argv[1], DRIVER_COMMAND) == 0)
+        return !driver_answer(NULL);
+
+    /* The loader reads its path once, as a process starts. */
+    g_autofree char *folder = g_canonicalize_filename("../../../standin", files_program());
+    standin = folder;
+    if (g_strcmp0(g_getenv("LD_LIBRARY_PATH"), standin) != 0) {
+        g_setenv("LD_LIBRARY_PATH", standin, TRUE);
+        return execv(files_program(), argv);
+    }
+    g_unsetenv("CUDA_VISIBLE_DEVICES");
+    g_test_init(&argc, &argv, NULL);
+
+    for (const Misdeed *misdeed = misdeeds; misdeed < misdeeds + G_N_ELEMENTS(misdeeds); misdeed++)
+        add_test(misdeed->kind, misdeed->habit, misdeed, costs_one_cell);
+    for (const Fault *fault = faults; fault < faults + G_N_ELEMENTS(faults); fault++)
+        add_test("fault", fault->says, fault, faults_stop_the_run);
+    ADD("check", hangs_are_killed);
+    ADD("check", each_target_runs_alone);
+    ADD("check", an_absent_image_never_passes);
+    ADD("check", a_refusal_that_breaks_the_context_ends_the_worker);
+    ADD("check", an_unexpected_pass_is_repeated);
+    ADD("check", a_refused_program_is_not_run);
+    ADD("check", each_toolkit_has_its_own_libraries);
+    ADD("check", a_missing_library_is_a_refusal);
+    ADD("check", each_model_runs_its_own_cells);
+    ADD("check", isolate_gives_each_cell_a_process);
+    ADD("check", a_crowded_gpu_blames_no_cell);
+    ADD("timing", a_timing_spans_three_processes);
+    ADD("timing", work_that_waits_is_timed_unheld);
+    ADD("timing", throttled_samples_are_discarded);
+    ADD("timing", a_gpu_that_stays_throttled_is_timed_with_a_warning);
+    ADD("timing", work_too_large_for_the_gpu_still_passes);
+    ADD("timing", library_work_is_timed_once_a_version);
+    ADD("timing", batches_share_workers_and_finish_as_they_go);
+    return g_test_run();
+}

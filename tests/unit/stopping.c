@@ -1,0 +1,113 @@
+/* The stopping rule, on seeded synthetic samples and on samples recorded from a GPU. */
+#include <math.h>
+
+#include "base/files.h"
+#include "run/stopping.h"
+
+#define LAP_OVERHEAD_MS 0.06 /* the flush, the clock and the host's share */
+
+typedef double (*Source)(gpointer data);
+
+static Timing measure(Source source, gpointer data, double *spent_ms)
+{
+    Samples samples = {0};
+    for (*spent_ms = 0; !samples_suffice(&samples, *spent_ms);) {
+        double ms = source(data);
+        samples_add(&samples, ms);
+        *spent_ms += ms + LAP_OVERHEAD_MS;
+    }
+    return samples_summarise(&samples);
+}
+
+typedef struct {
+    const char *name;
+    double median_ms, spread; /* of a normal distribution, the second as a share of the first */
+    double outliers;          /* the share of samples that take three times as long */
+    double tolerance;         /* which 95% of measurements must meet */
+    double most_samples, most_ms;
+} Shape;
+
+static const Shape shapes[] = {
+    {"exact", 0.5, 0, 0, 0, 10, 6},
+    {"quiet", 0.5, 0.001, 0, 0.001, 12, 7},
+    {"noisy", 0.02, 0.02, 0, 0.005, 400, 31},
+    {"outliers", 0.3, 0.002, 0.1, 0.005, 25, 11},
+    {"hopeless", 0.01, 0.2, 0, 0.03, 500, 31},
+    {"long", 2, 0.005, 0, 0.005, 16, 33},
+    {"very-long", 900, 0.001, 0, 0.002, 3, 2800},
+};
+
+typedef struct {
+    const Shape *shape;
+    GRand *random;
+} Synthetic;
+
+static double draw(gpointer data)
+{
+    const Synthetic *synthetic = data;
+    double radius = sqrt(-2 * log(1 - g_rand_double(synthetic->random)));
+    double normal = radius * cos(2 * G_PI * g_rand_double(synthetic->random));
+    double factor = g_rand_double(synthetic->random) < synthetic->shape->outliers ? 3 : 1;
+    return synthetic->shape->median_ms * (1 + synthetic->shape->spread * normal) * factor;
+}
+
+static void test_shape(gconstpointer data)
+{
+    enum { TRIALS = 200 };
+    const Shape *shape = data;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int close = 0, covered = 0;
+    double samples = 0, spent_ms = 0;
+    for (int i = 0; i < TRIALS; i++) {
+        double ms;
+        Timing timing = measure(draw, &(Synthetic){shape, random}, &ms);
+        close += fabs(timing.median_ms / shape->median_ms - 1) <= shape->tolerance;
+        covered += timing.low_ms <= shape->median_ms && shape->median_ms <= timing.high_ms;
+        samples += (double)timing.samples;
+        spent_ms += ms;
+    }
+    g_assert_cmpint(close, >=, TRIALS * 95 / 100);
+    g_assert_cmpfloat(samples / TRIALS, <=, shape->most_samples);
+    g_assert_cmpfloat(spent_ms / TRIALS, <=, shape->most_ms);
+    if (samples / TRIALS >= 6)
+        g_assert_cmpint(covered, >=, TRIALS * 90 / 100);
+}
+
+/* The ranks are those of the sign test's tables. */
+static void test_interval(void)
+{
+    static const int ranks[][3] = {{1, 1, 1},   {6, 1, 6},     {9, 2, 8},
+                                   {20, 6, 15}, {100, 40, 61}, {SAMPLES_LIMIT, 469, 532}};
+    for (gsize i = 0; i < G_N_ELEMENTS(ranks); i++) {
+        Samples samples = {0};
+        for (int value = ranks[i][0]; value > 0; value--)
+            samples_add(&samples, value);
+        Timing timing = samples_summarise(&samples);
+        g_assert_cmpfloat(timing.median_ms, ==, (ranks[i][0] + 1) / 2.0);
+        g_assert_cmpfloat(timing.low_ms, ==, ranks[i][1]);
+        g_assert_cmpfloat(timing.high_ms, ==, ranks[i][2]);
+    }
+}
+
+static void test_combine(void)
+{
+    Timing timings[] = {{.median_ms = 11, .samples = 10, .gpu_busy = TRUE},
+                        {.median_ms = 9, .samples = 20},
+                        {.median_ms = 10, .low_ms = 9.9, .samples = 30, .clock_mhz = 1980}};
+    Timing whole = timings_combine(timings, 3);
+    g_assert_true(whole.median_ms == 10 && whole.low_ms == 9.9 && whole.clock_mhz == 1980);
+    g_assert_true(whole.samples == 60 && whole.processes == 3 && whole.gpu_busy);
+    g_assert_cmpfloat_with_epsilon(whole.noise, 0.1, 1e-9);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (const Shape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++) {
+        g_autofree char *path = g_strconcat("/stopping/synthetic/", shape->name, NULL);
+        g_test_add_data_func(path, shape, test_shape);
+    }
+    g_test_add_func("/stopping/interval", test_interval);
+    g_test_add_func("/stopping/combine", test_combine);
+    return g_test_run();
+}

@@ -24,7 +24,8 @@ void samples_add(Samples *samples, double ms)
 }
 
 /* How many samples lie outside the interval on each side. The number below the true median is binomial, so
- * this holds for any distribution. Under 6 samples, even their whole range covers less than 95%. */
+ * this holds for any distribution. Looking after every sample favours intervals that are narrow by luck, so
+ * each look asks for 99%, which leaves about 95%. Under 6 samples, even their whole range covers less. */
 static int outside_interval(int count)
 {
     double chance = pow(0.5, count), tail = chance;
@@ -32,7 +33,7 @@ static int outside_interval(int count)
     for (;; outside++) {
         chance *= (double)(count - outside) / (outside + 1);
         tail += chance;
-        if (tail > 0.025)
+        if (tail > 0.005)
             return outside;
     }
 }

@@ -29,9 +29,9 @@ typedef struct {
 
 static const Shape shapes[] = {
     {"exact", 0.5, 0, 0, 0, 10, 6},
-    {"quiet", 0.5, 0.001, 0, 0.001, 12, 7},
+    {"quiet", 0.5, 0.001, 0, 0.001, 13, 8},
     {"noisy", 0.02, 0.02, 0, 0.005, 400, 31},
-    {"outliers", 0.3, 0.002, 0.1, 0.005, 25, 11},
+    {"outliers", 0.3, 0.002, 0.1, 0.005, 30, 13},
     {"hopeless", 0.01, 0.2, 0, 0.03, 500, 31},
     {"long", 2, 0.005, 0, 0.005, 16, 33},
     {"very-long", 900, 0.001, 0, 0.002, 3, 2800},
@@ -70,14 +70,14 @@ static void test_shape(gconstpointer data)
     g_assert_cmpfloat(samples / TRIALS, <=, shape->most_samples);
     g_assert_cmpfloat(spent_ms / TRIALS, <=, shape->most_ms);
     if (samples / TRIALS >= 6)
-        g_assert_cmpint(covered, >=, TRIALS * 90 / 100);
+        g_assert_cmpint(covered, >=, TRIALS * 95 / 100);
 }
 
-/* The ranks are those of the sign test's tables. */
+/* The ranks are those of the sign test's tables, at 99%. */
 static void test_interval(void)
 {
-    static const int ranks[][3] = {{1, 1, 1},   {6, 1, 6},     {9, 2, 8},
-                                   {20, 6, 15}, {100, 40, 61}, {SAMPLES_LIMIT, 469, 532}};
+    static const int ranks[][3] = {{1, 1, 1},   {6, 1, 6},     {12, 2, 11},
+                                   {20, 4, 17}, {100, 37, 64}, {SAMPLES_LIMIT, 459, 542}};
     for (gsize i = 0; i < G_N_ELEMENTS(ranks); i++) {
         Samples samples = {0};
         for (int value = ranks[i][0]; value > 0; value--)

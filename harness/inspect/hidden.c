@@ -44,15 +44,16 @@ static gboolean shows_sign(Span bytes, const char *marker, gboolean (*test)(Span
 char *hidden_code(Span file)
 {
     g_autoptr(GArray) sections = elf_data_sections(file);
-    for (guint i = 0; i < sections->len; i++) {
-        const ElfSection *section = &g_array_index(sections, ElfSection, i);
-        if (g_strv_contains((const char *[]){FATBIN_SECTION, FATBIN_RELOCATABLE_SECTION, ".eh_frame", NULL},
-                            section->name))
-            continue;
-        for (gsize j = 0; j < G_N_ELEMENTS(signs); j++)
+    for (gsize j = 0; j < G_N_ELEMENTS(signs); j++)
+        for (guint i = 0; i < sections->len; i++) {
+            const ElfSection *section = &g_array_index(sections, ElfSection, i);
+            if (g_strv_contains(
+                    (const char *[]){FATBIN_SECTION, FATBIN_RELOCATABLE_SECTION, ".eh_frame", NULL},
+                    section->name))
+                continue;
             if (shows_sign(section->content, signs[j].marker, signs[j].test))
                 return g_strdup_printf("it keeps %s in %s, to load by rules of its own", signs[j].what,
                                        section->name);
-    }
+        }
     return NULL;
 }

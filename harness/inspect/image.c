@@ -64,6 +64,12 @@ gboolean image_of_ptx(Span file, Image *image)
            ptx_is_balanced((const char *)file.data, file.size);
 }
 
+/* The tools have symbols of their own, and headers such as Thrust's leave constants in every file. */
+static gboolean is_users(const char *name)
+{
+    return *name != '.' && *name != '$' && !strstr(name, "_INTERNAL_");
+}
+
 static gboolean read_cubin(Span cubin, ImageContent *content)
 {
     ElfFacts facts;
@@ -75,7 +81,7 @@ static gboolean read_cubin(Span cubin, ImageContent *content)
         const ElfSymbol *symbol = &g_array_index(symbols, ElfSymbol, i);
         if (symbol->function && symbol->other & SYMBOL_IS_KERNEL)
             words_add(content->names, symbol->name, NULL);
-        else if (*symbol->name != '.' && *symbol->name != '$') /* those are the tools' own */
+        else if (is_users(symbol->name))
             words_add(others, symbol->name, NULL);
     }
     if (content->names->len == 0)

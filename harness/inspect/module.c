@@ -36,25 +36,20 @@ static ImageContent *read_sample(const Module *module, GError **error)
     return content;
 }
 
-/* Whether a kernel's name has the number or generation of a target, as in "sm90_gemm" or "ampere_sgemm".
- * CUB's "SM_900" is in every name that it makes, and does not count. */
-static gboolean names_an_arch(const char *name, const TargetSet *targets)
+/* Matches "sm90_gemm", "arch::Sm80" and "ampere_sgemm", mangled or not, but neither "trsm_80" nor the
+ * "SM_900" that CUB puts in every name. */
+static const GRegex *arch_in_name(void)
 {
-    for (guint i = 0; i < targets->len; i++) {
-        int arch = target_set_at(targets, i).arch;
-        const ArchFacts *facts = facts_arch(arch);
-        g_autofree char *generation =
-            facts && facts->generation ? g_ascii_strdown(facts->generation, -1) : NULL;
-        g_autofree char *prefix = generation ? g_strconcat(generation, "_", NULL) : NULL;
-        if (prefix && strstr(name, prefix))
-            return TRUE;
-        for (const char *const *lead = (const char *[]){"sm", "sm_", "Sm", "cutlass_", NULL}; *lead; lead++) {
-            g_autofree char *word = g_strdup_printf("%s%d", *lead, arch);
-            if (strstr(name, word))
-                return TRUE;
-        }
+    static GRegex *regex;
+    if (regex)
+        return regex;
+    g_autoptr(GString) pattern = g_string_new("(?<![A-Za-z])(");
+    for (const ArchFacts *row = facts_archs; row->arch; row++) {
+        g_string_append_printf(pattern, "%s([Ss]m|cutlass)_?%d", row == facts_archs ? "" : "|", row->arch);
+        if (row->generation)
+            g_string_append_printf(pattern, "|(?i:%s)_", row->generation);
     }
-    return FALSE;
+    return regex = g_regex_new(g_string_append_c(pattern, ')')->str, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
 }
 
 /* The evidence that a module is meant for its own archs alone, or NULL. */
@@ -65,9 +60,10 @@ static const char *specific_evidence(const Module *module, const GPtrArray *name
         suffixed += target_set_at(module->targets, i).suffix != 0;
     if (suffixed > 0 && suffixed == module->targets->len)
         return "it has only `a` and `f` targets";
-    while (named < names->len && names_an_arch(names->pdata[named], module->targets))
-        named++;
-    return named > 0 && named == names->len ? "its kernels are named for the arch" : NULL;
+    for (guint i = 0; i < names->len; i++)
+        named += g_regex_match(arch_in_name(), names->pdata[i], 0, NULL);
+    /* Such kernels often come with a helper or two. */
+    return named > 0 && named * 2 >= names->len ? "its kernels are named for an arch" : NULL;
 }
 
 static gboolean any_matches(char *const *patterns, const char *text)

@@ -20,3 +20,5 @@ typedef struct {
 
 /* The entries, in the file's order. `path` is the file or its folder. */
 GPtrArray *database_load(const char *path, GError **error);
+
+gboolean entry_uses_nvcc(const Entry *entry);

@@ -19,7 +19,7 @@ typedef struct {
 
     /* Where the walk is. */
     const Subject *subject;
-    GHashTable *units;     /* the subject's, by toolchain */
+    GHashTable *units;     /* the subject's, by toolchain id */
     const Filter *include; /* NULL in the matrix's own cells */
     Value choice[AXIS_COUNT];
 } Expansion;
@@ -103,7 +103,7 @@ static TargetSet *choice_targets(const Expansion *expansion, const Toolchain *to
 static Unit *unit_for(Expansion *expansion, const Toolchain *toolchain)
 {
     const Subject *subject = expansion->subject;
-    Unit *unit = g_hash_table_lookup(expansion->units, toolchain);
+    Unit *unit = g_hash_table_lookup(expansion->units, toolchain->id);
     if (unit)
         return unit;
     unit = g_new(Unit, 1);
@@ -117,7 +117,7 @@ static Unit *unit_for(Expansion *expansion, const Toolchain *toolchain)
         .needs = subject->kind == UNIT_CORPUS ? subject->needs : NULL,
         .subject = subject,
     };
-    g_hash_table_insert(expansion->units, (gpointer)toolchain, unit);
+    g_hash_table_insert(expansion->units, (char *)toolchain->id, unit);
     g_ptr_array_add(expansion->selection->units, unit);
     return unit;
 }
@@ -131,6 +131,8 @@ static gboolean add_choice(Expansion *expansion, GError **error)
     if (!targets || !targets->len)
         return targets != NULL;
     Unit *unit = unit_for(expansion, toolchain);
+    if (unit->toolchain != toolchain)
+        return resolver_refuse_twins(unit->toolchain, toolchain, error);
     expansion->cells -= unit->targets->len;
     target_set_add_all(unit->targets, targets);
     expansion->cells += unit->targets->len;

@@ -16,9 +16,9 @@ struct Resolver {
     Host *host;
     Selection *selection;
     GPtrArray *toolchains;
-    GStrv prepended, appended;      /* from the environment */
-    GHashTable *by_choice, *by_key; /* text to Toolchain */
-    GHashTable *targets;            /* text to TargetSet */
+    GStrv prepended, appended;        /* from the environment */
+    GHashTable *by_choice, *by_parts; /* text to Toolchain */
+    GHashTable *targets;              /* text to TargetSet */
 };
 
 static void toolchain_free(gpointer data)
@@ -51,7 +51,7 @@ Resolver *resolver_new(const Request *request, const Matrix *matrix, Host *host,
         .selection = selection,
         .toolchains = g_ptr_array_new_with_free_func(toolchain_free),
         .by_choice = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
     };
     g_ptr_array_add(selection->owned, resolver->toolchains);
@@ -69,7 +69,7 @@ void resolver_free(Resolver *resolver)
     g_strfreev(resolver->prepended);
     g_strfreev(resolver->appended);
     g_hash_table_unref(resolver->by_choice);
-    g_hash_table_unref(resolver->by_key);
+    g_hash_table_unref(resolver->by_parts);
     g_hash_table_unref(resolver->targets);
     g_free(resolver);
 }
@@ -85,7 +85,9 @@ static gboolean check_folders(char *const *folders, GError **error)
 static gboolean find_parts(Host *host, const Value *choice, Toolchain *toolchain, GError **error)
 {
     const Value *toolkit = &choice[AXIS_TOOLKIT], *cxx = &choice[AXIS_HOST_CXX], *cub = &choice[AXIS_CUB];
-    if (!(toolchain->toolkit = host_toolkit(host, toolkit->text, error)) ||
+    /* `all` is left only where there is no toolkit, and the default's absence has a remedy. */
+    const char *spec = g_strcmp0(toolkit->text, "all") == 0 ? NULL : toolkit->text;
+    if (!(toolchain->toolkit = host_toolkit(host, spec, error)) ||
         !safety_check_path(toolchain->toolkit->root, PATH_WORK, error))
         return value_blame(toolkit, error);
     if (!(toolchain->host_cxx = host_cxx(host, cxx->text, toolchain->toolkit, error)) ||
@@ -157,23 +159,14 @@ static gboolean set_flags(const Resolver *resolver, const Value *choice, Toolcha
                      std->where, toolchain->flags);
 }
 
-static gboolean same_digest(Digest a, Digest b)
+gboolean resolver_refuse_twins(const Toolchain *a, const Toolchain *b, GError **error)
 {
-    return strcmp(a.hex, b.hex) == 0;
-}
-
-/* Two parts of one version would give their cells one key, and one result would hide the other. */
-static gboolean check_same_parts(const Toolchain *a, const Toolchain *b, GError **error)
-{
-    const char *const *twins = !same_digest(a->toolkit->identity, b->toolkit->identity)
-                                   ? (const char *[]){a->toolkit->nvcc, b->toolkit->nvcc, a->toolkit->version}
-                               : !same_digest(a->host_cxx->identity, b->host_cxx->identity)
-                                   ? (const char *[]){a->host_cxx->path, b->host_cxx->path, a->host_cxx->name}
-                               : a->cub != b->cub ? (const char *[]){a->cub->include_dirs[0],
-                                                                     b->cub->include_dirs[0], a->cub->version}
-                                                  : NULL;
-    return !twins ||
-           error_set(error, STATUS_INPUT,
+    const char *const *twins =
+        a->toolkit != b->toolkit ? (const char *[]){a->toolkit->nvcc, b->toolkit->nvcc, a->toolkit->version}
+        : a->cub != b->cub
+            ? (const char *[]){a->cub->include_dirs[0], b->cub->include_dirs[0], a->cub->version}
+            : (const char *[]){a->host_cxx->path, b->host_cxx->path, a->host_cxx->name};
+    return error_set(error, STATUS_INPUT,
                      "%s and %s are both %s, so results could not tell them apart; run them one at a time",
                      twins[0], twins[1], twins[2]);
 }
@@ -193,11 +186,14 @@ static Toolchain *make_toolchain(Resolver *resolver, const Value *choice, GError
         return NULL;
     Cell cell = {0};
     toolchain_key(toolchain, &cell);
-    g_autofree char *id = toolchain_id(cell.key);
-    Toolchain *known = g_hash_table_lookup(resolver->by_key, id);
+    g_autofree char *key = toolchain_id(cell.key);
+    toolchain->id = g_intern_string(key);
+    g_autofree char *id = g_strdup_printf("%s%p%p%p", key, (void *)toolchain->toolkit,
+                                          (void *)toolchain->host_cxx, (void *)toolchain->cub);
+    Toolchain *known = g_hash_table_lookup(resolver->by_parts, id);
     if (known)
-        return check_same_parts(known, toolchain, error) ? known : NULL;
-    g_hash_table_insert(resolver->by_key, g_steal_pointer(&id), toolchain);
+        return known;
+    g_hash_table_insert(resolver->by_parts, g_steal_pointer(&id), toolchain);
     g_ptr_array_add(resolver->toolchains, toolchain);
     return g_steal_pointer(&toolchain);
 }

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "matrix/entry_units.h"
 #include "matrix/expansion.h"
 #include "matrix/filter.h"
 #include "matrix/input.h"
@@ -20,8 +21,7 @@ void selection_note(Selection *selection, const char *format, ...)
         words_add(selection->notes, note, NULL);
 }
 
-/* Writes `all` out as versions. With no toolkit at all it stays, as the default, whose absence has a remedy.
- */
+/* Writes `all` out as versions. It stays if there is no toolkit. */
 static void spell_out_toolkits(Clause *clause, Host *host)
 {
     Values *values = clause->axes[AXIS_TOOLKIT];
@@ -30,7 +30,7 @@ static void spell_out_toolkits(Clause *clause, Host *host)
         if (g_strcmp0(all.text, "all") != 0)
             continue;
         const GPtrArray *toolkits = host_toolkits(host);
-        values_at(values, i)->text = NULL;
+
         for (guint j = 0; j < toolkits->len; j++) {
             all.text = g_intern_string(((const Toolkit *)toolkits->pdata[j])->version);
             if (j == 0)
@@ -143,7 +143,7 @@ static gboolean select_units(Selection *selection, const Request *request, Host 
     GPtrArray *subjects = subjects_new();
     g_ptr_array_add(selection->owned, subjects);
     if (!matrix || !subjects_add_files(subjects, matrix, root, error) ||
-        (matrix->databases->len && !project_add_subjects(subjects, matrix, host, root, selection, error)) ||
+        (matrix->databases->len && !project_add_subjects(subjects, matrix, root, selection, error)) ||
         !settle_matrix(matrix, subjects, host, root, error))
         return FALSE;
     g_autoptr(Resolver) resolver = resolver_new(request, matrix, host, selection, error);
@@ -153,7 +153,7 @@ static gboolean select_units(Selection *selection, const Request *request, Host 
         return error_set(error, STATUS_INPUT, "no cell is selected: `exclude` removes them all");
     selection->digest = shard_digest(selection, root);
     if (matrix->databases->len)
-        project_finish_units(selection->units, root);
+        entry_units_finish(selection->units, root);
     return TRUE;
 }
 

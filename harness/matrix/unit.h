@@ -11,6 +11,7 @@ typedef struct {
     const char *std;   /* "17"; NULL for nvcc's own */
     const char *flags; /* as the cell's key shows them */
     GStrv flag_words;
+    const char *id; /* interned; shared by toolchains whose cells have the same key */
 } Toolchain;
 
 typedef struct {

@@ -1,0 +1,22 @@
+/* An entry's flags name its own toolkit's folders, and would let another toolkit pass on those headers. So
+ * such paths are first written from a placeholder, which starts with $, and then from each cell's toolkit. */
+#pragma once
+
+#include "host/host.h"
+
+typedef struct ToolkitPaths ToolkitPaths;
+
+ToolkitPaths *toolkit_paths_new(void);
+void toolkit_paths_free(ToolkitPaths *paths);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolkitPaths, toolkit_paths_free)
+
+typedef struct {
+    const char *general; /* with its placeholder; NULL for a path in no toolkit */
+    const char *nvcc;    /* of the toolkit that it is in, if that has one */
+} ToolkitPath;
+
+/* `path` is absolute, and `nvcc` is the project's own, or NULL. The strings are interned. */
+ToolkitPath toolkit_paths_find(ToolkitPaths *paths, const char *path, const char *nvcc);
+
+/* The flags with placeholders filled in, as a new list. */
+GPtrArray *toolkit_paths_fill(char *const *flags, const Toolkit *toolkit);

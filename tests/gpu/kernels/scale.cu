@@ -1,5 +1,6 @@
-// Doubles MEBIBYTES of floats, and EXTRA_PERCENT more if the environment says so: a real slowdown that needs
-// no second build. With UNDECLARED_WAIT, its launch waits for the device and does not say so.
+// Doubles MEBIBYTES of floats. With MAY_GROW it takes EXTRA_PERCENT more from the environment: a real
+// slowdown that needs no second build. With UNDECLARED_WAIT its launch waits for the device and does not say
+// so.
 #include <archproof.cuh>
 
 __global__ void twice(const float *in, float *out, int count)
@@ -10,7 +11,11 @@ __global__ void twice(const float *in, float *out, int count)
 }
 
 struct Scale : archproof::Kernel {
+#ifdef MAY_GROW
     const char *extra = getenv("EXTRA_PERCENT");
+#else
+    const char *extra = nullptr;
+#endif
     const int count = size(1000, (MEBIBYTES << 18) / 100 * (100 + (extra ? atoi(extra) : 0)));
     Buffer<float> in = random<float>(count, -1, 1), out = output<float>(count);
 

@@ -259,11 +259,3 @@ TargetSet *binary_targets(const Binary *binary)
     }
     return targets;
 }
-
-char *binary_name_targets(const TargetSet *targets)
-{
-    GString *names = g_string_new(NULL);
-    for (guint i = 0; i < targets->len; i++)
-        g_string_append_printf(names, "%s%s", i ? " " : "", target_name(target_set_at(targets, i)));
-    return g_string_free(names, FALSE);
-}

@@ -63,6 +63,3 @@ gboolean binary_has_code(const Binary *binary);
 
 /* The targets that it offers a driver. The caller frees them. */
 TargetSet *binary_targets(const Binary *binary);
-
-/* "sm_80 compute_80". The caller frees it. */
-char *binary_name_targets(const TargetSet *targets);

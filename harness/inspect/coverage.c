@@ -1,5 +1,6 @@
 #include "inspect/coverage.h"
 
+#include "cuda/dialect.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
 
@@ -159,7 +160,7 @@ static void append_nothing_suits(GString *text, const Binary *binary, int gpu)
 
 static void append_picks(GString *text, const TargetSet *picked, const Tried *tried)
 {
-    g_autofree char *names = binary_name_targets(picked);
+    g_autofree char *names = arch_list_names(picked);
     g_string_append(text, names);
     if (tried->jit.target.ptx)
         g_string_append_printf(text, ", PTX %d.%d", tried->jit.isa / 10, tried->jit.isa % 10);

@@ -1,6 +1,7 @@
 #include "inspect/inspection.h"
 
 #include "base/text.h"
+#include "cuda/dialect.h"
 
 /* Takes `name` and `why`. */
 static void add_check(Inspection *inspection, const Binary *binary, char *name, gboolean met, char *why)
@@ -37,7 +38,7 @@ static void add_difference(GPtrArray *differences, const char *label, const Targ
     for (guint i = 0; i < set->len; i++)
         if (!target_set_has(other, target_set_at(set, i)))
             target_set_add(only, target_set_at(set, i));
-    g_autofree char *names = binary_name_targets(only);
+    g_autofree char *names = arch_list_names(only);
     if (only->len > 0)
         words_printf(differences, "%s %s", label, names);
 }
@@ -49,7 +50,7 @@ static void check_exact(Inspection *inspection, const Binary *binary)
     add_difference(differences, "lacks", inspection->promise->exact, targets);
     add_difference(differences, "also has", targets, inspection->promise->exact);
     add_check(inspection, binary, g_strdup("has exactly the listed targets"), differences->len == 0,
-              differences->len ? g_strjoinv("; ", words_strv(differences)) : binary_name_targets(targets));
+              differences->len ? g_strjoinv("; ", words_strv(differences)) : arch_list_names(targets));
 }
 
 static void check_presence(Inspection *inspection, gboolean count_unknown)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cuda/dialect.h"
 #include "cuda/facts.h"
 #include "inspect/coverage.h"
 #include "inspect/image.h"
@@ -126,7 +127,7 @@ static void join_group(Sorter *sorter, const Module *module, const char *key, gb
 static gboolean sort_module(Sorter *sorter, const Module *module, GError **error)
 {
     Role role = role_of(sorter, module);
-    g_autofree char *targets = binary_name_targets(module->targets);
+    g_autofree char *targets = arch_list_names(module->targets);
     g_autofree char *key = g_strdup_printf("%s %d %d", targets, module->isa, role);
     if (module->targets->len == 0) {
         /* A link of PTX alone has no cubins, and leaves all to the driver. */

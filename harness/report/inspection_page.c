@@ -1,5 +1,6 @@
 /* The formats for people: the same page for a terminal and in Markdown. */
 #include "base/text.h"
+#include "cuda/dialect.h"
 #include "cuda/facts.h"
 #include "report/escape.h"
 #include "report/grid.h"
@@ -212,7 +213,7 @@ static void write_hole(Page *page, const Binary *binary, const Group *group, con
     g_autofree gboolean *marked = g_new(gboolean, gpus->len);
     for (guint i = 0; i < gpus->len; i++)
         marked[i] = coverage_misses(binary, group, target_set_at(gpus, i).arch);
-    g_autofree char *missed = name_gpus(gpus, marked), *targets = binary_name_targets(group->targets);
+    g_autofree char *missed = name_gpus(gpus, marked), *targets = arch_list_names(group->targets);
     g_autofree char *members = name_some(group->members, FALSE);
     g_autofree char *kernels = name_some(group->kernels, group->fatbins > HOLE_SAMPLES);
     const char *label = group->specific ? "Arch-specific" : "Hole";

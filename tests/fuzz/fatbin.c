@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GArray) fatbins = fatbin_list((Span){data, size}, &error);
-    g_assert_true(!fatbins != !error);
+    fuzz_check_result(fatbins, error);
     for (guint i = 0; fatbins && i < fatbins->len; i++) {
         const Fatbin *fatbin = &g_array_index(fatbins, Fatbin, i);
         Span rest = fatbin->entries;

@@ -1,0 +1,3 @@
+compile-commands: build/compile_commands.json
+drop-flag: ["-Werror*"]
+arch: 80-real

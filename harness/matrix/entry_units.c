@@ -28,7 +28,8 @@ static void bind_to_toolkit(Unit *unit)
     g_ptr_array_unref(unit->sources);
     unit->sources = sources_new();
     sources_add(unit->sources, model_of(unit), words_strv(flags));
-    unit->not_linked = unit->subject->relocatable;
+    unit->not_linked = unit->kind == UNIT_ENTRIES && (flags_are_relocatable(model_of(unit)->flags) ||
+                                                      flags_are_relocatable(unit->toolchain->flag_words));
 }
 
 /* Calls `settle` for each set of entries with the same id; NULL is in no set. A unit that it leaves without

@@ -35,6 +35,8 @@ static const Option options[] = {
     {"-Xcompiler", "--compiler-options", FLAG_FOR_HOST, VALUED},
     {"-optf", "--options-file", FLAG_OPTIONS_FILE, VALUED},
     {"-rdc", "--relocatable-device-code", FLAG_RDC, VALUED},
+    {"-dlto", "--dlink-time-opt", FLAG_LTO, BARE},
+    {"-lto", "--lto", FLAG_LTO, BARE},
     {"-ccbin", "--compiler-bindir", FLAG_CCBIN, VALUED},
     {"-std", "--std", FLAG_STD, VALUED},
     {"-x", "--x", FLAG_LANGUAGE, JOINED},
@@ -147,6 +149,11 @@ const char *flags_last(char *const *argv, FlagRole role)
             value = flag.value;
     }
     return value;
+}
+
+gboolean flags_are_relocatable(char *const *argv)
+{
+    return g_strcmp0(flags_last(argv, FLAG_RDC), "true") == 0 || flags_last(argv, FLAG_LTO);
 }
 
 GPtrArray *flag_split(const char *value)
@@ -264,6 +271,8 @@ static const char *objection(Flag flag)
     case FLAG_NO_OBJECT:
     case FLAG_BYPRODUCT:
         return "archproof chooses what nvcc does and writes; leave it out";
+    case FLAG_LTO:
+        return NULL;
     default:
         return flag.name && !*flag.value ? "it needs a value" : NULL;
     }

@@ -17,6 +17,7 @@ typedef enum {
     FLAG_NO_OBJECT, /* compiles nothing: -E, -M, -dlink */
     FLAG_BYPRODUCT, /* writes or prints something more: -MD, --keep */
     FLAG_RDC,
+    FLAG_LTO,
     FLAG_MACRO,
     FLAG_FOR_HOST, /* -Xcompiler */
     FLAG_OPTIONS_FILE,
@@ -38,6 +39,9 @@ gboolean flag_role_is_path(FlagRole role);
 
 /* The value of the last flag with this role, or NULL. `argv` may be NULL. */
 const char *flags_last(char *const *argv, FlagRole role);
+
+/* Whether the flags ask for device code that must be device-linked. */
+gboolean flags_are_relocatable(char *const *argv);
 
 /* The items of a value that nvcc reads as a list: commas split it, outside double quotes. */
 GPtrArray *flag_split(const char *value);

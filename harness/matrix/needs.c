@@ -206,13 +206,13 @@ const char *needs_unmet(const Needs *needs, const Toolchain *toolchain, Target t
     return NULL;
 }
 
-gboolean needs_name_library(const Needs *needs, const char *name)
+gboolean needs_miss_library(const Needs *needs, const Toolkit *toolkit)
 {
     for (guint i = 0; i < needs->lines->len; i++) {
         const Line *line = needs->lines->pdata[i];
         for (guint j = 0; j < line->alternatives->len; j++) {
             Condition condition = g_array_index(line->alternatives, Condition, j);
-            if (condition.test->holds == has_library && strcmp(condition.operand, name) == 0)
+            if (condition.test->holds == has_library && !toolkit_has_library(toolkit, condition.operand))
                 return TRUE;
         }
     }

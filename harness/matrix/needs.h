@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Needs, needs_free)
 /* The first line that does not hold, interned, or NULL. */
 const char *needs_unmet(const Needs *needs, const Toolchain *toolchain, Target target);
 
-/* Whether a line says `library=NAME`, which makes its absence an expected failure. */
-gboolean needs_name_library(const Needs *needs, const char *name);
+/* Whether the toolkit lacks a library that a line names, which makes the kernel an expected failure. */
+gboolean needs_miss_library(const Needs *needs, const Toolkit *toolkit);

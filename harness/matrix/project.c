@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "matrix/flags.h"
 #include "matrix/includes.h"
 #include "matrix/input.h"
 #include "matrix/resolver.h"
@@ -104,8 +105,8 @@ static void add_entry(Project *project, const Entry *entry)
                                                      : unreadable ? TARGETS_OF_NVCC
                                                                   : rewrite.archs);
     subject->own[AXIS_TARGET].where = source.name;
-    subject->relocatable = rewrite.relocatable;
-    subject->build_target = rewrite.relocatable ? build_target_of(entry) : NULL;
+
+    subject->build_target = flags_are_relocatable(source.flags) ? build_target_of(entry) : NULL;
 }
 
 static const char *place_of(const char *database, const char *part, const char *option)

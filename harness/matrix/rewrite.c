@@ -162,8 +162,7 @@ static void take_flag(Job *job, Flag flag, char *const *words)
         }
         return;
     case FLAG_DEVICE_C:
-    case FLAG_RDC:
-        result->relocatable = flag.role == FLAG_DEVICE_C || strcmp(flag.value, "true") == 0;
+        keep(job, flag, (char *[]){"-rdc=true", NULL});
         return;
     case FLAG_PHASE:
         if (strcmp(flag.name, "-optix-ir") == 0)
@@ -195,9 +194,8 @@ Rewrite rewrite_entry(const Rewriter *rewriter, const Entry *entry)
         if (!is_dropped(rewriter, words))
             take_flag(&job, flag, words);
     }
-    result.relocatable &= entry->kind == ENTRY_CUDA;
-    if (result.relocatable)
-        words_add(result.flags, "-rdc=true", NULL);
+    if (entry->kind == ENTRY_CUDA && strstr(archs->str, "lto_"))
+        words_add(result.flags, "-dlto", NULL);
     result.archs = g_intern_string(archs->str);
     return result;
 }

@@ -18,7 +18,7 @@ typedef struct {
     GPtrArray *flags; /* with placeholders for the toolkit's paths */
     const char *nvcc, *host_cxx, *std;
     const char *archs; /* its arch flags as one text */
-    gboolean gnu, relocatable;
+    gboolean gnu;
     const char *problem;
 } Rewrite;
 

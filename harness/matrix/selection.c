@@ -124,8 +124,8 @@ static gboolean check_libraries(const GPtrArray *units, GError **error)
         const Unit *unit = units->pdata[i];
         const Toolkit *toolkit = unit->toolchain->toolkit;
         for (char **name = unit->libraries; name && *name; name++) {
-            if (!comes_with_toolkits(*name) || (unit->needs && needs_name_library(unit->needs, *name)) ||
-                toolkit_has_library(toolkit, *name))
+            if (!comes_with_toolkits(*name) || toolkit_has_library(toolkit, *name) ||
+                (unit->needs && needs_miss_library(unit->needs, toolkit)))
                 continue;
             g_autofree char *remedy = toolkit_library_remedy(toolkit, *name);
             return error_set(error, STATUS_ENVIRONMENT,

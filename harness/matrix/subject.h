@@ -13,7 +13,6 @@ struct Subject {
 
     /* Only for entries: */
     Value own[AXIS_COUNT];    /* the axes' defaults */
-    gboolean relocatable;     /* built with -rdc or LTO */
     const char *build_target; /* interned: what it is device-linked into, or NULL if unknown */
     guint link_count;         /* the entries of that build target */
 };

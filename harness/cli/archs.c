@@ -49,7 +49,9 @@ static GPtrArray *shelter_flags(char **argv)
     if (*argv || flags->len)
         words_add(words, "--", NULL);
     words_add_all(words, words_strv(flags));
-    words_add_all(words, *argv ? argv + 1 : NULL);
+    /* Nothing after `--` is an empty list, not an absent one. */
+    if (*argv)
+        words_add_all(words, argv[1] ? argv + 1 : (char *[]){"", NULL});
     return words;
 }
 

@@ -258,6 +258,8 @@ gboolean dialect_read_nvcc(ArchList *list, const char *text, GError **error)
                              "cannot read `%.80s` as an nvcc arch flag; write -gencode "
                              "arch=compute_80,code=sm_80 or -arch=sm_80",
                              (char *)others->pdata[i]);
+    if (list->keywords & ARCH_NATIVE)
+        arch_notes_add(list->notes, "-arch=native is read as `native`, which adds PTX where nvcc adds none");
     if (others->len) {
         g_autofree char *ignored = g_strjoinv(" ", words_strv(others));
         arch_notes_add(list->notes, "ignored, as no arch flags: %.200s", ignored);

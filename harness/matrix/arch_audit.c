@@ -102,6 +102,8 @@ static void add_entry(Auditor *auditor, const Entry *entry)
     g_autoptr(GString) key = g_string_new(fresh->problem ? fresh->problem : fresh->compiler);
     for (guint i = 0; fresh->list && i < fresh->list->origins->len; i++)
         g_string_append_printf(key, "\n%s", g_array_index(fresh->list->origins, ArchOrigin, i).flag);
+    for (guint i = 0; fresh->list && i < fresh->list->notes->len; i++)
+        g_string_append_printf(key, "\n%s", (char *)fresh->list->notes->pdata[i]);
     Group *group = g_hash_table_lookup(auditor->by_key, key->str);
     if (group) {
         group_free(fresh);

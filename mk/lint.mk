@@ -10,7 +10,7 @@ LINT_CFLAGS = $(HARNESS_CFLAGS) -Ikernels/include -Itests $(WARNINGS)
 # The analyser's default budget for a function takes several times as long.
 TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=10000
 
-LINTS := lint-layers lint-format lint-shell lint-warnings lint-tidy
+LINTS := lint-layers lint-format lint-shell lint-warnings lint-tidy lint-kernels
 .PHONY: lint $(LINTS)
 lint:
 	scripts/bootstrap lint
@@ -32,3 +32,6 @@ lint-warnings:
 lint-tidy:
 	@printf '%s\n' $(C_FILES) | \
 	    xargs -P$(JOBS) -I{} clang-tidy --quiet {} -- $(LINT_CFLAGS) $(TIDY_BUDGET) -fno-caret-diagnostics
+
+lint-kernels:
+	@scripts/tidy-kernels $(wildcard kernels/*/*.cu)

@@ -24,7 +24,7 @@ is "with nothing missing it does nothing" "$status$out$err$(<calls)" 0
 
 bootstrap lint
 has "it says what it installs" "$err" "installing Debian packages: clang-tidy shellcheck"
-is "and installs just that" "$(tail -n 1 calls)" "apt-get install -qq -y --no-install-recommends clang-tidy shellcheck"
+is "and installs just that" "$(grep '^apt-get install' calls)" "apt-get install -qq -y --no-install-recommends clang-tidy shellcheck"
 PKG_CONFIG_LIBDIR=/nowhere bootstrap build
 has "libraries too" "$(<calls)" "libglib2.0-dev libyaml-dev"
 

@@ -42,9 +42,11 @@ static gboolean load_object(Kernel *kernel)
     const char *message = dlerror();
     /* The loader has no error numbers. This is what it says of a `noexec` mount, or without memory. */
     if (strstr(message, "failed to map segment"))
-        return attempt_fault(kernel->attempt, message);
-    return attempt_end(kernel->attempt, OUTCOME_NO_LOAD, "%s",
-                       message + (g_str_has_prefix(message, own_name) ? strlen(own_name) : 0));
+        attempt_fault(kernel->attempt, message);
+    else
+        attempt_end(kernel->attempt, OUTCOME_NO_LOAD, "%s",
+                    message + (g_str_has_prefix(message, own_name) ? strlen(own_name) : 0));
+    return FALSE;
 }
 
 gboolean kernel_open(Kernel *kernel, Target target)

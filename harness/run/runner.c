@@ -29,7 +29,7 @@ struct Runner {
     guint task_count;
 };
 
-static void lane_advance(gpointer lane);
+static void lane_advance(gpointer data);
 
 static void finish(Task *task, gpointer data)
 {

@@ -1,4 +1,8 @@
 /* A toolkit's library, built once for each VERSION. */
+#ifndef VERSION
+#define VERSION "0"
+#endif
+
 const char *blas_version(void)
 {
     return "blas " VERSION;

@@ -152,6 +152,7 @@ int cuModuleGetFunction(const char **function, const void *module, const char *n
     return module ? sticky : 400;
 }
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are NVIDIA's. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 int cuLaunchKernel(const char *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                    unsigned block_y, unsigned block_z, unsigned shared, void *stream, Board ***arguments,
@@ -183,3 +184,4 @@ int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, void 
     *count = 1 + (unsigned)standin_number("STANDIN_NEIGHBOURS", 0);
     return 0;
 }
+/* NOLINTEND(misc-unused-parameters) */

@@ -58,6 +58,7 @@ int cuLinkDestroy(const void *link)
     return cuModuleUnload(link);
 }
 
+/* NOLINTBEGIN(misc-unused-parameters): the signatures are NVIDIA's. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 int cuLinkCreate_v2(unsigned count, const int *options, void **values, void **link)
 {
@@ -70,3 +71,4 @@ int cuLinkAddData_v2(void *link, int kind, const void *data, size_t size, const 
 {
     return kind == 2 ? cuModuleLoadData(&link, data) : 1;
 }
+/* NOLINTEND(misc-unused-parameters) */

@@ -29,4 +29,4 @@ void standin_trap(int error);
 int standin_loaded_arch(void);
 
 int cuCtxSynchronize(void);
-int cuModuleLoadData(void **module, const void *image);
+int cuModuleLoadData(void **module, const void *fatbin);

@@ -1,4 +1,9 @@
 // Dynamic parallelism: each thread of the parent launches a child as wide as its row is long.
+// Before CUDA 13.2, the device runtime does not link into cubins for the older Tegra archs.
+// needs: code=ptx or toolkit>=13.2 or arch>=89 or arch=50,52,60,61,70,75,80,86
+// CUDA 12.8 cannot link PTX alone for an `a` target, nor can 13.0 for an arch of three digits.
+// needs: code=cubin or toolkit<12.8 or toolkit>=12.9 or arch<90 or arch=90,100,101,120
+// needs: code=cubin or toolkit<13.0 or toolkit>=13.1 or arch<100
 // flags: -rdc=true
 #include <archproof.cuh>
 

@@ -1,4 +1,7 @@
 // Relocatable device code: the call and the variable are left for the device linker to resolve.
+// CUDA 12.8 cannot link PTX alone for an `a` target, nor can 13.0 for an arch of three digits.
+// needs: code=cubin or toolkit<12.8 or toolkit>=12.9 or arch<90 or arch=90,100,101,120
+// needs: code=cubin or toolkit<13.0 or toolkit>=13.1 or arch<100
 // flags: -rdc=true
 #include <archproof.cuh>
 

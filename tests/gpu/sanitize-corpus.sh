@@ -39,7 +39,7 @@ build() {
 
 # Prints a TAP line without its number.
 try() {
-    local kernel=$1 stem=$WORK/${1//\//-} status=0 tool
+    local kernel=$1 stem=$WORK/${1//\//-} status=0 tool clean=
     if ! build "$kernel" "$stem.so" >"$stem.log" 2>&1; then
         # Whether such a failure is the declared one is for `archproof build` to say.
         if declared "$kernel" needs | grep -qE 'arch|toolkit|library'; then
@@ -56,11 +56,13 @@ try() {
     *) echo "not ok - $kernel fails its steps" && return ;;
     esac
     for tool in $TOOLS; do
-        if ! compute-sanitizer --tool "$tool" --error-exitcode 1 "$WORK/drive-kernel" "$stem.so" >"$stem.log" 2>&1; then
+        if compute-sanitizer --tool "$tool" --error-exitcode 1 "$WORK/drive-kernel" "$stem.so" >"$stem.log" 2>&1; then
+            clean+=" $tool"
+        elif ! grep -q 'Dynamic Parallelism is not supported by the selected tool' "$stem.log"; then
             echo "not ok - $kernel under $tool" && return
         fi
     done
-    echo "ok - $kernel passes, fails when spoiled, and is clean under $TOOLS"
+    echo "ok - $kernel passes, fails when spoiled, and is clean under${clean:- no tool}"
 }
 
 kernels=("$@")

@@ -1,6 +1,5 @@
 /* Takes a kernel's shared object through the steps of a check, with no harness around it, so that it can run
  * under compute-sanitizer. Exits 0 if it passes, fails with each output spoiled, and passes again. */
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,10 @@
 #include "archproof_abi.h"
 
 enum { MOST_OUTPUTS = 4, EXIT_SKIPPED = 77 };
+
+/* Declared here so that linting needs no toolkit. */
+int cudaStreamCreate(void **stream);
+const char *cudaGetErrorString(int error);
 
 static ArchproofEntry entry;
 static struct ArchproofCall call = {.size = sizeof call};
@@ -40,13 +43,11 @@ int main(int argc, char **argv)
         puts(dlerror());
         return EXIT_FAILURE;
     }
-    cudaStream_t stream = NULL;
-    const cudaError_t error = cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
+    const int error = cudaStreamCreate(&call.stream);
     if (error) {
         puts(cudaGetErrorString(error));
         return EXIT_FAILURE;
     }
-    call.stream = stream;
 
     take(ARCHPROOF_PROBE, ARCHPROOF_OK);
     take(ARCHPROOF_SET_UP, ARCHPROOF_OK);

@@ -116,6 +116,10 @@ static Digest identify(const char *path, const char *report)
                                                               : tool_find(files->pdata[i], g_getenv("PATH"));
         tool_stamp(hash, found);
     }
+    /* A specs file that came after the report was kept. */
+    g_autofree char *library = tool_capture(report, "^LIBRARY_PATH=([^:\n]+)");
+    g_autofree char *specs = library ? g_build_filename(library, "specs", NULL) : NULL;
+    tool_stamp(hash, specs);
     g_autofree char *own = tool_capture(report, "^COMPILER_PATH=(.*)");
     g_autofree char *folders = own ? g_strjoin(":", own, g_getenv("PATH"), NULL) : g_strdup(g_getenv("PATH"));
     for (const char *const *name = (const char *[]){"as", "ld", NULL}; *name; name++) {

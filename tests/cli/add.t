@@ -94,7 +94,7 @@ ok "no leftovers" test ! -e "$store/.unfinished"
 
 refuses "no micromamba" 3 "micromamba-installation" env -u MAMBA_EXE PATH=/nowhere "$BUILD/archproof" add cub
 refuses "nothing named" 2 "name what to add" archproof add
-refuses "a typo" 2 'the nearest is `cublas`' archproof add cuda=12.4 cubals
+refuses "a typo" 2 "the nearest is \`cublas" archproof add cuda=12.4 cubals
 refuses "another channel" 2 "a version is numbers" archproof add 'cuda=12.4[channel=other]'
 refuses "an unwritable folder" 3 "cannot make" env XDG_DATA_HOME=/dev/null/data archproof add cub
 finish

@@ -81,7 +81,11 @@ gboolean block_update(const char *path, const char *name, const char *text, gboo
         return TRUE;
     g_string_erase(content, (gssize)span.start, (gssize)(span.end - span.start));
     g_string_insert(content, (gssize)span.start, block->str);
-    struct stat info;
-    int mode = stat(real_path, &info) == 0 ? (int)(info.st_mode & 0777) : 0666;
-    return files_write(real_path, content->str, content->len, mode, error);
+    /* The file is made anew, so the umask would cut its mode. */
+    struct stat info = {.st_mode = 0644};
+    (void)stat(real_path, &info);
+    if (!files_write(real_path, content->str, content->len, 0600, error))
+        return FALSE;
+    (void)chmod(real_path, info.st_mode & 0777);
+    return TRUE;
 }

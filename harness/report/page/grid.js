@@ -1,11 +1,11 @@
 // The heat map. A long one gets its rows as they scroll into view, which keeps filters quick.
 const grid = document.getElementById('grid');
-const ROWS_AT_ONCE = 40;
+const ROWS_AT_ONCE = 24;
 let view = null; // { rowAxis, colAxis, rows, cols, byRow, chosen }
 
 const rowWatcher = new IntersectionObserver(entries => {
   for (const entry of entries) if (entry.isIntersecting) fillRow(entry.target);
-}, { root: grid.parentElement, rootMargin: '600px' });
+}, { root: grid.parentElement, rootMargin: '300px' });
 
 function withRole(role, node) {
   node.setAttribute('role', role);
@@ -63,7 +63,7 @@ function place(cells, title) {
 }
 
 function fillRow(row) {
-  if (!row || row.children.length > 1) return row;
+  if (row.children.length > 1) return row;
   rowWatcher.unobserve(row);
   const byCol = groupBy(view.byRow.get(row.value), cell => cell.key[view.colAxis]);
   row.append(...view.cols.map(col =>
@@ -105,6 +105,8 @@ function showGrid(cells, rowAxis, colAxis) {
     else rowWatcher.observe(row);
   });
   grid.replaceChildren(element('div', 'head', ...headings()), body);
+  const unexpected = cells.find(cell => cell.mark.style === 'bad');
+  if (unexpected) fillRow(body.children[view.rows.indexOf(unexpected.key[rowAxis])]);
   const first = body.querySelector('.bad') ?? body.querySelector('.warn') ?? body.querySelector('.mark');
   if (first) choose(first);
   else showDetails([]);

@@ -23,7 +23,8 @@ const valueOf = (cell, axis) => axes[axis].values[cell.key[axis]];
 const labelOf = (cell, axis) => valueOf(cell, axis).label;
 const varies = (axis, among = axes[axis].values.keys()) => [...among].filter(i => !axes[axis].values[i].none).length > 1;
 const count = (number, noun) => `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
-const figure = number => number.toLocaleString('en', { maximumSignificantDigits: number < 1000 ? 3 : 4 });
+const figure = new Intl.NumberFormat('en',
+  { maximumFractionDigits: 0, maximumSignificantDigits: 3, roundingPriority: 'morePrecision' }).format;
 
 function groupBy(cells, keyOf) {
   const groups = new Map();

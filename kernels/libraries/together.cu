@@ -51,9 +51,10 @@ struct Together : archproof::Kernel {
             expect(solved, i, x[i], 1e-10);
         // Even elements are real parts, and odd ones imaginary: a quarter turn further on.
         for (int i = 0; i < n + 2; i++) {
+            const int frequency = i / 2;
             double part = 0;
             for (int t = 0; t < n; t++)
-                part += x[t] * cos(2 * M_PI * (i / 2) * t / n + i % 2 * M_PI / 2);
+                part += x[t] * cos(2 * M_PI * frequency * t / n + i % 2 * M_PI / 2);
             expect(spectrum, i, part, 1e-9);
         }
     }

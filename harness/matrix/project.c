@@ -59,7 +59,7 @@ static const char *file_problem(const Entry *entry)
         error_set(&failure, STATUS_INPUT, "%s does not exist; if the build generates it, build first",
                   entry->file);
     else if (entry->kind == ENTRY_CUDA)
-        safety_check_path(entry->file, PATH_FILE, &failure);
+        safety_check_path(entry->file, PATH_SOURCE, &failure);
     return failure ? g_intern_string(failure->message) : NULL;
 }
 

@@ -91,7 +91,7 @@ static gboolean find_parts(Host *host, const Value *choice, Toolchain *toolchain
         !safety_check_path(toolchain->toolkit->root, PATH_WORK, error))
         return value_blame(toolkit, error);
     if (!(toolchain->host_cxx = host_cxx(host, cxx->text, toolchain->toolkit, error)) ||
-        !safety_check_path(toolchain->host_cxx->path, PATH_FILE, error))
+        !safety_check_path(toolchain->host_cxx->path, PATH_TOOL, error))
         return value_blame(cxx, error);
     if (cub->text && strcmp(cub->text, "bundled") != 0 &&
         (!(toolchain->cub = host_cub(host, cub->text, error)) ||

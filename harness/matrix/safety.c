@@ -13,7 +13,7 @@ static const struct {
     PathUse from; /* this use and the later ones */
     const char *reason;
 } hazards[] = {
-    {"$`\"\\\n\r", PATH_FILE, SHELL_READS},
+    {"$`\"\\\n\r", PATH_TOOL, SHELL_READS},
     {",", PATH_WORK, "nvcc splits the path there"},
     {"'", PATH_INCLUDE, "nvcc garbles it in include paths"},
 };
@@ -33,10 +33,12 @@ gboolean safety_check_path(const char *path, PathUse use, GError **error)
 {
     for (guint i = 0; i < G_N_ELEMENTS(hazards); i++) {
         const char *found = strpbrk(path, hazards[i].characters);
-        if (found && use >= hazards[i].from)
+ if (found && use >= hazards[i].from)
             return refuse(path, *found, hazards[i].reason, "rename or move it", error);
     }
-    return TRUE;
+    /* The files that nvcc writes take the last name of the source. */
+    g_autofree char *name = g_path_get_basename(path);
+    return use != PATH_SOURCE || safety_check_path(name, PATH_WORK, error);
 }
 
 /* nvcc drops a backslash before it pastes a value, so one protects nothing. */

@@ -4,7 +4,8 @@
 #include <glib.h>
 
 typedef enum {
-    PATH_FILE,    /* a source, or a host compiler */
+    PATH_TOOL, /* a host compiler */
+    PATH_SOURCE,
     PATH_WORK,    /* a folder that nvcc writes to, such as the cache */
     PATH_INCLUDE, /* a folder that reaches -I, such as a toolkit or CUB */
 } PathUse;

@@ -57,7 +57,7 @@ Source *sources_add(GPtrArray *sources, const Source *model, char *const *flags)
 static gboolean add_source(Subject *subject, const char *path, const char *name, const char *folder,
                            GError **error)
 {
-    if (!safety_check_path(path, PATH_FILE, error))
+    if (!safety_check_path(path, PATH_SOURCE, error))
         return FALSE;
     g_autoptr(GString) text = input_read(path, "source", SOURCE_LIMIT, error);
     if (!text)

@@ -83,3 +83,10 @@ Digest digest_of(const void *data, gsize size)
 {
     return to_digest(XXH3_128bits(data, size));
 }
+
+Digest digest_of_file(const char *path)
+{
+    g_autoptr(Hash) hash = hash_new();
+    hash_file(hash, "file", path);
+    return hash_digest(hash);
+}

@@ -26,3 +26,4 @@ void hash_stamp(Hash *hash, const char *path);
 
 Digest hash_digest(const Hash *hash);
 Digest digest_of(const void *data, gsize size);
+Digest digest_of_file(const char *path);

@@ -4,20 +4,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
-
-static gboolean is_one_of(const char *word, const char *a, const char *b)
-{
-    return strcmp(word, a) == 0 || strcmp(word, b) == 0;
-}
+#include "matrix/flags.h"
 
 static gboolean is_lto_flag(const char *word)
 {
-    return is_one_of(word, "-dlto", "--dlink-time-opt") || is_one_of(word, "-lto", "--lto");
-}
-
-static gboolean is_device_compile_flag(const char *word)
-{
-    return is_one_of(word, "-dc", "--device-c");
+    return g_strv_contains((const char *[]){"-dlto", "--dlink-time-opt", "-lto", "--lto", NULL}, word);
 }
 
 static GPtrArray *flags_of(const Unit *unit, const Source *source)
@@ -32,21 +23,11 @@ static GPtrArray *flags_of(const Unit *unit, const Source *source)
 DeviceCode command_device_code(const Unit *unit, const Source *source)
 {
     g_autoptr(GPtrArray) flags = flags_of(unit, source);
-    DeviceCode code = DEVICE_CODE_WHOLE;
-    for (char **word = words_strv(flags); *word; word++) {
-        const char *value = NULL;
+    for (char **word = words_strv(flags); *word; word++)
         if (is_lto_flag(*word))
             return DEVICE_CODE_LTO;
-        if (is_device_compile_flag(*word))
-            value = "true";
-        else if (is_one_of(*word, "-rdc", "--relocatable-device-code"))
-            value = word[1];
-        else if (g_str_has_prefix(*word, "-rdc=") || g_str_has_prefix(*word, "--relocatable-device-code="))
-            value = strchr(*word, '=') + 1;
-        if (value)
-            code = strcmp(value, "true") == 0 ? DEVICE_CODE_RELOCATABLE : DEVICE_CODE_WHOLE;
-    }
-    return code;
+    return g_strcmp0(flags_last(words_strv(flags), FLAG_RDC), "true") == 0 ? DEVICE_CODE_RELOCATABLE
+                                                                           : DEVICE_CODE_WHOLE;
 }
 
 /* The CUB axis comes before the user's own -I, so that it decides which CUB is read. */
@@ -64,10 +45,10 @@ static GPtrArray *start_nvcc(const Unit *unit, const Source *source)
     add_cub(words, toolchain->cub);
     if (toolchain->std)
         words_printf(words, "-std=c++%s", toolchain->std);
-    /* -dc is also a phase, and -dlto refuses -gencode when compiling, so both become what they imply. */
+    /* -dlto refuses -gencode when compiling, so it becomes what it implies: -rdc, and code=lto_NN. */
     g_autoptr(GPtrArray) flags = flags_of(unit, source);
     for (char **word = words_strv(flags); *word; word++)
-        words_add(words, is_lto_flag(*word) || is_device_compile_flag(*word) ? "-rdc=true" : *word, NULL);
+        words_add(words, is_lto_flag(*word) ? "-rdc=true" : *word, NULL);
     if (unit->kind != UNIT_ENTRIES)
         words_add(words, "-Xcompiler", "-fPIC", NULL);
     return words;
@@ -92,7 +73,7 @@ static GPtrArray *compile_host_entry(const Unit *unit, const Source *source, con
     add_cub(words, toolchain->cub);
     words_add_all(words, source->flags);
     if (toolchain->std && !is_c)
-        words_printf(words, "-std=gnu++%s", toolchain->std);
+        words_printf(words, "-std=%s++%s", source->gnu ? "gnu" : "c", toolchain->std);
     for (char **folder = toolchain->toolkit->include_dirs; *folder; folder++)
         if (!g_strv_contains((const char *const *)toolchain->host_cxx->include_dirs, *folder))
             words_add(words, "-isystem", *folder, NULL);

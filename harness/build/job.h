@@ -1,7 +1,7 @@
 /* The build of one unit: each source is compiled for each target, and then the objects are linked. */
 #pragma once
 
-#include "build/command.h"
+#include "build/built.h"
 #include "build/inputs.h"
 #include "build/step.h"
 
@@ -25,15 +25,6 @@ typedef struct {
     const char *object; /* the job owns it */
     gboolean shared;    /* the object may hold other targets too */
 } Product;
-
-/* One cell, as the build leaves it. */
-typedef struct {
-    Cell cell;
-    guint source;       /* the one that failed */
-    LinkKind link;      /* the link that was tried */
-    gboolean whole;     /* it was linked for this target alone */
-    const char *binary; /* interned; NULL if there is nothing to run */
-} Built;
 
 /* Steps that others wait for go first. Preprocessing goes last, so that its large output is soon used up. */
 enum { PRIORITY_PREPROCESS = 1, PRIORITY_COMPILE, PRIORITY_URGENT };

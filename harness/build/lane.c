@@ -147,9 +147,7 @@ static void preprocessed(const StepResult *result, gpointer data)
         lane_fail(lane, "compile", failure);
     }
     figures_add_step(&lane->front, result->output, result->cpu_seconds);
-    g_autoptr(Hash) hash = hash_new();
-    hash_file(hash, "text", text);
-    lane->text = hash_digest(hash);
+    lane->text = digest_of_file(text);
     lane_proceed(lane);
 }
 

@@ -90,9 +90,7 @@ static LinkKind kind_of(Job *job, Target target)
 static const char *keep_binary(Link *link)
 {
     const char *path = job_path(link->job, link->folder, link_outputs[0]);
-    g_autoptr(Hash) hash = hash_new();
-    hash_file(hash, "binary", path);
-    Digest name = hash_digest(hash);
+    Digest name = digest_of_file(path);
     const char *kept = job_path(link->job, link->job->shop->binaries, name.hex);
     if (rename(path, kept) != 0)
         pool_fail(link->job->shop->pool, g_error_new(ARCHPROOF_ERROR, STATUS_ENVIRONMENT,

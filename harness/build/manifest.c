@@ -45,11 +45,11 @@ static Digest binary_key(const char *name)
     return key;
 }
 
-static gboolean fetch_binary(const Shop *shop, const char *name, const char *path)
+static gboolean fetch_binary(const Shop *shop, const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
-    Digest key = binary_key(name);
+    Digest key = binary_key(strrchr(path, '/') + 1);
     g_autoptr(json_t) record = cache_fetch(shop->cache, &key, shop->binaries);
     if (record && chmod(path, 0755) == 0)
         return TRUE;
@@ -60,22 +60,11 @@ static gboolean fetch_binary(const Shop *shop, const char *name, const char *pat
 static gboolean restore_cell(const Shop *shop, const json_t *record, gboolean binaries, Built *built)
 {
     Cell fresh = built->cell;
-    json_t *cell;
-    int source, link;
-    if (json_unpack((json_t *)record, "{sosisisb}", "cell", &cell, "source", &source, "link", &link, "whole",
-                    &built->whole) != 0 ||
-        !cell_from_json(cell, &built->cell, NULL))
+    if (!built_from_json(record, shop->binaries, built))
         return FALSE;
     memcpy(built->cell.key, fresh.key, sizeof fresh.key);
     built->cell.unmet_need = fresh.unmet_need;
-    built->source = (guint)source;
-    built->link = (LinkKind)link;
-    const char *name = json_get_text(record, "binary");
-    if (!name)
-        return TRUE;
-    g_autofree char *path = g_build_filename(shop->binaries, name, NULL);
-    built->binary = g_intern_string(path);
-    return !binaries || fetch_binary(shop, name, path);
+    return !binaries || !built->binary || fetch_binary(shop, built->binary);
 }
 
 static gboolean restore_from(Job *job, Digest key, gboolean binaries)
@@ -120,9 +109,7 @@ static json_t *store_cells(const Job *job)
             Digest key = binary_key(name);
             cache_store(shop->cache, &key, json_true(), shop->binaries, (const char *[]){name, NULL});
         }
-        json_array_append_new(cells, json_pack("{sosisisbso}", "cell", cell_to_json(&built->cell), "source",
-                                               (int)built->source, "link", (int)built->link, "whole",
-                                               built->whole, "binary", json_text(name)));
+        json_array_append_new(cells, built_to_json(built));
     }
     return cells;
 }

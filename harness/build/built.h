@@ -1,0 +1,17 @@
+/* One cell as the build leaves it. Manifests and bundles store these. */
+#pragma once
+
+#include "build/command.h"
+
+typedef struct {
+    Cell cell;
+    guint source;       /* the one that failed */
+    LinkKind link;      /* the link that was tried */
+    gboolean whole;     /* it was linked for this target alone */
+    const char *binary; /* interned, and named by its digest; NULL if there is nothing to run */
+} Built;
+
+json_t *built_to_json(const Built *built);
+
+/* `binaries` is the folder that its binary is to be found in. */
+gboolean built_from_json(const json_t *record, const char *binaries, Built *built);

@@ -1,0 +1,175 @@
+#include "build/bundle.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "results/expect.h"
+
+static const char *const parts[] = {"bundle.json", "binaries", "lib", "cells.jsonl"};
+
+struct BundleWriter {
+    char *folder;
+    FILE *cells;
+};
+
+static gboolean holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+gboolean bundle_is_at(const char *path)
+{
+    return holds(path, "bundle.json") || holds(path, "cells.jsonl");
+}
+
+gboolean bundle_check_folder(const char *folder, GError **error)
+{
+    g_autoptr(GPtrArray) names = files_list(folder);
+    return !names->len || bundle_is_at(folder) ||
+           error_set(error, STATUS_INPUT, "--bundle: %s is not a bundle and is not empty; name a new folder",
+                     folder);
+}
+
+BundleWriter *bundle_create(const char *folder, GError **error)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *path = g_build_filename(folder, parts[i], NULL);
+        files_remove(path);
+    }
+    g_autofree char *path = g_build_filename(folder, "cells.jsonl", NULL);
+    FILE *cells = g_mkdir_with_parents(folder, 0777) == 0 ? fopen(path, "we") : NULL;
+    if (!cells) {
+        error_set(error, STATUS_ENVIRONMENT, "cannot write %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    BundleWriter *writer = g_new(BundleWriter, 1);
+    *writer = (BundleWriter){g_strdup(folder), cells};
+    return writer;
+}
+
+static gboolean copy_once(const char *from, const char *folder, GError **error)
+{
+    g_autofree char *to = g_build_filename(folder, strrchr(from, '/') + 1, NULL);
+    return g_file_test(to, G_FILE_TEST_EXISTS) ||
+           (files_make_folder(folder, error) && files_copy(from, to, error));
+}
+
+static gboolean copy_runtime(const BundleWriter *writer, const Toolkit *toolkit, GError **error)
+{
+    g_autofree char *folder = g_build_filename(writer->folder, "lib", toolkit->version, NULL);
+    for (char **from = toolkit->library_dirs; *from; from++) {
+        g_autofree char *runtime = g_strdup_printf("%s/libcudart.so.%.*s", *from,
+                                                   (int)strcspn(toolkit->version, "."), toolkit->version);
+        if (g_file_test(runtime, G_FILE_TEST_EXISTS))
+            return copy_once(runtime, folder, error);
+    }
+    return TRUE;
+}
+
+static gboolean write_failed(const BundleWriter *writer, GError **error)
+{
+    return error_set(error, STATUS_ENVIRONMENT, "cannot write the bundle %s: %s", writer->folder,
+                     g_strerror(errno));
+}
+
+gboolean bundle_add(BundleWriter *writer, const Toolkit *toolkit, const Built *built, GError **error)
+{
+    g_autofree char *binaries = g_build_filename(writer->folder, "binaries", NULL);
+    if (built->binary && !(copy_once(built->binary, binaries, error) &&
+                           (built->link != LINK_KERNEL || copy_runtime(writer, toolkit, error))))
+        return FALSE;
+    g_autoptr(json_t) record = built_to_json(built);
+    return (json_dumpf(record, writer->cells, JSON_COMPACT) == 0 && fputc('\n', writer->cells) != EOF) ||
+           write_failed(writer, error);
+}
+
+gboolean bundle_finish(BundleWriter *writer, const json_t *run, const GArray *rules, GError **error)
+{
+    if (fflush(writer->cells) != 0)
+        return write_failed(writer, error);
+    g_autofree char *cells = g_build_filename(writer->folder, "cells.jsonl", NULL);
+    g_autofree char *path = g_build_filename(writer->folder, "bundle.json", NULL);
+    g_autoptr(json_t) head = json_pack("{sisOsoss}", "format", BUNDLE_FORMAT, "run", run, "expect",
+                                       expect_rules_to_json(rules), "cells", digest_of_file(cells).hex);
+    g_autofree char *text = json_dumps(head, JSON_INDENT(2));
+    return files_write(path, text, strlen(text), 0666, error);
+}
+
+void bundle_writer_free(BundleWriter *writer)
+{
+    fclose(writer->cells);
+    g_free(writer->folder);
+    g_free(writer);
+}
+
+void bundle_free(Bundle *bundle)
+{
+    g_free(bundle->folder);
+    json_decref(bundle->run);
+    g_clear_pointer(&bundle->rules, g_array_unref);
+    g_array_unref(bundle->built);
+    g_free(bundle);
+}
+
+static gboolean check_digest(const char *path, const char *digest, GError **error)
+{
+    return g_strcmp0(digest_of_file(path).hex, digest) == 0 ||
+           error_set(error, STATUS_INPUT, "%s is missing or damaged; copy the bundle again", path);
+}
+
+static gboolean read_cells(Bundle *bundle, const char *digest, GError **error)
+{
+    g_autofree char *path = g_build_filename(bundle->folder, "cells.jsonl", NULL);
+    g_autofree char *binaries = g_build_filename(bundle->folder, "binaries", NULL);
+    g_autofree char *text = NULL;
+    if (!check_digest(path, digest, error) || !g_file_get_contents(path, &text, NULL, error))
+        return FALSE;
+    g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
+    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;) {
+        g_autoptr(json_t) record = json_loads(line, 0, NULL);
+        Built built;
+        if (!built_from_json(record, binaries, &built))
+            return error_set(error, STATUS_INPUT, "%s:%u: this is not a cell", path, bundle->built->len + 1);
+        g_array_append_val(bundle->built, built);
+        if (built.binary && g_hash_table_add(checked, (char *)built.binary) &&
+            !check_digest(built.binary, strrchr(built.binary, '/') + 1, error))
+            return FALSE;
+        /* Artifact stores and zip files drop the mode. */
+        if (built.link == LINK_PROGRAM && built.binary &&
+            !g_file_test(built.binary, G_FILE_TEST_IS_EXECUTABLE))
+            chmod(built.binary, 0755);
+    }
+    return TRUE;
+}
+
+static gboolean read_head(Bundle *bundle, GError **error)
+{
+    g_autofree char *path = g_build_filename(bundle->folder, "bundle.json", NULL);
+    json_error_t problem;
+    g_autoptr(json_t) head = json_load_file(path, 0, &problem);
+    if (!head)
+        return error_set(error, STATUS_INPUT, "%s is not a whole bundle (%s); build or copy it again",
+                         bundle->folder, problem.text);
+    json_int_t format = json_integer_value(json_object_get(head, "format"));
+    bundle->run = json_incref(json_object_get(head, "run"));
+    if (format > BUNDLE_FORMAT)
+        return error_set(error, STATUS_INPUT, "%s has format %d, which needs a newer archproof", path,
+                         (int)format);
+    if (format < 1 || !json_get_text(bundle->run, "digest"))
+        return error_set(error, STATUS_INPUT, "%s does not describe an archproof bundle", path);
+    bundle->rules = expect_rules_from_json(json_object_get(head, "expect"), error);
+    return bundle->rules && read_cells(bundle, json_get_text(head, "cells"), error);
+}
+
+Bundle *bundle_load(const char *folder, GError **error)
+{
+    Bundle *bundle = g_new(Bundle, 1);
+    *bundle = (Bundle){.folder = files_resolve(folder), .built = g_array_new(FALSE, FALSE, sizeof(Built))};
+    if (!read_head(bundle, error))
+        g_clear_pointer(&bundle, bundle_free);
+    return bundle;
+}

@@ -1,0 +1,102 @@
+/* `archproof run` and `archproof build`: the main job, with and without the GPUs. */
+#include <string.h>
+
+
+#include "base/text.h"
+#include "cli/progress.h"
+#include "cli/request.h"
+#include "cli/run_options.h"
+#include "report/report.h"
+
+/* The results file is replaced, so a slip such as `-o *.cu` must not cost a source. */
+static gboolean check_output(const char *output, GError **error)
+{
+    static const char *const endings[] = {
+        ".cu", ".cuh", ".cpp", ".h", ".yaml", ".yml", "compile_commands.json"};
+    for (gsize i = 0; output && i < G_N_ELEMENTS(endings); i++)
+        if (g_str_has_suffix(output, endings[i]))
+            return error_set(error, STATUS_INPUT,
+                             "-o %s would replace an input; name a results file such as run.jsonl", output);
+    return TRUE;
+}
+
+static char *command_line(char **argv)
+{
+    g_autofree char *arguments = text_command_without_home(argv);
+    return g_strconcat("archproof ", arguments, NULL);
+}
+
+static Status run_pipeline(const Command *command, char **argv, GError **error)
+{
+    g_auto(Request) request = {0};
+    g_auto(RunOptions) options;
+    run_options_init(&options);
+    g_autofree char *format = NULL, *cache = NULL, *line = command_line(argv);
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+         "table (default), tap, junit, markdown, html, csv or json", "F"},
+        {"cache", 0, 0, G_OPTION_ARG_FILENAME, &cache, "The cache folder (default: under XDG_CACHE_HOME)",
+         "DIR"},
+        G_OPTION_ENTRY_NULL,
+    };
+    ProgressLine progress = {0};
+    PipelineOptions pipeline_options = {.execute = command == &run_command,
+                                        .command = line,
+                                        .notice = progress_notice,
+                                        .progress = progress_show,
+                                        .data = &progress};
+    if (!request_parse(&request, command, argv, (const GOptionEntry *[]){entries, options.entries, NULL},
+                       error))
+        return STATUS_INPUT;
+    ReportOptions report = {.format = format, .colour = cli_colour(), .width = cli_width()};
+    if (!report_check_options(&report, error) || !check_output(options.output, error) ||
+        !run_options_apply(&options, &pipeline_options, error))
+        return STATUS_INPUT;
+    request.portable |= options.bundle != NULL;
+
+    g_autoptr(Host) host = host_new(cache);
+    g_autoptr(Pipeline) pipeline = pipeline_new(host, &pipeline_options);
+    const Results *results = pipeline_run(pipeline, &request, error);
+    progress_erase(&progress);
+    const char *path = pipeline_results_path(pipeline);
+    if (!results) {
+        if (path)
+            cli_say("the finished cells are kept; add `-o %s --resume` to continue", path);
+        return STATUS_ENVIRONMENT;
+    }
+    report_write(results, &report, stdout, error);
+    fflush(stdout);
+    cli_say("the results are in %s", path);
+    return results_status(results);
+}
+
+static Status run(char **argv, GError **error)
+{
+    return run_pipeline(&run_command, argv, error);
+}
+
+static Status build(char **argv, GError **error)
+{
+    return run_pipeline(&build_command, argv, error);
+}
+
+const Command run_command = {
+    .name = "run",
+    .arguments = "[INPUT...] [-- NVCC_FLAGS...]",
+    .summary = "Build, run on every visible GPU model, check, time and record",
+    .examples = "  archproof run\n"
+                "  archproof run scan.cu --arch every --toolkit 12.9 --toolkit 13.0\n"
+                "  archproof run ci.yaml --shard 1/4 -o shard-1.jsonl --format tap\n"
+                "  archproof run bundle/ --require-gpu\n",
+    .run = run,
+};
+
+const Command build_command = {
+    .name = "build",
+    .arguments = "[INPUT...] [-- NVCC_FLAGS...]",
+    .summary = "Build and record without running; needs no GPU",
+    .examples = "  archproof build src/*.cu --arch '7.5;8.0;9.0+PTX' -- -Iinclude -O3\n"
+                "  archproof build -p build/compile_commands.json --toolkit all\n"
+                "  archproof build --kernel '*' --arch every --bundle bundle/\n",
+    .run = build,
+};

@@ -1,0 +1,125 @@
+/* The build phase: from a selection, through the engine, to the session and perhaps a bundle. */
+#include "base/files.h"
+#include "base/text.h"
+#include "build/bundle.h"
+#include "build/engine.h"
+#include "matrix/safety.h"
+#include "pipeline/phases.h"
+
+typedef struct {
+    Pipeline *pipeline;
+    const Selection *selection;
+    Engine *engine;
+    BundleWriter *bundle;
+} Building;
+
+static json_t *describe_selection(const Selection *selection, const Request *request)
+{
+    json_t *toolkits = json_array(), *compilers = json_array(), *notes = json_array();
+    for (guint i = 0; i < selection->units->len; i++) {
+        const Toolchain *toolchain = ((const Unit *)selection->units->pdata[i])->toolchain;
+        json_add_once(toolkits, json_text(toolchain->toolkit->version));
+        json_add_once(compilers, json_text(toolchain->host_cxx->name));
+    }
+    for (guint i = 0; i < selection->notes->len; i++) {
+        g_autofree char *note = text_without_home(selection->notes->pdata[i]);
+        json_array_append_new(notes, json_text(note));
+    }
+    json_t *shard = request->shard_count ? json_pack("{sisi}", "index", (int)request->shard, "count",
+                                                     (int)request->shard_count)
+                                         : json_null();
+    return json_pack("{sssosososososi}", "digest", selection->digest.hex, "shard", shard, "toolkits",
+                     toolkits, "host_compilers", compilers, "dropped_flags",
+                     json_words(words_strv(selection->dropped_flags)), "notes", notes, "entries_left_out",
+                     (int)selection->entries_left_out);
+}
+
+static void finished(const Unit *unit, const Built *built, gpointer data)
+{
+    Building *building = data;
+    Pipeline *pipeline = building->pipeline;
+    const Toolkit *toolkit = unit->toolchain->toolkit;
+    GError *error = NULL;
+    if (building->bundle && !bundle_add(building->bundle, toolkit, built, &error))
+        pool_fail(pipeline->pool, error);
+    g_autofree char *library_path = g_strjoinv(":", toolkit->library_dirs);
+    session_take(pipeline, built, building->selection->rules, library_path, NULL);
+    pipeline->progress.done++;
+    session_show_progress(pipeline);
+}
+
+static void tick(gpointer data)
+{
+    Building *building = data;
+    engine_feed(building->engine);
+    building->pipeline->progress.share = engine_progress(building->engine);
+    session_show_progress(building->pipeline);
+}
+
+static gboolean is_finished(const Pipeline *pipeline, const Unit *unit)
+{
+    for (guint row = 0; row < unit_rows(unit); row++) {
+        for (guint i = 0; i < unit->targets->len; i++) {
+            Cell cell = unit_cell(unit, row, target_set_at(unit->targets, i));
+            if (!session_has(pipeline, &cell))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean build_units(Building *building, GError **error)
+{
+    Pipeline *pipeline = building->pipeline;
+    const PipelineOptions *options = &pipeline->options;
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    pipeline->progress = (Progress){.phase = "building"};
+    for (guint i = 0; i < building->selection->units->len; i++) {
+        Unit *unit = building->selection->units->pdata[i];
+        /* A bundle needs the binaries of finished units too. */
+        if (building->bundle || !is_finished(pipeline, unit)) {
+            g_ptr_array_add(units, unit);
+            pipeline->progress.total += unit_rows(unit) * unit->targets->len;
+        }
+    }
+    EngineOptions engine_options = {
+        .jobs = options->jobs,
+        .isolate = options->isolate,
+        .binaries = building->bundle || session_runs(pipeline),
+        .timeout = options->build_timeout,
+        .cache_limit = options->cache_limit,
+        .folder = pipeline->workspace->folder,
+        .finished = finished,
+        .data = building,
+    };
+    g_autoptr(Engine) engine = engine_new(pipeline->pool, pipeline->host, units, &engine_options, error);
+    building->engine = engine;
+    pool_set_tick(pipeline->pool, tick, building);
+    return engine && pool_run(pipeline->pool, error);
+}
+
+static gboolean check_paths(const Pipeline *pipeline, GError **error)
+{
+    g_autofree char *cache = files_resolve(host_cache_folder(pipeline->host));
+    g_autofree char *headers = files_resource("kernels/include");
+    return safety_check_path(cache, PATH_WORK, error) && safety_check_path(headers, PATH_INCLUDE, error);
+}
+
+gboolean building_feed(Pipeline *pipeline, const Request *request, GError **error)
+{
+    const PipelineOptions *options = &pipeline->options;
+    g_autoptr(Selection) selection =
+        check_paths(pipeline, error) ? selection_new(request, pipeline->host, error) : NULL;
+    if (!selection)
+        return FALSE;
+    for (guint i = 0; i < selection->notes->len; i++)
+        options->notice(selection->notes->pdata[i], options->data);
+    g_autoptr(json_t) run = describe_selection(selection, request);
+    if ((options->bundle && !bundle_check_folder(options->bundle, error)) ||
+        !session_open(pipeline, run, error))
+        return FALSE;
+    g_autoptr(BundleWriter) bundle = options->bundle ? bundle_create(options->bundle, error) : NULL;
+    Building building = {pipeline, selection, NULL, bundle};
+    return (bundle || !options->bundle) && build_units(&building, error) &&
+           (!bundle || bundle_finish(bundle, run, selection->rules, error));
+}

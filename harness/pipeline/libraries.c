@@ -1,0 +1,63 @@
+#include "pipeline/libraries.h"
+
+#include <string.h>
+
+#include "base/child.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "inspect/elf.h"
+
+char *libraries_path(Host *host, const Bundle *bundle, const char *toolkit_version)
+{
+    g_autoptr(GPtrArray) folders = words_new();
+    g_ptr_array_add(folders, g_build_filename(bundle->folder, "lib", toolkit_version, NULL));
+    const GPtrArray *toolkits = host_toolkits(host);
+    g_autofree char *major = g_strndup(toolkit_version, strcspn(toolkit_version, "."));
+    const Toolkit *nearest = NULL;
+    for (guint i = 0;
+         i < toolkits->len && !(nearest && version_compare(nearest->version, toolkit_version) >= 0); i++) {
+        const Toolkit *toolkit = toolkits->pdata[i];
+        nearest = version_matches(toolkit->version, major) ? toolkit : nearest;
+    }
+    words_add_all(folders, nearest ? nearest->library_dirs : NULL);
+    return g_strjoinv(":", words_strv(folders));
+}
+
+static const char *ask_loader(const char *binary, const char *library_path)
+{
+    g_autofree char *path = g_strjoin(":", library_path, g_getenv("LD_LIBRARY_PATH"), NULL);
+    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LD_LIBRARY_PATH", path, TRUE);
+    g_autoptr(ChildResult) said =
+        child_run(&(ChildSpec){.argv = (char *[]){"ldd", (char *)binary, NULL}, .env = env});
+    char *end = strstr(said->output, " => not found");
+    if (!end)
+        return NULL;
+    *end = '\0';
+    const char *indent = strrchr(said->output, '\t');
+    g_autofree char *sentence = g_strdup_printf("this host lacks %s", indent ? indent + 1 : said->output);
+    return g_intern_string(sentence);
+}
+
+/* Binaries that need the same libraries share an answer. */
+static const char *question_for(const char *binary, const char *library_path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(binary, FALSE, NULL);
+    g_autoptr(GPtrArray) needed =
+        file ? elf_needed(g_mapped_file_get_contents(file), g_mapped_file_get_length(file)) : words_new();
+    words_add(needed, library_path, NULL);
+    g_autofree char *question = g_strjoinv(" ", words_strv(needed));
+    return g_intern_string(question);
+}
+
+const char *libraries_lacking(GHashTable *answers, const char *binary, const char *library_path)
+{
+    gpointer answer;
+    if (g_hash_table_lookup_extended(answers, binary, NULL, &answer))
+        return answer;
+    const char *question = question_for(binary, library_path);
+    if (!g_hash_table_lookup_extended(answers, question, NULL, &answer))
+        answer = (char *)ask_loader(binary, library_path);
+    g_hash_table_insert(answers, (char *)question, answer);
+    g_hash_table_insert(answers, (char *)binary, answer);
+    return answer;
+}

@@ -1,0 +1,45 @@
+#include "pipeline/pipeline.h"
+
+#include "build/bundle.h"
+#include "pipeline/phases.h"
+
+Pipeline *pipeline_new(Host *host, const PipelineOptions *options)
+{
+    Pipeline *pipeline = g_new(Pipeline, 1);
+    *pipeline = (Pipeline){.options = *options,
+                           .host = host,
+                           .pool = pool_new(options->jobs),
+                           .run_jobs = g_array_new(FALSE, FALSE, sizeof(RunJob))};
+    return pipeline;
+}
+
+void pipeline_free(Pipeline *pipeline)
+{
+    pool_free(pipeline->pool);
+    g_clear_pointer(&pipeline->workspace, workspace_free);
+    g_clear_pointer(&pipeline->journal, journal_free);
+    g_clear_pointer(&pipeline->baseline, baseline_free);
+    g_array_unref(pipeline->run_jobs);
+    g_free(pipeline->results_path);
+    g_free(pipeline);
+}
+
+const char *pipeline_results_path(const Pipeline *pipeline)
+{
+    return pipeline->journal ? pipeline->results_path : NULL;
+}
+
+const Results *pipeline_run(Pipeline *pipeline, const Request *request, GError **error)
+{
+    const PipelineOptions *options = &pipeline->options;
+    pipeline->baseline = options->baseline ? baseline_load(options->baseline, error) : NULL;
+    if (options->baseline && !pipeline->baseline)
+        return NULL;
+    gboolean from_bundles = FALSE;
+    for (char **input = request->inputs; input && *input; input++)
+        from_bundles |= bundle_is_at(*input);
+    if (!(from_bundles ? unpacking_feed : building_feed)(pipeline, request, error) ||
+        !running_execute(pipeline, error) || !journal_end(pipeline->journal, error))
+        return NULL;
+    return journal_results(pipeline->journal);
+}

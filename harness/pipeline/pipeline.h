@@ -1,0 +1,37 @@
+/* The main job: build, run, record. */
+#pragma once
+
+#include "matrix/selection.h"
+#include "results/results.h"
+
+typedef struct {
+    const char *phase; /* "building" or "running" */
+    guint done, total; /* cells */
+    guint unexpected;  /* in all phases so far */
+    double share;      /* of this phase's time, from 0 to 1 */
+} Progress;
+
+typedef struct {
+    gboolean execute;                       /* `run`, not `build` */
+    const char *command;                    /* for the run record */
+    const char *output, *bundle, *baseline; /* paths, or NULL */
+    gboolean resume, isolate, require_gpu, timing;
+    guint jobs;
+    double timeout, build_timeout; /* seconds for a cell's run, and for a compiler step */
+    guint64 cache_limit;
+    void (*notice)(const char *text, gpointer data);
+    void (*progress)(const Progress *progress, gpointer data);
+    gpointer data;
+} PipelineOptions;
+
+typedef struct Pipeline Pipeline;
+
+Pipeline *pipeline_new(Host *host, const PipelineOptions *options);
+void pipeline_free(Pipeline *pipeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_free)
+
+/* The request's inputs are bundles, or anything that `selection_new` takes. The pipeline owns the results. */
+const Results *pipeline_run(Pipeline *pipeline, const Request *request, GError **error);
+
+/* NULL until the results file has been opened. */
+const char *pipeline_results_path(const Pipeline *pipeline);

@@ -1,0 +1,40 @@
+/* One `run` or `build`: its options, its results file, and the cells that wait for a GPU. */
+#pragma once
+
+#include "build/built.h"
+#include "build/workspace.h"
+#include "pipeline/pipeline.h"
+#include "results/expect.h"
+#include "results/journal.h"
+#include "run/runner.h"
+
+struct Pipeline {
+    PipelineOptions options;
+    Host *host;
+    const Driver *driver; /* NULL for `build` */
+    Baseline *baseline;
+    Workspace *workspace;
+    Pool *pool;
+    char *results_path;
+    Journal *journal;
+    gboolean resumed; /* the results file held this run already */
+    GArray *run_jobs; /* RunJob */
+    Progress progress;
+};
+
+/* Whether there is a GPU to run on, and the command wants that. */
+gboolean session_runs(const Pipeline *pipeline);
+
+/* Completes the run record `run` with what this machine adds, and opens the results file. */
+gboolean session_open(Pipeline *pipeline, json_t *run, GError **error);
+
+/* Whether a resumed run has nothing left to do for this cell, whose key has no GPU. */
+gboolean session_has(const Pipeline *pipeline, const Cell *cell);
+
+/* Records a cell of the build, or sets it aside to run on each GPU model. `obstacle` says why this host
+ * cannot run it, or is NULL. Failures go to the pool. */
+void session_take(Pipeline *pipeline, const Built *built, const GArray *rules, const char *library_path,
+                  const char *obstacle);
+
+void session_record(Pipeline *pipeline, Cell *cell);
+void session_show_progress(Pipeline *pipeline);

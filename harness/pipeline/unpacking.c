@@ -1,0 +1,159 @@
+/* Takes a session's built cells from bundles, on a host that may have no compiler. */
+#include "base/text.h"
+#include "pipeline/libraries.h"
+#include "pipeline/phases.h"
+
+static gboolean check_request(const Pipeline *pipeline, const Request *request, GError **error)
+{
+    for (char **input = request->inputs; *input; input++)
+        if (!bundle_is_at(*input))
+            return error_set(error, STATUS_INPUT, "%s is not a bundle; run bundles by themselves", *input);
+    if (!pipeline->options.execute || pipeline->options.bundle)
+        return error_set(error, STATUS_INPUT, "a bundle is built already; use `archproof run %s`",
+                         request->inputs[0]);
+    if (request->databases || request->toolkits || request->cubs || request->host_cxxs || request->stds ||
+        request->flags || request->link || request->shard_count)
+        return error_set(
+            error, STATUS_INPUT,
+            "a bundle's toolchains and shard were fixed when it was built; only --kernel and --arch "
+            "select from it");
+    return TRUE;
+}
+
+/* A CellPattern for each --kernel, or one without. */
+static GArray *make_patterns(Host *host, const Request *request, GError **error)
+{
+    g_autoptr(TargetSet) targets = target_set_new();
+    for (char **text = request->archs; text && *text; text++) {
+        g_autoptr(ArchList) list = arch_list_parse(*text, NULL, error);
+        g_autoptr(TargetSet) named = list ? host_resolve_archs(host, list, NULL, error) : NULL;
+        if (!named)
+            return NULL;
+        target_set_add_all(targets, named);
+    }
+    g_autofree char *names = targets->len ? arch_list_names(targets) : NULL;
+    GArray *patterns = g_array_new(FALSE, FALSE, sizeof(CellPattern));
+    for (char **glob = request->kernels; !patterns->len || (glob && *++glob);) {
+        CellPattern pattern = {
+            {[AXIS_KERNEL] = glob ? g_intern_string(*glob) : NULL, [AXIS_TARGET] = g_intern_string(names)}};
+        g_array_append_val(patterns, pattern);
+    }
+    return patterns;
+}
+
+static gboolean matches_any(const GArray *patterns, const Cell *cell)
+{
+    for (guint i = 0; i < patterns->len; i++)
+        if (cell_pattern_matches(&g_array_index(patterns, CellPattern, i), cell))
+            return TRUE;
+    return FALSE;
+}
+
+/* Drops the cells that are not selected, and those that an earlier bundle has too. Returns how many are left.
+ */
+static guint select_cells(const GPtrArray *bundles, const GArray *patterns)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(cell_key_hash, cell_key_equal);
+    for (guint i = 0; i < bundles->len; i++) {
+        GArray *all = ((Bundle *)bundles->pdata[i])->built;
+        guint kept = 0;
+        for (guint j = 0; j < all->len; j++) {
+            Built *built = &g_array_index(all, Built, kept);
+            *built = g_array_index(all, Built, j);
+            if (matches_any(patterns, &built->cell) && !g_hash_table_contains(seen, &built->cell))
+                kept += (guint)g_hash_table_add(seen, &built->cell);
+        }
+        g_array_set_size(all, kept);
+    }
+    return g_hash_table_size(seen);
+}
+
+static json_t *run_field(const GPtrArray *bundles, guint index, const char *name)
+{
+    return json_object_get(((const Bundle *)bundles->pdata[index])->run, name);
+}
+
+/* One record for several bundles has no shard, so it would hide a shard that is missing among them. */
+static gboolean check_shards(const GPtrArray *bundles, GError **error)
+{
+    for (guint i = 0; bundles->len > 1 && i < bundles->len; i++) {
+        int count = (int)json_integer_value(json_object_get(run_field(bundles, i, "shard"), "count"));
+        g_autoptr(json_t) shards = json_array();
+        for (guint j = 0; j < bundles->len; j++)
+            if (json_equal(run_field(bundles, i, "digest"), run_field(bundles, j, "digest")))
+                json_add_once(shards, json_incref(run_field(bundles, j, "shard")));
+        if (count && (int)json_array_size(shards) != count)
+            return error_set(
+                error, STATUS_ENVIRONMENT,
+                "%s is one of %d shards, and %d were given; give them all, or run each by itself",
+                ((const Bundle *)bundles->pdata[i])->folder, count, (int)json_array_size(shards));
+    }
+    return TRUE;
+}
+
+static json_t *describe_bundles(const GPtrArray *bundles, const Request *request)
+{
+    json_t *run = json_deep_copy(((const Bundle *)bundles->pdata[0])->run);
+    g_autoptr(Hash) hash = hash_new();
+    gboolean same_selection = !request->kernels && !request->archs;
+    hash_words(hash, "kernels", request->kernels);
+    hash_words(hash, "archs", request->archs);
+    for (guint i = 0; i < bundles->len; i++) {
+        hash_text(hash, "bundle", json_string_value(run_field(bundles, i, "digest")));
+        same_selection &= json_equal(run_field(bundles, 0, "digest"), run_field(bundles, i, "digest"));
+        for (const char *const *name = (const char *[]){"toolkits", "host_compilers", "notes", NULL}; *name;
+             name++) {
+            const json_t *list = run_field(bundles, i, *name);
+            for (size_t j = 0; j < json_array_size(list); j++)
+                json_add_once(json_object_get(run, *name), json_incref(json_array_get(list, j)));
+        }
+    }
+    if (!same_selection)
+        json_object_set_new(run, "digest", json_string(hash_digest(hash).hex));
+    if (bundles->len > 1)
+        json_object_set_new(run, "shard", json_null());
+    return run;
+}
+
+/* A library that the host lacks says nothing of the code, so the cell stays `built`, with that as its reason.
+ */
+static void take_cells(Pipeline *pipeline, const GPtrArray *bundles)
+{
+    g_autoptr(GHashTable) answers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < bundles->len; i++) {
+        const Bundle *bundle = bundles->pdata[i];
+        for (guint j = 0; j < bundle->built->len; j++) {
+            const Built *built = &g_array_index(bundle->built, Built, j);
+            gboolean runs = built->binary && session_runs(pipeline);
+            g_autofree char *path =
+                runs ? libraries_path(pipeline->host, bundle, built->cell.key[AXIS_TOOLKIT]) : NULL;
+            const char *lacking = runs ? libraries_lacking(answers, built->binary, path) : NULL;
+            if (lacking && g_hash_table_add(said, (char *)lacking))
+                pipeline->options.notice(lacking, pipeline->options.data);
+            session_take(pipeline, built, bundle->rules, path, lacking);
+        }
+    }
+}
+
+gboolean unpacking_feed(Pipeline *pipeline, const Request *request, GError **error)
+{
+    g_autoptr(GPtrArray) bundles = g_ptr_array_new_with_free_func((GDestroyNotify)bundle_free);
+    g_autoptr(GArray) patterns =
+        check_request(pipeline, request, error) ? make_patterns(pipeline->host, request, error) : NULL;
+    if (!patterns)
+        return FALSE;
+    for (char **input = request->inputs; *input; input++) {
+        Bundle *bundle = bundle_load(*input, error);
+        if (!bundle)
+            return FALSE;
+        g_ptr_array_add(bundles, bundle);
+    }
+    if (select_cells(bundles, patterns) == 0 && (request->kernels || request->archs))
+        return error_set(error, STATUS_INPUT, "no cell of the bundle matches --kernel and --arch");
+    g_autoptr(json_t) run = describe_bundles(bundles, request);
+    if (!check_shards(bundles, error) || !session_open(pipeline, run, error))
+        return FALSE;
+    take_cells(pipeline, bundles);
+    return TRUE;
+}

@@ -87,8 +87,12 @@ static gboolean read_fatbins(Reader *reader, Span section, gboolean relocatable,
         Module *module = add_module(reader, relocatable);
         module->linked = linked && g_ptr_array_find(linked, fatbin->whole.data, NULL);
         Image image;
-        for (Span rest = fatbin->entries; fatbin_next_image(&rest, &image);)
+        for (Span rest = fatbin->entries; fatbin_next_image(&rest, &image);) {
+            if ((image.kind == IMAGE_CUBIN || image.kind == IMAGE_PTX) && !image_looks_whole(&image))
+                return error_set(error, STATUS_INPUT, "fatbin %u has a damaged %s image", i + 1,
+                                 target_name(image.target));
             add_image(reader, module, &image);
+        }
         if (module->bytes > 0 && module->targets->len == 0)
             note_unknown(reader,
                          g_strdup(image.kind == IMAGE_LTO

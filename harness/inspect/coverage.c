@@ -31,7 +31,7 @@ int coverage_toolkit_of_isa(int isa)
 int coverage_first_driver(int gpu)
 {
     const ArchFacts *facts = facts_arch(gpu);
-    if (gpu == GPU_FUTURE)
+    if (gpu == FACTS_FUTURE_ARCH)
         return G_MAXINT;
     return facts ? facts->added : 0;
 }
@@ -152,7 +152,7 @@ static void append_nothing_suits(GString *text, const Binary *binary, int gpu)
         g_string_append(text, "older than every target");
     else if (load_choose(targets, 0, gpu, 0, NULL) != LOAD_NO_IMAGE)
         g_string_append(text, "an input of the device link has no image for it");
-    else if (gpu == GPU_FUTURE)
+    else if (gpu == FACTS_FUTURE_ARCH)
         g_string_append(text, "no plain PTX");
     else
         g_string_append_printf(text, "%s does not load on it, and no PTX does", target_name(nearest));
@@ -245,7 +245,7 @@ TargetSet *coverage_gpus(const Binary *binary, const TargetSet *more)
         target_set_add_all(targets, more);
     for (guint i = 0; i < targets->len; i++)
         add_gpu(gpus, target_set_at(targets, i).arch);
-    add_gpu(gpus, GPU_FUTURE);
+    add_gpu(gpus, FACTS_FUTURE_ARCH);
     return gpus;
 }
 
@@ -285,5 +285,5 @@ const char *reach_name(Reach reach)
 
 const char *gpu_name(int gpu)
 {
-    return gpu == GPU_FUTURE ? "future" : facts_arch_name(gpu);
+    return gpu == FACTS_FUTURE_ARCH ? "future" : facts_arch_name(gpu);
 }

@@ -2,10 +2,8 @@
  * 0 is one new enough for anything. */
 #pragma once
 
+#include "cuda/facts.h"
 #include "inspect/binary.h"
-
-/* The arch of a GPU of a generation to come. */
-#define GPU_FUTURE 990
 
 typedef enum {
     REACH_NONE,
@@ -31,13 +29,14 @@ int coverage_oldest_driver(const Binary *binary, int gpu, gboolean no_jit);
 gboolean coverage_misses(const Binary *binary, const Group *group, int gpu);
 void coverage_mark_holes(Binary *binary);
 
-/* The GPUs worth a row for this binary, with `more` (which may be NULL) and GPU_FUTURE, as cubin targets. */
+/* The GPUs worth a row for this binary, with `more` (which may be NULL) and FACTS_FUTURE_ARCH, as cubin
+ * targets. */
 TargetSet *coverage_gpus(const Binary *binary, const TargetSet *more);
 
 /* The drivers from which the table changes, oldest first, as an array of int. It is never empty. */
 GArray *coverage_drivers(const Binary *binary, const TargetSet *gpus, gboolean no_jit);
 
-/* The first driver that knows a GPU: 0 if that is not known, and G_MAXINT for GPU_FUTURE. */
+/* The first driver that knows a GPU: 0 if that is not known, and G_MAXINT for FACTS_FUTURE_ARCH. */
 int coverage_first_driver(int gpu);
 
 /* The first toolkit that writes a PTX ISA, or a guess for one newer than the tables; 0 for 0. */

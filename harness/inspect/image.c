@@ -1,6 +1,7 @@
 #include "inspect/image.h"
 
 #include <elf.h>
+#include <zstd.h>
 
 #include "base/text.h"
 #include "cuda/load.h"
@@ -62,6 +63,19 @@ gboolean image_of_ptx(Span file, Image *image)
     return file.size > 0 &&
            ptx_read_header((const char *)file.data, file.size, &image->target, &image->isa) &&
            ptx_is_balanced((const char *)file.data, file.size);
+}
+
+gboolean image_looks_whole(const Image *image)
+{
+    Span payload = image->payload;
+    Target target;
+    int isa;
+    if (image->packing != PACKING_NONE)
+        return image->packing == PACKING_LZ4 ||
+               !ZSTD_isError(ZSTD_findFrameCompressedSize(payload.data, payload.size));
+    return image->kind == IMAGE_CUBIN
+               ? elf_is_whole(payload.data, payload.size)
+               : ptx_read_header((const char *)payload.data, payload.size, &target, &isa);
 }
 
 /* The tools have symbols of their own, and headers such as Thrust's leave constants in every file. */

@@ -7,6 +7,9 @@
 gboolean image_of_cubin(Span file, Image *image);
 gboolean image_of_ptx(Span file, Image *image);
 
+/* Whether a cubin or PTX is sound, as far as shows without unpacking it. */
+gboolean image_looks_whole(const Image *image);
+
 typedef struct {
     int toolkit;      /* as 12040; 0 if the image does not tell */
     gboolean empty;   /* it defines no kernel, function or variable */

@@ -23,11 +23,11 @@ static void check_gpus(Inspection *inspection, const Binary *binary)
     for (guint i = 0; i < gpus->len; i++) {
         Target gpu = target_set_at(gpus, i);
         if (target_set_has(promise->gpus, gpu) || (promise->gpus_from && gpu.arch >= promise->gpus_from))
-            add_check(
-                inspection, binary,
-                g_strconcat("loads on ", gpu_name(gpu.arch), gpu.arch == GPU_FUTURE ? " GPUs" : "", NULL),
-                coverage_reach(binary, gpu.arch, promise->conditions) > REACH_PARTLY,
-                coverage_reason(binary, gpu.arch, promise->conditions));
+            add_check(inspection, binary,
+                      g_strconcat("loads on ", gpu_name(gpu.arch),
+                                  gpu.arch == FACTS_FUTURE_ARCH ? " GPUs" : "", NULL),
+                      coverage_reach(binary, gpu.arch, promise->conditions) > REACH_PARTLY,
+                      coverage_reason(binary, gpu.arch, promise->conditions));
     }
 }
 

@@ -25,8 +25,8 @@ gboolean promise_require(Promise *promise, const char *list, GError **error)
     if (!promise->gpus)
         promise->gpus = target_set_new();
     g_autofree char *text = g_strstrip(g_strdup(list));
-    if (g_ascii_strcasecmp(text, gpu_name(GPU_FUTURE)) == 0) {
-        target_set_add(promise->gpus, (Target){GPU_FUTURE, 0, 0});
+    if (g_ascii_strcasecmp(text, gpu_name(FACTS_FUTURE_ARCH)) == 0) {
+        target_set_add(promise->gpus, (Target){FACTS_FUTURE_ARCH, 0, 0});
         return TRUE;
     }
     gboolean and_later = g_str_has_suffix(text, "+");

@@ -6,6 +6,8 @@
 #include "report/grid.h"
 #include "report/inspection.h"
 
+#define NO_VALUE "-"
+
 enum { NAMES_SHOWN = 3, NAME_WIDTH = 60 };
 
 typedef struct {
@@ -85,12 +87,12 @@ static char *name_gpus(const TargetSet *gpus, const gboolean *marked)
                    *to = gpu_name(target_set_at(gpus, i).arch);
         if (i == first)
             words_add(runs, from, NULL);
-        else if (target_set_at(gpus, i).arch == GPU_FUTURE)
+        else if (target_set_at(gpus, i).arch == FACTS_FUTURE_ARCH)
             words_printf(runs, "%s and later", from);
         else
             words_printf(runs, "%s%s%s", from, i == first + 1 ? ", " : " to ", to);
     }
-    return runs->len ? join(runs) : g_strdup("-");
+    return runs->len ? join(runs) : g_strdup(NO_VALUE);
 }
 
 static char *name_reached(const Page *page, const Binary *binary, Reach reach)
@@ -104,7 +106,7 @@ static char *name_reached(const Page *page, const Binary *binary, Reach reach)
 
 static void add_driver_cell(Grid *grid, int branch)
 {
-    add_cell(grid, STYLE_PLAIN, branch ? g_strdup_printf("%d", branch) : g_strdup("-"));
+    add_cell(grid, STYLE_PLAIN, branch ? g_strdup_printf("%d", branch) : g_strdup(NO_VALUE));
 }
 
 static int oldest_driver(const Page *page, const Binary *binary)
@@ -126,12 +128,12 @@ static void write_overview(Page *page, const GPtrArray *binaries)
     grid_row(grid, "File", "CUDA", "Oldest driver", "Cubin", "JIT", "Partly", "Unknown code", NULL);
     for (guint i = 0; i < binaries->len; i++) {
         const Binary *binary = binaries->pdata[i];
-        grid_row(grid, short_path(page, binary), binary->toolkit ? facts_cuda_name(binary->toolkit) : "-",
-                 NULL);
+        grid_row(grid, short_path(page, binary),
+                 binary->toolkit ? facts_cuda_name(binary->toolkit) : NO_VALUE, NULL);
         add_driver_cell(grid, oldest_driver(page, binary));
         for (Reach reach = REACH_CUBIN; reach > REACH_NONE; reach--)
             add_cell(grid, STYLE_PLAIN, name_reached(page, binary, reach));
-        grid_cell(grid, binary->unknown ? STYLE_WARN : STYLE_PLAIN, binary->unknown ? "yes" : "-");
+        grid_cell(grid, binary->unknown ? STYLE_WARN : STYLE_PLAIN, binary->unknown ? "yes" : NO_VALUE);
     }
     write_grid(page, grid);
 }
@@ -163,14 +165,14 @@ static void add_gpu_row(Grid *grid, const Binary *binary, int gpu, const GArray 
 {
     static const Style styles[] = {STYLE_DIM, STYLE_BAD, STYLE_WARN, STYLE_GOOD};
     const ArchFacts *facts = facts_arch(gpu);
-    const char *unnamed = gpu == GPU_FUTURE ? "GPUs to come" : "";
+    const char *unnamed = gpu == FACTS_FUTURE_ARCH ? "future GPUs" : "";
     grid_row(grid, gpu_name(gpu), facts && facts->generation ? facts->generation : "",
              facts && facts->products ? facts->products : unnamed, NULL);
     for (guint i = 0; i < drivers->len; i++) {
         Reach reach =
             coverage_reach(binary, gpu, (Conditions){g_array_index(drivers, int, i), conditions.no_jit});
         if (column_end(drivers, i) && coverage_first_driver(gpu) >= column_end(drivers, i))
-            grid_cell(grid, STYLE_DIM, "-"); /* these drivers do not know the GPU */
+            grid_cell(grid, STYLE_DIM, NO_VALUE); /* these drivers do not know the GPU */
         else
             grid_cell(grid, styles[reach], "%s", reach == REACH_JIT ? "JIT" : reach_name(reach));
     }
@@ -270,6 +272,21 @@ static void write_sizes(Page *page, const Binary *binary)
     write_grid(page, grid);
 }
 
+/* One sentence that can stand alone in release notes. */
+static void write_summary(Page *page, const Binary *binary)
+{
+    static const char *const leads[] = {
+        [REACH_CUBIN] = "as cubins", [REACH_JIT] = "by JIT", [REACH_PARTLY] = "in part"};
+    g_autoptr(GPtrArray) parts = words_new();
+    for (Reach reach = REACH_CUBIN; reach > REACH_NONE; reach--) {
+        g_autofree char *gpus = name_reached(page, binary, reach);
+        if (strcmp(gpus, NO_VALUE) != 0)
+            words_printf(parts, "%s on %s", leads[reach], gpus);
+    }
+    g_autofree char *text = g_strjoinv("; ", words_strv(parts));
+    write_paragraph(page, "Loads %s.", parts->len ? text : "on no GPU");
+}
+
 static void write_binary(Page *page, const Binary *binary)
 {
     write_heading(page, 3, short_path(page, binary));
@@ -286,6 +303,7 @@ static void write_binary(Page *page, const Binary *binary)
                         binary->unknown);
     if (binary_has_code(binary)) {
         g_autoptr(TargetSet) gpus = coverage_gpus(binary, page->promise->gpus);
+        write_summary(page, binary);
         write_gpus(page, binary, gpus);
         write_holes(page, binary, gpus);
         write_sizes(page, binary);
@@ -296,22 +314,22 @@ static void write_without_code(Page *page, const GPtrArray *binaries)
 {
     g_autoptr(Grid) grid = grid_new("l");
     grid_row(grid, "File", "Needs", NULL);
-    guint needy = 0;
+    guint listed = 0;
     for (guint i = 0; i < binaries->len; i++) {
         const Binary *binary = binaries->pdata[i];
         g_autofree char *needs = join(binary->needs);
-        if (*needs)
-            grid_row(grid, short_path(page, binary), needs, NULL);
-        needy += *needs != 0;
+        if (*needs || binaries->len == 1) {
+            grid_row(grid, short_path(page, binary), *needs ? needs : "no CUDA library", NULL);
+            listed++;
+        }
     }
     g_autofree char *heading =
         g_strdup_printf("%u file%s without CUDA device code", binaries->len, binaries->len == 1 ? "" : "s");
     write_heading(page, 3, heading);
-    if (needy)
+    if (listed)
         write_grid(page, grid);
-    if (needy < binaries->len)
-        write_paragraph(page, "%u of them need%s no CUDA library.", binaries->len - needy,
-                        binaries->len - needy == 1 ? "s" : "");
+    if (listed < binaries->len)
+        write_paragraph(page, "%s needs a CUDA library.", listed ? "No other" : "None");
 }
 
 static void write_checks(Page *page, const Inspection *inspection)
@@ -327,7 +345,7 @@ static void write_checks(Page *page, const Inspection *inspection)
         const Check *check = &g_array_index(inspection->checks, Check, i);
         if (check->met)
             continue;
-        grid_row(grid, check->binary ? short_path(page, check->binary) : "-", NULL);
+        grid_row(grid, check->binary ? short_path(page, check->binary) : NO_VALUE, NULL);
         grid_cell(grid, STYLE_BAD, "%s", check->name);
         grid_cell(grid, STYLE_PLAIN, "%s", check->why);
     }

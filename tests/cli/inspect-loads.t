@@ -1,0 +1,26 @@
+#!/bin/bash
+# inspect's predictions, against what an H100 with driver 580 did with each toolkit's builds.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/toolkits.sh
+. "$ROOT/tests/toolkits.sh"
+
+echo '__global__ void store(int *p) { *p = 1; }' >k.cu
+declare -A nvccs
+while IFS=$'\t' read -r toolkit flags result ran; do
+    nvccs[$toolkit]=${nvccs[$toolkit]:-$(nvcc_of "$toolkit")}
+    rm -f k.fatbin
+    # shellcheck disable=SC2086
+    "${nvccs[$toolkit]}" -fatbin $flags k.cu -o k.fatbin 2>/dev/null
+    run archproof inspect k.fatbin --require 9.0 --driver 580 --format json
+    case $result in
+    cudaSuccess) wanted="^0 $toolkit (cubin sm|jit compute)_${ran%0}a?(,|$)" ;;
+    cudaErrorUnsupportedPtxVersion) wanted="^1 $toolkit no .* needs driver 59[05]$" ;;
+    *) wanted="^1 $toolkit no (older than every target|.* does not load on it)" ;;
+    esac
+    row=$(jq -r '.files[0] | .cuda + " " + (.gpus[] | select(.gpu == "9.0") | .loads + " " + .reason)' <<<"$out")
+    ok "$toolkit ${flags##*code=}: $result" grep -qE "$wanted" <<<"$status $row"
+    is "$toolkit ${flags##*code=}: the image is named" "$(jq -c .images <<<"$out")" "{\"${flags##*code=}\":1}"
+done < <(tail -n +2 "$ROOT/tests/cases/h100-loads.tsv")
+is "every row was tried" "$test_count" 52
+finish

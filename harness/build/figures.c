@@ -24,13 +24,17 @@ void figures_add_step(BuildFigures *figures, const char *output, double cpu_seco
 {
     figures->compile_seconds += cpu_seconds;
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    gboolean scaffolding = FALSE;
     for (char **line = lines; *line; line++) {
+        /* The kernel header brings kernels of its own, which are not what is being measured. */
+        if (strstr(*line, "Function properties for "))
+            scaffolding = strstr(*line, "archproof_probe") || strstr(*line, "archproof_fill");
         BuildFigures part = {
             .warnings = is_warning(*line),
             .spill_bytes =
                 number_before(*line, " bytes spill stores") + number_before(*line, " bytes spill loads"),
         };
-        if (g_str_has_prefix(*line, "ptxas info")) {
+        if (g_str_has_prefix(*line, "ptxas info") && !scaffolding) {
             part.registers = number_before(*line, " registers");
             part.shared_bytes = number_before(*line, " bytes smem");
         }

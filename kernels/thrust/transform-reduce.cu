@@ -1,7 +1,6 @@
 // thrust::transform_reduce: a sum of squares, with no array of squares.
 // needs: std>=17 or cub<3
 #include <archproof.cuh>
-#include <thrust/functional.h>
 #include <thrust/system/cuda/execution_policy.h>
 #include <thrust/transform_reduce.h>
 
@@ -9,6 +8,14 @@ struct Square {
     __host__ __device__ double operator()(float value) const
     {
         return double(value) * value;
+    }
+};
+
+// thrust::plus is deprecated in new releases, and old ones lack its replacement.
+struct Add {
+    __host__ __device__ double operator()(double left, double right) const
+    {
+        return left + right;
     }
 };
 
@@ -21,7 +28,7 @@ struct TransformReduce : archproof::Kernel {
     {
         const float *first = values;
         const double sum = thrust::transform_reduce(thrust::cuda::par.on(stream), first, first + count,
-                                                    Square(), 0.0, thrust::plus<double>());
+                                                    Square(), 0.0, Add());
         must(cudaMemcpyAsync(total, &sum, sizeof sum, cudaMemcpyHostToDevice, stream));
     }
 

@@ -127,7 +127,7 @@ void targets_write(const Report *report, const Pivot *pivot, Axes label)
     }
 
     /* Bands are about equally wide, so that the last is not a stub. */
-    int room = MAX(width - layout.label_width - 1, 1), even = needed / (1 + (needed - 1) / room);
+    int room = MAX(width - layout.label_width - 1, 1), even = needed / MAX(1 + (needed - 1) / room, 1);
     const Block *band = (const Block *)blocks->data, *end = band + blocks->len;
     for (guint count; band < end; band += count) {
         int used = band->width;

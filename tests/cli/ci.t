@@ -1,0 +1,54 @@
+#!/bin/bash
+# The CI scripts with real builds, as the action and the template call them.
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/tests/toolkits.sh"
+export GITHUB_STEP_SUMMARY=$SCRATCH/summary
+step() { COMMAND=$1 ARGUMENTS=$2 "$ROOT/scripts/ci/github-step"; }
+
+mkdir src
+printf '// old GPUs\n#if __CUDA_ARCH__ == 750\n#error caf\xe9 <&> \x01\n#endif\n__global__ void a() {}\n' >'src/a b.cu'
+echo '__global__ void c() {}' >src/c.cu
+selection="'src/a b.cu' src/c.cu --toolkit 13.0 --arch 'compute_75 compute_80'"
+
+run step build "$selection --format tap"
+exits "the step exits as the run does" 1
+has "the failing line is annotated" "$out" "::error file=src/a b.cu,line=3,"
+has "the step summary has the table" "$(<summary)" "| src/c.cu | compiles | compiles |"
+sed '/^1\.\./q' <<<"$out" >run.tap
+ok "a diagnostic that is not UTF-8 gives TAP that is" iconv -f UTF-8 -t UTF-8 -o /dev/null run.tap
+has "which prove reads" "$(prove --exec cat run.tap)" "Tests: 4 Failed: 1"
+has "and JUnit that parses" "$(xmllint --xpath 'string(//failure)' archproof-report/junit.xml)" "<&>"
+ok "the HTML report is written" grep -q '</html>' archproof-report/report.html
+mv archproof-report whole
+
+for shard in 1 2; do
+    ARCHPROOF_REPORTS=shards/$shard run step build "$selection --shard $shard/2"
+done
+is "a shard leaves its reports to the merge" "$(ls shards/2)" results.jsonl
+run step report shards
+exits "the merge exits as one run does" 1
+ok "and gives its table" cmp archproof-report/summary.md whole/summary.md
+ok "and its JUnit" cmp archproof-report/junit.xml whole/junit.xml
+rm shards/1/results.jsonl
+run step report shards
+exits "a missing shard is status 3" 3
+has "and an error on the page" "$out" "::error title=archproof::INCOMPLETE: shard 1/2 is missing"
+refuses "no results at all" 3 "has no results" step report shards/1
+
+run step build "$selection --baseline whole/results.jsonl"
+exits "a baseline makes known failures pass" 0
+refuses "arguments are never evaluated" 2 'touch' step build "'\$(touch made).cu'"
+ok "so nothing was made" test ! -e made
+is "and a refused run leaves no old reports" "$(ls archproof-report)" ""
+is "setup finds the program" "$("$ROOT/scripts/ci/setup")" "$BUILD"
+
+# actionlint reads an action, and checks its inputs, only where a workflow uses it from the same repository.
+git init -q repository
+mkdir -p repository/.github/workflows
+cp -r "$ROOT/integrations" repository/
+for example in "$ROOT"/integrations/github/examples/*.yml; do
+    sed 's|OWNER/archproof/\(.*\)@main|./\1|' "$example" >"repository/.github/workflows/${example##*/}"
+done
+run env -C repository actionlint "$ROOT"/integrations/github/examples/*.yml .github/workflows/{compile,build-then-run}.yml
+exits "actionlint passes the examples and the action" 0
+finish

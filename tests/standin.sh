@@ -10,7 +10,7 @@
 # STANDIN_INIT     what cuInit does: an error's number (34 is a stub, 803 a mismatch), `hang` or `crash`
 # STANDIN_CONTEXT  the error with which making a context fails
 # STANDIN_FREE_MIB, STANDIN_NEIGHBOURS, STANDIN_THROTTLED
-#                  free device memory; other processes on the GPU; how many of a worker's laps are throttled
+#                  free device memory; other processes on the GPU; N to throttle every Nth launch
 # STANDIN_LOG      a file that gets a line for each context made and each PTX image compiled
 #
 # It runs no device code, and NVIDIA's runtime does not accept it.

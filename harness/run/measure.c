@@ -5,6 +5,7 @@
 #include "run/stopwatch.h"
 
 #define COPY_BYTES ((size_t)1 << 30)
+#define WARM_UP_MS 5 /* a kernel's first milliseconds can be a tenth slower, and steady enough to stop on */
 #define COOLING_MICROSECONDS 10000
 #define PATIENCE_MS 300 /* for a throttled GPU to recover */
 
@@ -16,14 +17,14 @@ static void warn(Attempt *attempt, const char *warning)
 static gboolean measure(Context *context, Work work, Attempt *attempt)
 {
     /* The first launch loads code, which waits for the device. */
-    Work warm_up = work;
-    warm_up.synchronises = TRUE;
+    Work first = work;
+    first.synchronises = TRUE;
     Lap lap;
-    if (!stopwatch_lap(context, &warm_up, &lap, attempt))
+    if (!stopwatch_lap(context, &first, &lap, attempt))
         return FALSE;
 
     Samples samples = {0};
-    double spent_ms = 0, lost_ms = 0, clocks = 0;
+    double warm_ms = 0, spent_ms = 0, lost_ms = 0, clocks = 0;
     while (!samples_suffice(&samples, spent_ms)) {
         gint64 start = g_get_monotonic_time();
         if (!stopwatch_lap(context, &work, &lap, attempt))
@@ -32,6 +33,8 @@ static gboolean measure(Context *context, Work work, Attempt *attempt)
         if (lap.stalled) {
             warn(attempt, "its launch waits for the device, but does not declare that it synchronises");
             work.synchronises = TRUE;
+        } else if (warm_ms < WARM_UP_MS && lap.ms < WARM_UP_MS) {
+            warm_ms += wall_ms;
         } else if (lap.throttled && lost_ms < PATIENCE_MS) {
             g_usleep(COOLING_MICROSECONDS);
             lost_ms += wall_ms + COOLING_MICROSECONDS / 1000.0;

@@ -4,7 +4,7 @@
 
 /* Starting a worker costs about a third of a second, which a batch shares. Its cells are final only at its
  * end, so its size is also what a kill can lose. */
-#define BATCH_CELLS 32
+#define BATCH_CELLS 64
 #define BATCH_SECONDS 30
 
 /* One GPU model's work. A batch is first checked, or has its programs' images loaded, and is then timed, or

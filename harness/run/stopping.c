@@ -11,7 +11,7 @@
 static const struct {
     int count;
     double spent_ms;
-} budgets[] = {{SAMPLES_LIMIT, 0}, {6, 30}, {3, 1000}};
+} budgets[] = {{SAMPLES_LIMIT, 0}, {6, 20}, {3, 1000}};
 
 void samples_add(Samples *samples, double ms)
 {

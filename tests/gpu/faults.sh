@@ -20,4 +20,15 @@ is 'the others pass' "$(field faults.jsonl '.-sound.cu' "$cubin" outcome)" passe
 is 'and at the first try' "$(field faults.jsonl '.-sound.cu' "$cubin" verdict)" ok
 is 'an undeclared wait is still timed' "$(field faults.jsonl 9-waits.cu "$cubin" processes)" 3
 has 'and is named' "$(field faults.jsonl 9-waits.cu "$cubin" warning)" 'waits for the device'
+
+# A neighbour that keeps a context open until its input ends.
+printf '#include <stdio.h>\nint main() { cudaFree(0); puts("up"); fflush(stdout); getchar(); }\n' >neighbour.cu
+nvcc neighbour.cu -o neighbour
+coproc ./neighbour
+read -r _ <&"${COPROC[0]}"
+printf '#define MEBIBYTES 64\n#include "scale.cu"\n' >shared.cu
+run archproof run shared.cu --arch "$cubin" -o shared.jsonl
+echo >&"${COPROC[1]}"
+wait
+is 'a neighbour on the GPU is noted' "$(field shared.jsonl shared.cu "$cubin" gpu_busy)" true
 finish

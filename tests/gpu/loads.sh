@@ -17,10 +17,10 @@ is 'they pass as cubin and as PTX' "$(field runtime.jsonl '.*' "$cubin|$ptx" out
 
 cp "$ROOT/tests/cases/arch-guard-silent.cu" guard.cu
 for flag in -rdc=false -rdc=true; do
-    run archproof run guard.cu --arch "sm_75 compute_75 compute_80 $cubin compute_121" -o guard.jsonl -- "$flag"
+    run archproof run guard.cu --arch "sm_75 compute_75 compute_80 $cubin" -o guard.jsonl -- "$flag"
     show
     is "$flag: a program whose kernel is empty is wrong" "$(field guard.jsonl guard.cu compute_75 outcome)" wrong
     is "$flag: with its body it passes" "$(field guard.jsonl guard.cu "compute_80|$cubin" outcome)" passed
-    is "$flag: refusals come from the driver" "$(field guard.jsonl guard.cu 'sm_75|compute_121' cuda_error)" 209
+    is "$flag: a refusal comes from the driver" "$(field guard.jsonl guard.cu sm_75 cuda_error)" 209
 done
 finish

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t cycles, nanoseconds;
 } Board;
 
-static int sticky, cache_is_cold, throttled_laps;
+static int sticky, cache_is_cold, laps;
 static double now_ms;
 static Board *holder;
 
@@ -33,9 +33,15 @@ int standin_log(const char *line)
     return count;
 }
 
+static int is_throttled(void)
+{
+    int period = standin_number("STANDIN_THROTTLED", 0);
+    return period && laps % period == 0;
+}
+
 void standin_work(double ms)
 {
-    now_ms += ms * (cache_is_cold ? 1 : 0.5) * (throttled_laps ? 2 : 1) + (holder ? 0 : HOST_DELAY_MS);
+    now_ms += ms * (cache_is_cold ? 1 : 0.5) * (is_throttled() ? 2 : 1) + (holder ? 0 : HOST_DELAY_MS);
     cache_is_cold = 0;
 }
 
@@ -48,7 +54,6 @@ int cuDevicePrimaryCtxRetain(void **context, int device)
 {
     *context = &sticky;
     standin_log("context");
-    throttled_laps = standin_number("STANDIN_THROTTLED", 0);
     return device ? 101 : standin_number("STANDIN_CONTEXT", 0);
 }
 
@@ -164,8 +169,8 @@ int cuLaunchKernel(const char *function, unsigned grid_x, unsigned grid_y, unsig
         return sticky;
     }
     board->nanoseconds = 10000;
-    board->cycles = (uint64_t)STANDIN_CLOCK_MHZ * (throttled_laps ? 5 : 10);
-    throttled_laps -= throttled_laps > 0;
+    board->cycles = (uint64_t)STANDIN_CLOCK_MHZ * (is_throttled() ? 5 : 10);
+    laps++;
     return sticky;
 }
 

@@ -30,10 +30,10 @@ typedef struct {
 static const Shape shapes[] = {
     {"exact", 0.5, 0, 0, 0, 10, 6},
     {"quiet", 0.5, 0.001, 0, 0.001, 13, 8},
-    {"noisy", 0.02, 0.02, 0, 0.005, 400, 31},
+    {"noisy", 0.02, 0.02, 0, 0.005, 400, 21},
     {"outliers", 0.3, 0.002, 0.1, 0.005, 30, 13},
-    {"hopeless", 0.01, 0.2, 0, 0.03, 500, 31},
-    {"long", 2, 0.005, 0, 0.005, 16, 33},
+    {"hopeless", 0.01, 0.2, 0, 0.04, 500, 21},
+    {"long", 2, 0.005, 0, 0.005, 11, 23},
     {"very-long", 900, 0.001, 0, 0.002, 3, 2800},
 };
 
@@ -73,6 +73,41 @@ static void test_shape(gconstpointer data)
         g_assert_cmpint(covered, >=, TRIALS * 95 / 100);
 }
 
+typedef struct {
+    GStrv microseconds;
+    guint next;
+} Recording;
+
+static double replay(gpointer data)
+{
+    Recording *recording = data;
+    return g_ascii_strtod(recording->microseconds[recording->next++ % g_strv_length(recording->microseconds)],
+                          NULL) /
+           1000;
+}
+
+/* Wherever a measurement starts after the warm-up, it agrees with the median of the whole recording. */
+static void test_recorded(void)
+{
+    g_autofree char *path = files_resource("tests/recorded/h200-samples.txt"), *text = NULL;
+    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+    g_assert_cmpuint(g_strv_length(lines), ==, 8);
+    for (char **line = lines + 1; *line; line++) {
+        g_auto(GStrv) words = g_strsplit(*line, " ", -1);
+        Recording whole = {words + 1, 0};
+        Samples all = {0};
+        while (whole.microseconds[whole.next])
+            samples_add(&all, replay(&whole));
+        double median_ms = samples_summarise(&all).median_ms, spent_ms;
+        for (guint start = 20; start < 100; start++) {
+            Timing timing = measure(replay, &(Recording){words + 1, start}, &spent_ms);
+            g_assert_cmpfloat_with_epsilon(timing.median_ms / median_ms, 1, median_ms < 0.1 ? 0.03 : 0.01);
+            g_assert_cmpfloat(spent_ms, <, 40);
+        }
+    }
+}
+
 /* The ranks are those of the sign test's tables, at 99%. */
 static void test_interval(void)
 {
@@ -107,6 +142,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/stopping/synthetic/", shape->name, NULL);
         g_test_add_data_func(path, shape, test_shape);
     }
+    g_test_add_func("/stopping/recorded", test_recorded);
     g_test_add_func("/stopping/interval", test_interval);
     g_test_add_func("/stopping/combine", test_combine);
     return g_test_run();

@@ -44,7 +44,7 @@ TEST(throttled_samples_are_discarded)
 
 TEST(a_gpu_that_stays_throttled_is_timed_with_a_warning)
 {
-    g_setenv("STANDIN_THROTTLED", "1000000", TRUE);
+    g_setenv("STANDIN_THROTTLED", "1", TRUE);
     add_kernel(rig, "work");
     const Cell *cell = run(rig)[0];
     assert_near(cell->timing.clock_mhz, 1000);
@@ -62,20 +62,20 @@ TEST(work_too_large_for_the_gpu_still_passes)
 
 TEST(library_work_is_timed_once_a_version)
 {
-    for (int i = 0; i < 40; i++)
+    for (int i = 0; i < 70; i++)
         add(rig, "kernel", "work library", i % 2 ? "sm_90" : "compute_75", OUTCOME_NONE);
     add_kernel(rig, "work library")->library_path = path_in(standin, "blas-2");
     Cell **cells = run(rig);
-    assert_near(cells[39]->timing.median_ms, 1);
+    assert_near(cells[69]->timing.median_ms, 1);
     g_assert_cmpint(logged("timed"), ==, 6);
 }
 
 TEST(batches_share_workers_and_finish_as_they_go)
 {
-    for (int i = 0; i < 40; i++)
+    for (int i = 0; i < 70; i++)
         add_kernel(rig, "work");
     run(rig);
-    g_assert_cmpint(logged("timed"), ==, 120);
+    g_assert_cmpint(logged("timed"), ==, 210);
     g_assert_cmpint(logged("context"), ==, 8);
     assert_has(rig->events->str, "><");
 }

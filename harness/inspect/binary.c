@@ -73,7 +73,7 @@ static void add_image(Reader *reader, Module *module, const Image *image)
     module->isa = MAX(module->isa, image->isa);
     module->largest = MAX(module->largest, image->unpacked_size);
     const Image *sample = &module->sample;
-    if (!sample->entry.size || (image->kind == sample->kind ? image->unpacked_size < sample->unpacked_size
+    if (!sample->entry.size || (image->kind == sample->kind ? image->unpacked_size > sample->unpacked_size
                                                             : image->kind == IMAGE_CUBIN))
         module->sample = *image;
 }

@@ -221,7 +221,7 @@ GPtrArray *elf_linked_fatbins(Span file)
 
     GPtrArray *starts = g_ptr_array_new();
     g_autoptr(Elf) elf = open_whole(file);
-    GElf_Shdr wrappers, fatbins;
+    GElf_Shdr wrappers = {0}, fatbins = {0};
     Elf_Scn *holder = find_section(elf, ".nvFatBinSegment", &wrappers);
     if (!holder || !find_section(elf, FATBIN_SECTION, &fatbins))
         return starts;

@@ -9,8 +9,10 @@ typedef struct {
     guint64 bytes;
     gboolean relocatable, linked;
     const char *member; /* of an archive, or NULL */
-    Image sample;       /* its smallest cubin, else its smallest PTX; `entry` is empty if it has neither */
-    guint64 largest;    /* the most that any of its images unpacks to */
+    /* Its largest cubin, else its largest PTX: a smaller one may be a stub for an arch that lacks the
+     * kernels. */
+    Image sample;
+    guint64 largest; /* the most that any of its images unpacks to */
 } Module;
 
 /* Fills in the binary's groups and holes from an array of Module, and raises its `toolkit`. */

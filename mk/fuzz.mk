@@ -6,6 +6,8 @@ FUZZ_CC ?= clang
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_MUTATORS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%-mutator)
 FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_INPUTS := $(BUILD)/tests/fuzz/driver/intern.o $(BUILD)/libarchproof.a
+FUZZ_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--wrap=g_intern_string $(PACKAGE_LIBS) $(SYSTEM_LIBS)
 
 .PHONY: $(FUZZ_NAMES:%=fuzz-%)
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
@@ -16,11 +18,11 @@ $(FUZZ_NAMES:%=fuzz-%): fuzz-%:
 		-timeout=20 -print_final_stats=1 -artifact_prefix=$(FUZZ_BUILD)/$*- \
 		$(FUZZ_BUILD)/corpus/$* tests/fuzz/seeds/$*
 
-$(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%-fuzzer): %-fuzzer: %.o $(BUILD)/libarchproof.a
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+$(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%-fuzzer): %-fuzzer: %.o $(FUZZ_INPUTS)
+	$(FUZZ_LINK) -fsanitize=fuzzer
 
-$(FUZZ_MUTATORS): %-mutator: %.o $(BUILD)/tests/fuzz/driver/mutate.o $(BUILD)/libarchproof.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+$(FUZZ_MUTATORS): %-mutator: %.o $(BUILD)/tests/fuzz/driver/mutate.o $(FUZZ_INPUTS)
+	$(FUZZ_LINK)
 
 test-programs: $(FUZZ_MUTATORS)
 

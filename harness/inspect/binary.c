@@ -24,10 +24,10 @@ typedef struct {
 /* Takes the sentence. The first is kept. */
 static void note_unknown(Reader *reader, char *why)
 {
-    g_autofree char *owned = why;
     if (why && !reader->binary->unknown)
         reader->binary->unknown =
             reader->member ? g_strconcat(reader->member, ": ", why, NULL) : g_strdup(why);
+    g_free(why);
 }
 
 static int compare_tallies(const Tally *tally, const Image *image)

@@ -75,7 +75,8 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
     Writer write = find_writer(options->format, error);
     if (!write || !find_shape(options, &report, error))
         return FALSE;
-    g_autoptr(Summary) summary = summary_new(results);
+    /* Notes are often about the machine, and would make a README's table stale on the next one. */
+    g_autoptr(Summary) summary = summary_new(results, write != markdown_write);
     report.summary = summary;
     report.varying = axes_varying(results->cells);
     write(&report);

@@ -89,12 +89,16 @@ static void add_what_was_left_out(GPtrArray *facts, const json_t *run)
     g_autofree char *flags = g_strjoinv(" ", words_strv(dropped));
     if (*flags)
         add_once(facts, g_strconcat("Flags dropped: ", flags, NULL));
-    g_autoptr(GPtrArray) notes = json_get_words(run, "notes");
-    for (guint i = 0; i < notes->len; i++)
-        add_once(facts, g_strconcat("Note: ", notes->pdata[i], NULL));
 }
 
-Summary *summary_new(const Results *results)
+static void add_notes(GPtrArray *list, const json_t *run)
+{
+    g_autoptr(GPtrArray) notes = json_get_words(run, "notes");
+    for (guint i = 0; i < notes->len; i++)
+        add_once(list, g_strconcat("Note: ", notes->pdata[i], NULL));
+}
+
+Summary *summary_new(const Results *results, gboolean notes)
 {
     Summary *summary = g_new0(Summary, 1);
     summary->problems = words_new();
@@ -112,6 +116,8 @@ Summary *summary_new(const Results *results)
             add_once(summary->problems, g_strdup("FAILED: --require-gpu was given, and no cell passed"));
         add_gpus(summary->facts, run);
         add_what_was_left_out(summary->facts, run);
+        if (notes)
+            add_notes(summary->facts, run);
     }
     add_what_did_not_run(summary->facts, results);
     return summary;

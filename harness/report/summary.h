@@ -11,6 +11,7 @@ typedef struct {
     GPtrArray *facts;    /* where cells ran, what did not run and why, and what was left out */
 } Summary;
 
-Summary *summary_new(const Results *results);
+/* `notes` adds the runs' own remarks to the facts. */
+Summary *summary_new(const Results *results, gboolean notes);
 void summary_free(Summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)

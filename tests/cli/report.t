@@ -18,8 +18,8 @@ xpath() { xmllint --xpath "$1" "$2"; }
 for format in "${formats[@]}"; do
     archproof report hostile.jsonl --format "$format" >"hostile.$format"
     is "$format exits as the run would" $? 1
-    # The page's own style and script are not what this file checks.
-    sed '/^<style>/,/<\/style>/d; /^<script type="module">/,/<\/script>/d' "hostile.$format" >kept
+    # Of the page, only what is filled in: its header and its data.
+    sed '/^<!DOCTYPE/,/^<h1>/d; /^<\/header>/,/^<\/main>/d; /^<script type="module">/,$d' "hostile.$format" >kept
     golden "hostile.$format" kept
 done
 run grep -laP '[\x00-\x08\x0b-\x1f]' hostile.{table,tap,junit,markdown,html,csv,json,github}

@@ -25,6 +25,12 @@ refuses "a list for a GPU type" 2 "repeat --gpu" archproof slurm a.cu --gpu a100
 refuses "a partition that Slurm lacks" 3 "sbatch refused" \
     archproof slurm a.cu --dir other --build-sbatch=--partition=none -- --toolkit 13.0
 
+archproof slurm a.cu --dir stopped --build-sbatch={--hold,--partition=gpu} -- --toolkit 13.0 2>stopped.err &
+await grep -q "building 4 shards" stopped.err
+kill $!
+wait $! 2>/dev/null
+is "a signal cancels the jobs" "$? $(held_job)" "143 "
+
 slurm --run-sbatch=--hold >cancelled.out 2>cancelled.err &
 scancel "$(await held_job)"
 wait $!

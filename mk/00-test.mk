@@ -22,3 +22,9 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libarchproof.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) $(SYSTEM_LIBS)
 
 -include $(UNIT_TESTS:=.d)
+
+# Sweeps that take from minutes to an hour.
+.PHONY: check-slow
+check-slow:
+	scripts/bootstrap test
+	$(MAKE) check JOBS=1 TESTS='$(wildcard tests/slow/*.t)'

@@ -14,8 +14,8 @@ static const char *const toolkit_names[] = {
     "libnvrtc", "libnvjpeg.", "libnvJitLink",
 };
 
-/* One of these marks a folder as a toolkit's. */
-static const char *const landmarks[] = {"cuda_runtime.h", "libcudart.so"};
+/* One of these marks a folder as a toolkit's. Projects do write their own cuda_runtime.h. */
+static const char *const landmarks[] = {"crt/host_config.h", "libcudart.so"};
 
 static gboolean is_in_any(const char *path, char **folders)
 {

@@ -1,0 +1,19 @@
+#!/bin/bash
+# The docs' ```sh blocks work as written, each page's in order in one folder, and their links lead somewhere.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+for page in "$ROOT"/README.md "$ROOT"/docs/*.md "$ROOT"/results/README.md; do
+    name=${page#"$ROOT"/}
+    broken=$(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page" | while read -r link; do
+        [[ -e $(dirname "$page")/$link ]] || echo "$link"
+    done)
+    is "$name has no broken link" "$broken" ""
+
+    commands=$(sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page")
+    [[ $commands ]] || continue
+    mkdir -p "$name.d"
+    run env -C "$name.d" bash -euc "$commands"
+    exits "the commands of $name work" 0
+done
+finish

@@ -7,6 +7,16 @@
 
 #include "base/text.h"
 
+/* GOption does not take a short option joined to its value, as in -j8. */
+static gboolean has_joined_value(const char *word, const GOptionEntry *const *tables)
+{
+    for (; word[0] == '-' && word[1] && word[2] && *tables; tables++)
+        for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
+            if (entry->short_name == word[1] && entry->arg != G_OPTION_ARG_NONE)
+                return TRUE;
+    return FALSE;
+}
+
 gboolean cli_parse(const Command *command, char **argv, const GOptionEntry *const *tables, GStrv *arguments,
                    GStrv *rest, GError **error)
 {
@@ -16,13 +26,17 @@ gboolean cli_parse(const Command *command, char **argv, const GOptionEntry *cons
     g_set_prgname(name);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
-    for (; *tables; tables++)
-        g_option_context_add_main_entries(context, *tables, NULL);
+    for (const GOptionEntry *const *table = tables; *table; table++)
+        g_option_context_add_main_entries(context, *table, NULL);
 
     /* GOption sometimes strips `--` and sometimes keeps it, so it never sees one. */
     g_autoptr(GPtrArray) before = words_new();
-    for (; *argv && strcmp(*argv, "--") != 0; argv++)
-        words_add(before, *argv, NULL);
+    for (; *argv && strcmp(*argv, "--") != 0; argv++) {
+        if (has_joined_value(*argv, tables))
+            words_add(before, (char[]){'-', (*argv)[1], 0}, *argv + 2, NULL);
+        else
+            words_add(before, *argv, NULL);
+    }
     g_auto(GStrv) words = g_strdupv(words_strv(before));
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(context, &words, &failure))

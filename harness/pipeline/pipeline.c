@@ -1,6 +1,5 @@
 #include "pipeline/pipeline.h"
 
-#include "build/bundle.h"
 #include "pipeline/phases.h"
 
 Pipeline *pipeline_new(Host *host, const PipelineOptions *options)
@@ -35,10 +34,7 @@ const Results *pipeline_run(Pipeline *pipeline, const Request *request, GError *
     pipeline->baseline = options->baseline ? baseline_load(options->baseline, error) : NULL;
     if (options->baseline && !pipeline->baseline)
         return NULL;
-    gboolean from_bundles = FALSE;
-    for (char **input = request->inputs; input && *input; input++)
-        from_bundles |= bundle_is_at(*input);
-    if (!(from_bundles ? unpacking_feed : building_feed)(pipeline, request, error) ||
+    if (!(pipeline_takes_bundles(request) ? unpacking_feed : building_feed)(pipeline, request, error) ||
         !running_execute(pipeline, error) || !journal_end(pipeline->journal, error))
         return NULL;
     return journal_results(pipeline->journal);

@@ -35,3 +35,8 @@ const Results *pipeline_run(Pipeline *pipeline, const Request *request, GError *
 
 /* NULL until the results file has been opened. */
 const char *pipeline_results_path(const Pipeline *pipeline);
+
+gboolean pipeline_takes_bundles(const Request *request);
+
+/* A list of Bundle, each cut down to the cells that the request selects. */
+GPtrArray *pipeline_load_bundles(Host *host, const Request *request, GError **error);

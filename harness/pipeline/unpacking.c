@@ -3,14 +3,11 @@
 #include "pipeline/libraries.h"
 #include "pipeline/phases.h"
 
-static gboolean check_request(const Pipeline *pipeline, const Request *request, GError **error)
+static gboolean check_request(const Request *request, GError **error)
 {
     for (char **input = request->inputs; *input; input++)
         if (!bundle_is_at(*input))
             return error_set(error, STATUS_INPUT, "%s is not a bundle; run bundles by themselves", *input);
-    if (!pipeline->options.execute || pipeline->options.bundle)
-        return error_set(error, STATUS_INPUT, "a bundle is built already; use `archproof run %s`",
-                         request->inputs[0]);
     if (request->databases || request->toolkits || request->cubs || request->host_cxxs || request->stds ||
         request->flags || request->link || request->shard_count)
         return error_set(
@@ -136,23 +133,41 @@ static void take_cells(Pipeline *pipeline, const GPtrArray *bundles)
     }
 }
 
-gboolean unpacking_feed(Pipeline *pipeline, const Request *request, GError **error)
+gboolean pipeline_takes_bundles(const Request *request)
+{
+    for (char **input = request->inputs; input && *input; input++)
+        if (bundle_is_at(*input))
+            return TRUE;
+    return FALSE;
+}
+
+GPtrArray *pipeline_load_bundles(Host *host, const Request *request, GError **error)
 {
     g_autoptr(GPtrArray) bundles = g_ptr_array_new_with_free_func((GDestroyNotify)bundle_free);
-    g_autoptr(GArray) patterns =
-        check_request(pipeline, request, error) ? make_patterns(pipeline->host, request, error) : NULL;
+    g_autoptr(GArray) patterns = check_request(request, error) ? make_patterns(host, request, error) : NULL;
     if (!patterns)
-        return FALSE;
+        return NULL;
     for (char **input = request->inputs; *input; input++) {
         Bundle *bundle = bundle_load(*input, error);
         if (!bundle)
-            return FALSE;
+            return NULL;
         g_ptr_array_add(bundles, bundle);
     }
-    if (select_cells(bundles, patterns) == 0 && (request->kernels || request->archs))
-        return error_set(error, STATUS_INPUT, "no cell of the bundle matches --kernel and --arch");
-    g_autoptr(json_t) run = describe_bundles(bundles, request);
-    if (!check_shards(bundles, error) || !session_open(pipeline, run, error))
+    if (select_cells(bundles, patterns) == 0 && (request->kernels || request->archs)) {
+        error_set(error, STATUS_INPUT, "no cell of the bundle matches --kernel and --arch");
+        return NULL;
+    }
+    return g_steal_pointer(&bundles);
+}
+
+gboolean unpacking_feed(Pipeline *pipeline, const Request *request, GError **error)
+{
+    if (!pipeline->options.execute || pipeline->options.bundle)
+        return error_set(error, STATUS_INPUT, "a bundle is built already; use `archproof run %s`",
+                         request->inputs[0]);
+    g_autoptr(GPtrArray) bundles = pipeline_load_bundles(pipeline->host, request, error);
+    g_autoptr(json_t) run = bundles ? describe_bundles(bundles, request) : NULL;
+    if (!bundles || !check_shards(bundles, error) || !session_open(pipeline, run, error))
         return FALSE;
     take_cells(pipeline, bundles);
     return TRUE;

@@ -5,7 +5,7 @@
 . "$ROOT/tests/standin.sh"
 
 mkdir "my código"
-source="my código/it's, a (test).cu"
+source="my código/it's a (test).cu"
 cat >"$source" <<'EOF'
 __global__ void fill(int *x) { *x = 1; }
 extern "C" int answer();

@@ -6,7 +6,7 @@
 
 # Sources that fail in the preprocessor keep this quick.
 for name in a b c; do echo "#error from $name" >$name.cu; done
-build=(archproof build --toolkit 13.0 --arch sm_80 --host-cxx "$SPY" -j 1)
+build=(archproof build --toolkit 13.0 --arch sm_80 --host-cxx "$SPY" -j1)
 outcomes='"\(.kernel) \(.outcome) \(.diagnostic)"'
 
 # fault NAME PART SHELL: with the compiler doing SHELL, nothing is recorded or kept.

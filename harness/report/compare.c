@@ -70,13 +70,12 @@ static void write_tap(const Comparison *comparison, gboolean colour G_GNUC_UNUSE
     tap_end(&tap);
 }
 
-static json_t *side_to_json(const Cell *cell, const Cell *timed)
+static json_t *side_to_json(const Cell *cell)
 {
     if (!cell)
         return json_null();
     Cell brief = *cell;
     brief.diagnostic = brief.command = NULL;
-    brief.timing = (timed ? timed : cell)->timing;
     return cell_to_json(&brief);
 }
 
@@ -94,7 +93,7 @@ static json_t *pair_to_json(const Comparison *comparison, const Pair *pair)
                           supports[pair->support], "speed", speeds[pair->shift.speed], "change_percent",
                           timed ? cell_figure_to_json(100 * pair->shift.change) : NULL, "noise_percent",
                           timed ? cell_figure_to_json(100 * pair->shift.margin) : NULL, "old",
-                          side_to_json(pair->before, NULL), "new", side_to_json(pair->after, pair->timed)));
+                          side_to_json(pair->before), "new", side_to_json(pair->after)));
     return object;
 }
 

@@ -28,7 +28,7 @@ static char *describe_figures(const Comparison *comparison, const Pair *pair)
         if (fabs((double)after->image_bytes / (double)before->image_bytes - 1) > comparison->threshold)
             add_figure(parts, "image bytes", before->image_bytes, after->image_bytes);
     }
-    if (pair->timed) {
+    if (pair->both_passed) {
         double before = pair->before->load_ms, after = pair->after->load_ms, least = fmin(before, after);
         if (least > 0 && fmax(before, after) > LAUNCH_FACTOR * least + LAUNCH_MS)
             words_printf(parts, "first launch %.0f ms -> %.0f ms", before, after);
@@ -76,7 +76,7 @@ static char *describe_state(const Cell *cell)
 
 static char *describe_shift(const Pair *pair)
 {
-    gboolean busy = pair->before->timing.gpu_busy || pair->timed->timing.gpu_busy;
+    gboolean busy = pair->before->timing.gpu_busy || pair->after->timing.gpu_busy;
     return g_strdup_printf("%+.1f%% ± %.1f%%%s", 100 * pair->shift.change, 100 * pair->shift.margin,
                            busy ? ", GPU busy" : "");
 }
@@ -93,7 +93,7 @@ static char *describe_in(Section section, const Comparison *comparison, const Pa
     }
     g_autofree char *shift = describe_shift(pair);
     return g_strdup_printf("%.4g ms\t%.4g ms\t%s%s", pair->before->timing.median_ms,
-                           pair->timed->timing.median_ms, shift, gate);
+                           pair->after->timing.median_ms, shift, gate);
 }
 
 char *pair_describe(const Comparison *comparison, const Pair *pair)
@@ -106,7 +106,7 @@ char *pair_describe(const Comparison *comparison, const Pair *pair)
     if (pair->shift.speed != SPEED_UNTIMED) {
         g_autofree char *shift = describe_shift(pair);
         words_printf(parts, "%.4g ms -> %.4g ms, %s", pair->before->timing.median_ms,
-                     pair->timed->timing.median_ms, shift);
+                     pair->after->timing.median_ms, shift);
     }
     g_autofree char *figures = describe_figures(comparison, pair);
     words_add(parts, *figures ? figures : NULL, NULL);

@@ -33,10 +33,10 @@ static void note_timings(Comparison *comparison)
     guint one_sided = 0, busy = 0, noisy = 0;
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
-        if (!pair->timed || pair->timed == pair->before)
+        if (!pair->both_passed)
             continue;
-        one_sided += pair->before->timing.median_ms > 0 && pair->timed->timing.median_ms <= 0;
-        busy += pair->shift.speed && (pair->before->timing.gpu_busy || pair->timed->timing.gpu_busy);
+        one_sided += pair->before->timing.median_ms > 0 && pair->after->timing.median_ms <= 0;
+        busy += pair->shift.speed && (pair->before->timing.gpu_busy || pair->after->timing.gpu_busy);
         noisy += pair->shift.speed == SPEED_SAME && pair->shift.change > comparison->threshold;
     }
     if (one_sided)
@@ -87,8 +87,7 @@ static Comparison *conclude(Comparison *taken, const CompareOptions *options, GE
 Comparison *compare_runs(const Results *before, const Results *after, const CompareOptions *options,
                          GError **error)
 {
-    g_autoptr(GHashTable) libraries = pairing_index_libraries(after);
-    Pairing pairing = {comparison_new(options, AXIS_COUNT), options, .libraries = libraries};
+    Pairing pairing = {.comparison = comparison_new(options, AXIS_COUNT), .options = options};
     note_missing(pairing.comparison, before, "The old run");
     note_missing(pairing.comparison, after, "The new run");
     pairing_add_sides(&pairing, before->cells, after->cells);
@@ -159,8 +158,7 @@ Comparison *compare_across(const Results *results, Axis axis, const char *base, 
     const GPtrArray *before = find_base(sides, axis, base, error);
     if (!before)
         return NULL;
-    g_autoptr(GHashTable) libraries = pairing_index_libraries(results);
-    Pairing pairing = {comparison_new(options, axis), options, .libraries = libraries};
+    Pairing pairing = {.comparison = comparison_new(options, axis), .options = options};
     pairing.comparison->base = ((const Cell *)before->pdata[0])->key[axis];
     note_missing(pairing.comparison, results, "The run");
     if (axis == AXIS_GPU)

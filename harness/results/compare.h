@@ -10,8 +10,8 @@ typedef enum { SUPPORT_SAME, SUPPORT_LOST, SUPPORT_GAINED } Support;
 /* A cell and its counterpart. Either may be absent. */
 typedef struct {
     const Cell *before, *after;
-    const Cell *timed; /* whose timing stands for `after`: itself, or the one timed with its libraries */
-    const char *value; /* with `across`, the value that the base is compared with */
+    gboolean both_passed; /* on one GPU model, so that their times compare */
+    const char *value;    /* with `across`, the value that the base is compared with */
     Support support;
     Shift shift;
     gboolean fails; /* it is lost or slower, and the gate covers it */

@@ -37,22 +37,6 @@ static Cell unit_key(const Pairing *pairing, const Cell *cell)
     return key;
 }
 
-static char *library_key(const Cell *cell)
-{
-    return g_strjoin("\n", cell->key[AXIS_KERNEL], cell->libraries, cell->key[AXIS_GPU], NULL);
-}
-
-GHashTable *pairing_index_libraries(const Results *results)
-{
-    GHashTable *libraries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < results->cells->len; i++) {
-        Cell *cell = results->cells->pdata[i];
-        if (cell->libraries && cell->timing.median_ms > 0)
-            g_hash_table_insert(libraries, library_key(cell), cell);
-    }
-    return libraries;
-}
-
 static GHashTable *index_units(const Pairing *pairing, const GPtrArray *cells)
 {
     GHashTable *units =
@@ -101,28 +85,15 @@ static gboolean is_gated(const Pairing *pairing, const Pair *pair, const GPtrArr
     return !require;
 }
 
-static void judge_speed(const Pairing *pairing, Pair *pair)
-{
-    const Cell *before = pair->before, *after = pair->after;
-    if (standing(before) != STANDING_PASSES || standing(after) != STANDING_PASSES ||
-        before->key[AXIS_GPU] != after->key[AXIS_GPU])
-        return;
-    pair->timed = after;
-    if (after->timing.median_ms <= 0 && after->libraries) {
-        g_autofree char *key = library_key(after);
-        const Cell *lender = g_hash_table_lookup(pairing->libraries, key);
-        pair->timed = lender ? lender : after;
-    }
-    if (pair->timed != before)
-        pair->shift = gate_judge(&before->timing, &pair->timed->timing, pairing->options->threshold);
-}
-
 static void add_pair(Pairing *pairing, const Cell *before, const Cell *after, const GPtrArray *unit)
 {
     Pair pair = {.before = before, .after = after};
     if (standing(before) != standing(after))
         pair.support = standing(after) < standing(before) ? SUPPORT_LOST : SUPPORT_GAINED;
-    judge_speed(pairing, &pair);
+    pair.both_passed = standing(before) == STANDING_PASSES && standing(after) == STANDING_PASSES &&
+                       before->key[AXIS_GPU] == after->key[AXIS_GPU];
+    if (pair.both_passed)
+        pair.shift = gate_judge(&before->timing, &after->timing, pairing->options->threshold);
     pair.fails =
         (pair.support == SUPPORT_LOST || pair.shift.speed == SPEED_SLOWER) && is_gated(pairing, &pair, unit);
     g_array_append_val(pairing->comparison->pairs, pair);

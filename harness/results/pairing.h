@@ -6,14 +6,10 @@
 typedef struct {
     Comparison *comparison; /* gets the pairs */
     const CompareOptions *options;
-    guint ignored;         /* a bit for each axis that need not match */
-    GHashTable *libraries; /* from `pairing_index_libraries`, for the later side */
-    GHashTable *units;     /* within a call: the later side's cells, by unit */
-    GHashTable *paired;    /* within a call: those of them that have found a counterpart */
+    guint ignored;      /* a bit for each axis that need not match */
+    GHashTable *units;  /* within a call: the later side's cells, by unit */
+    GHashTable *paired; /* within a call: those of them that have found a counterpart */
 } Pairing;
-
-/* A library call is timed once for each version of the library, in whichever cell came first. */
-GHashTable *pairing_index_libraries(const Results *results);
 
 void pairing_add_sides(Pairing *pairing, const GPtrArray *before, const GPtrArray *after);
 

@@ -75,7 +75,7 @@ static void test_seven_percent_is_caught(void)
             caught += count_alarms(seed, kernel, kernel + 1, 0.07, TRUE);
         g_test_message("%g ms with %g%% of noise: caught %u of %d", kernels[kernel].ms,
                        100 * kernels[kernel].spread, caught, SEEDS * COMPARISONS);
-        if (kernels[kernel].spread <= 0.004)
+        if (kernels[kernel].spread <= 0.005)
             g_assert_cmpuint(caught, ==, (guint64)SEEDS * COMPARISONS);
     }
 }

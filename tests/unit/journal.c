@@ -118,7 +118,6 @@ static void test_every_truncation(void)
         guint whole_cells = 0;
         for (guint i = 0; i < sample_cells->len; i++)
             whole_cells += count_of(cut, sample_cells->pdata[i]);
-        files_remove(scratch);
         write_scratch(cut, size);
         check_reading(size, whole_cells);
         check_resuming(whole_cells);

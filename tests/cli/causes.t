@@ -1,0 +1,57 @@
+#!/bin/bash
+# Causes, from recorded diagnostics and from made-up neighbours.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/records.sh
+. "$ROOT/tests/records.sh"
+
+# shellcheck source=tests/rows.sh
+. "$ROOT/tests/rows.sh"
+faults=$ROOT/tests/faults
+is "the recorded faults" "$(as_rows "$faults/recorded.jsonl" | grep -v '^host-')" "$(tail -n +2 "$faults/expected.tsv" | sort)"
+is "and those of host files, in GCC's words and Clang's" \
+    "$(cells "$faults/recorded.jsonl" 'select(.target == "host") | "\(.kernel) \(.cause)"' | uniq)" "$(<"$faults/host.txt")"
+
+# Each kernel is named for the cause that its failing cells must get.
+gone='a.cu(1): error: identifier "cudaOld" is undefined'
+slip='a.cu(1): error: expected a ";"'
+in_cub='/x/include/cub/util.cuh(9): error: identifier "x" is undefined'
+{
+    failed api-removed/toolkit 13.0.88 sm_80 "$gone" '"host_cxx":"gcc-14.3.0"' && cell api-removed/toolkit 12.0.76 sm_80 built
+    failed api-removed/cub 12.9.86 sm_80 "$gone" '"cub":"3.2.0"' && cell api-removed/cub 12.9.86 sm_80 built
+    failed api-too-new/cub 12.9.86 sm_80 "$gone" && cell api-too-new/cub 12.9.86 sm_80 built '"cub":"3.2.0"'
+    failed api-missing/between 12.4.1 sm_80 "$gone" && cell api-missing/between 12.0.76 sm_80 built && cell api-missing/between 13.0.88 sm_80 built
+    failed api-too-new/guarded 12.0.76 sm_90 "$gone" && cell api-too-new/guarded 12.0.76 sm_80 built && cell api-too-new/guarded 12.9.86 sm_90 built
+    failed needs-arch/emulated 12.0.76 sm_75 "$gone" && cell needs-arch/emulated 12.0.76 sm_80 built && cell needs-arch/emulated 12.9.86 sm_75 built
+    failed other/not-an-api 13.0.88 sm_80 "$slip" && cell other/not-an-api 12.9.86 sm_80 built
+    failed other/lost-include 13.0.88 sm_80 'a.cu(1): error: identifier "uint32_t" is undefined' && cell other/lost-include 12.9.86 sm_80 built
+    failed cxx-standard/neighbour 13.0.88 sm_80 "$slip" '"std":"17"' && cell cxx-standard/neighbour 13.0.88 sm_80 built '"std":"20"'
+    failed host-compiler/neighbour 13.0.88 sm_80 "$slip" && cell host-compiler/neighbour 13.0.88 sm_80 built '"host_cxx":"gcc-14.3.0"'
+    failed cub-mismatch/silenced 12.4.131 sm_80 "$in_cub" '"cub_version":"1.16.0","thrust_version":"2.3.2"'
+    failed cub-mismatch/older 13.0.88 sm_80 "$in_cub" '"cub":"2.8.5"'
+    failed other/own-slip 13.0.88 sm_80 "$slip" '"cub":"2.8.5"'
+    failed library-missing/foreign 12.0.76 sm_80 'archproof: fatal error: cufft.h: No such file or directory in this toolkit; the compiler found /usr/local/include/cufft.h'
+    cell library-missing/foreign 13.0.88 sm_80 built
+    failed compiler-crash/cicc 13.0.88 sm_80 "nvcc error   : 'cicc' died due to signal 11 (Invalid memory reference)"
+    failed other/warning 13.0.88 sm_80 $'a.cu:1:2: warning: #warning error: requires C++20\n'"$slip"
+    failed other/cascade 13.0.88 sm_80 "$slip"$'\na.cu(2): error: "x" has already been declared'
+    failed redefinition/coloured 13.0.88 host '\u001b[01ma.cpp:1:2:\u001b[m\u001b[K \u001b[01;31merror: \u001b[mredefinition of x'
+    cell arch-dropped/later 14.0.1 sm_75 unsupported && cell arch-dropped/later 13.0.88 sm_75 built
+    ran no-image/error 13.0.88 sm_80 no-load '"cuda_error":209'
+    ran no-image/vague 13.0.88 sm_100 no-load '"cuda_error":200'
+    ran other/vague 13.0.88 sm_90 no-load '"cuda_error":200'
+    ran ptx-too-new/error 13.2.51 compute_90 no-load '"cuda_error":222'
+    ran driver-too-old/program 13.0.88 sm_90 wrong '"diagnostic":"CUDA driver version is insufficient for CUDA runtime version"'
+    ran library-missing/loader 13.0.88 sm_90 no-load '"diagnostic":"libcublas.so.13: cannot open shared object file"'
+    ran resource-limit/launch 13.0.88 sm_90 crashed '"cuda_error":701'
+    ran needs-arch/silent 13.0.88 compute_75 wrong && ran needs-arch/silent 13.0.88 compute_80 passed
+    ran other/everywhere 13.0.88 compute_75 wrong && cell other/everywhere 13.0.88 compute_80 built
+} | results made.jsonl
+while read -r kernel cause; do
+    is "$kernel" "$cause" "${kernel%/*}"
+done < <(cells made.jsonl 'select(.outcome != "built" and .outcome != "passed") | "\(.kernel) \(.cause)"')
+
+failed a 13.0.88 sm_80 "$gone" '"cause":"api-missing"' | results one.jsonl
+cell a 12.9.86 sm_80 built | results two.jsonl
+is "a stored cause gives way to what another file shows" "$(cells <(cat one.jsonl two.jsonl) '.cause // empty')" api-removed
+finish

@@ -101,7 +101,7 @@ static int cub_number(const Cell *cell)
 }
 
 typedef struct {
-    const char *macro;
+    const char *macro, *header;
     int (*number)(const Cell *cell); /* the macro's value; 0 if unknown */
     Axis axis;
     Axes free;
@@ -134,14 +134,15 @@ static gboolean guard_by_version(GPtrArray *lines, const Cell *cell, const GPtrA
     g_autofree char *bad = wording_axes(added ? fails.newest : fails.oldest, AXES(version->axis));
     words_printf(lines, "#if %s %s %d", version->macro, added ? ">=" : "<",
                  version->number(added ? works.oldest : fails.oldest));
-    words_printf(lines, "It works with %s and fails with %s; no version between was tried.", good, bad);
+    words_printf(lines, "It works with %s and fails with %s; the run has no version between.", good, bad);
+    words_printf(lines, "The macro comes from <%s>.", version->header);
     return TRUE;
 }
 
 void explain_guard(GPtrArray *lines, const Cell *cell, const GPtrArray *kin)
 {
-    static const Version cub = {"CUB_VERSION", cub_number, AXIS_CUB, 0};
-    static const Version toolkit = {"CUDART_VERSION", cudart_number, AXIS_TOOLKIT,
+    static const Version cub = {"CUB_VERSION", "cub/version.cuh", cub_number, AXIS_CUB, 0};
+    static const Version toolkit = {"CUDART_VERSION", "cuda_runtime_api.h", cudart_number, AXIS_TOOLKIT,
                                     AXES(AXIS_HOST_CXX) | AXES(AXIS_STD)};
     Cause cause = cell->cause;
     gboolean either = cause == CAUSE_REDEFINITION || cause == CAUSE_RESOURCE_LIMIT;

@@ -21,7 +21,7 @@ guard "one form" 'defined(__CUDA_ARCH_FEAT_SM90_ALL)' '!sm_80' '!sm_90' sm_90a '
 guard "a family" '__CUDA_ARCH_FAMILY_SPECIFIC__ == 1000' '!sm_100' sm_100f '!sm_120f'
 guard "none if nothing works" '' '!sm_80'
 
-max='k.cu(7): error: namespace "cub" has no member "Max"'
+max='max.cu(7): error: namespace "cub" has no member "Max"'
 {
     for target in sm_80 compute_80; do
         failed max.cu 13.0.88 $target "$max"$'\n  cub::Max()\n       ^' "\"command\":\"nvcc -c max.cu -arch=$target\""

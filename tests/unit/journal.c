@@ -32,8 +32,8 @@ static char *read_scratch(void)
 
 static void write_scratch(const char *text, gsize size)
 {
-    g_assert_true(
-        g_file_set_contents_full(scratch, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    files_remove(scratch);
+    g_assert_true(files_write(scratch, text, size, 0600, NULL));
 }
 
 static guint count_of(const char *text, const char *part)

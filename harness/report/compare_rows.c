@@ -136,18 +136,31 @@ static int compare_rows(gconstpointer a, gconstpointer b)
     return (left < right) - (left > right);
 }
 
+/* A host compiler that never differs, or only with the toolkit, is noise. */
+static Axes axes_worth_naming(const Comparison *comparison)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        if (pair->before || !comparison->base)
+            g_ptr_array_add(cells, (gpointer)(pair->before ? pair->before : pair->after));
+    }
+    Axes telling = axes_varying(cells) | AXES(comparison->across) | ~AXES(AXIS_HOST_CXX);
+    return telling & (AXES_TOOLCHAIN | AXES(AXIS_GPU));
+}
+
 /* What fails the gate comes first, then the largest changes. */
 static GPtrArray *gather_rows(Section section, const Comparison *comparison)
 {
     GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
+    Axes named = axes_worth_naming(comparison);
     g_autoptr(GHashTable) by_text = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
         if (!section_holds(section, comparison, pair))
             continue;
         Cell subject = pair_subject(comparison, pair);
-        Axes axes =
-            (wording_stated_axes(&subject) | AXES(comparison->across)) & (AXES_TOOLCHAIN | AXES(AXIS_GPU));
+        Axes axes = (wording_stated_axes(&subject) | AXES(comparison->across)) & named;
         g_autofree char *toolchain = wording_axes(&subject, axes);
         g_autofree char *columns = describe_in(section, comparison, pair);
         char *text = g_strjoin("\n", subject.key[AXIS_KERNEL], toolchain, columns, NULL);
@@ -212,10 +225,10 @@ char *comparison_summary(const Comparison *comparison)
             counts[section] += (guint)section_holds(section, comparison, pair);
     }
     g_autofree char *common = wording_count(comparison->common, "cell");
-    g_autofree char *against =
-        comparison->base
-            ? g_strdup_printf(" against %s `%s`", axis_name(comparison->across), comparison->base)
-            : g_strdup("");
+    Cell base = {0};
+    if (comparison->base)
+        base.key[comparison->across] = comparison->base;
+    g_autofree char *against = wording_axes(&base, AXES(comparison->across));
     g_autofree char *speed =
         timed ? g_strdup_printf("of %u timed, %u slower and %u faster by over %g%% and the noise", timed,
                                 counts[SECTION_SLOWER], counts[SECTION_FASTER], 100 * comparison->threshold)
@@ -223,6 +236,7 @@ char *comparison_summary(const Comparison *comparison)
     const char *verdict = comparison->incomplete ? "Incomplete"
                           : comparison->failing  ? "Regression"
                                                  : "No regression";
-    return g_strdup_printf("%s in %s compared%s: %u lost, %u gained; %s.", verdict, common, against,
-                           counts[SECTION_LOST], counts[SECTION_GAINED], speed);
+    return g_strdup_printf("%s in %s compared%s%s: %u lost, %u gained; %s.", verdict, common,
+                           *against ? " with " : "", against, counts[SECTION_LOST], counts[SECTION_GAINED],
+                           speed);
 }

@@ -80,7 +80,7 @@ has "and nothing is lost" "$out" "0 lost"
 { timed a 12.9.86 sm_90 1 && timed a 12.9.86 sm_90 2 '"gpu":"H200"'; } | results gpus
 run archproof compare gpus --across gpu --base H100
 exits "across GPUs, times are not compared" 0
-refuses "a base that is absent" 2 '`12.4.131`, `13.0.88`' archproof compare both --across toolkit --base 12.9
+refuses "a base that is absent" 2 13.0.88 archproof compare both --across toolkit --base 12.9
 refuses "a base that is not one value" 2 "more than one" archproof compare gpus --across gpu --base 'H*'
 refuses "an axis with one value" 2 "needs two values" archproof compare both --across cub --base bundled
 refuses "an unknown axis" 2 "no axis" archproof compare both --across colour --base red

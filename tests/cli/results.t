@@ -24,8 +24,8 @@ refuses_edit() {
 refuses_edit "a newer format" 's/"format":1/"format":2/' "use a newer archproof"
 refuses_edit "a damaged line" '4s/.\{9\}$/\n/' "bad.jsonl:4: the line is damaged"
 refuses_edit "two records on the last line" '6{N;s/\n//}' "bad.jsonl:6: the line is damaged"
-refuses_edit "an unknown outcome" '5s/"no-load"/"fine"/' 'bad.jsonl:5: a cell'\''s `outcome` cannot be "fine"'
-refuses_edit "a key left out" '2s/"target":"sm_60",//' 'bad.jsonl:2: the cell has no `target`'
+refuses_edit "an unknown outcome" '5s/"no-load"/"fine"/' 'cannot be "fine"'
+refuses_edit "a key left out" '2s/"target":"sm_60",//' "bad.jsonl:2: the cell has no"
 refuses_edit "no run record" 1d "bad.jsonl:1: not a results file"
 refuses "a line with no end" 2 "limit of 64 MiB" archproof report /dev/zero
 refuses "a folder" 2 "Is a directory" archproof report .

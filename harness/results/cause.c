@@ -8,6 +8,8 @@
 #include "results/neighbours.h"
 #include "results/symptom.h"
 
+#define DEFAULT_STANDARD 17
+
 /* CAUSE_NONE unless it works on one side only: a failure between two working versions is no plain story. */
 static Cause by_age(Sighting works, Cause if_older, Cause if_newer)
 {
@@ -37,6 +39,13 @@ static gboolean has_stray_cub(const Cell *cell)
                    (foreign && toolkit && toolkit->cub && version_compare(cub, toolkit->cub) < 0));
 }
 
+static int standard_of(const Cell *cell)
+{
+    const char *flag = g_strrstr(cell->key[AXIS_FLAGS], "c++");
+    const char *number = flag ? flag + strlen("c++") : cell->key[AXIS_STD];
+    return g_ascii_isdigit(*number) ? (int)(g_ascii_strtoull(number, NULL, 10) % 100) : DEFAULT_STANDARD;
+}
+
 static Cause cause_by_version(const Cell *cell, const Symptom *symptom, Neighbours *neighbours)
 {
     /* CUDA 13 moved CCCL's headers out of a host compiler's sight, without removing them. */
@@ -54,6 +63,9 @@ static Cause cause_by_version(const Cell *cell, const Symptom *symptom, Neighbou
 
 static Cause cause_of_build(const Cell *cell, const Symptom *symptom, Neighbours *neighbours)
 {
+    gboolean cub_at_fault = symptom->in_cccl && has_stray_cub(cell);
+    if (symptom->stated == CAUSE_REDEFINITION && cub_at_fault)
+        return CAUSE_CUB_MISMATCH;
     if (symptom->stated)
         return symptom->stated;
     if (g_strcmp0(cell->stage, "link") == 0)
@@ -68,9 +80,9 @@ static Cause cause_of_build(const Cell *cell, const Symptom *symptom, Neighbours
     Sighting target = neighbours_look(neighbours, cell, LOOK_TARGET);
     if (target.any)
         return version && !target.newer ? version : CAUSE_NEEDS_ARCH;
-    if (symptom->in_cccl && has_stray_cub(cell))
+    if (cub_at_fault)
         return CAUSE_CUB_MISMATCH;
-    if (neighbours_look(neighbours, cell, LOOK_STD).any)
+    if (symptom->standard > standard_of(cell) || neighbours_look(neighbours, cell, LOOK_STD).any)
         return CAUSE_CXX_STANDARD;
     if (neighbours_look(neighbours, cell, LOOK_HOST_CXX).any)
         return CAUSE_HOST_COMPILER;

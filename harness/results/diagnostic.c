@@ -25,7 +25,7 @@ static const GRegex *compiled(const char *pattern)
         regexes = g_hash_table_new(NULL, NULL);
     GRegex *regex = g_hash_table_lookup(regexes, pattern);
     if (!regex) {
-        regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
         g_hash_table_insert(regexes, (gpointer)pattern, regex);
     }
     return regex;

@@ -40,11 +40,6 @@
     "(?:cub|thrust|cuda|cooperative_groups)/"                                                                \
     "[^\\s']+|cuda_(?:fp|bf)\\d+\\.h|\\w+_functions\\.h|cuda_tile\\.h"
 #define NEWER_KEYWORD "concept|requires|consteval|constinit|char8_t|co_await|co_return|co_yield"
-#define NEWER_LIBRARY                                                                                        \
-    "span|ranges|views|numbers|bit_cast|popcount|same_as|integral|floating_point|remove_cvref(?:_t)?|"       \
-    "type_identity(?:_t)?|source_location|jthread|ssize|lerp|midpoint|to_array|is_constant_evaluated|"       \
-    "strong_ordering|optional|variant|string_view|any|byte|filesystem|clamp|void_t|is_\\w+_v|"               \
-    "invoke_result(?:_t)?|make_unique|(?:make_)?index_sequence|enable_if_t"
 
 typedef struct {
     Cause cause;
@@ -59,6 +54,7 @@ static const Rule plain_rules[] = {
      SAYS "(?:unsupported (?:GNU|clang|\\w+) (?:version|configuration)|Host compiler targets "
           "unsupported|Failed to preprocess host compiler|libc\\+\\+ is not supported|"
           "requires at least (?:GCC|Clang))"},
+    {CAUSE_HOST_COMPILER, UNDECLARED("__builtin_ia32_\\w+|_Float\\d+x?|__is_\\w+|__bf16")},
     {CAUSE_CUB_MISMATCH,
      SAYS "(?:version of CUB in your include path|CUDA versions below \\d+ are not supported)"},
     {CAUSE_CXX_STANDARD,
@@ -66,8 +62,9 @@ static const Rule plain_rules[] = {
           "?(?:20)?[12]\\d)|"
           "(?i:c\\+\\+ ?[12]\\d.{0,30}(?:required|feature|extension))|ISO C\\+\\+[12]\\d does not allow|"
           "for option 'std'|(?:option|value) '(?:-std=)?(?:c|gnu)\\+\\+\\d)"},
-    {CAUSE_UNKNOWN_FLAG, SAYS "(?:Unknown option|unrecognized (?:command.line )?option|unknown argument|"
-                              "unsupported option|is not defined for option '(?!gpu-|arch|code))"},
+    {CAUSE_UNKNOWN_FLAG,
+     SAYS "(?:Unknown option|invalid option|unrecognized (?:command.line )?option|unknown argument|"
+          "unsupported option|is not defined for option '(?!gpu-|arch|code))"},
     {CAUSE_RESOURCE_LIMIT,
      SAYS "(?:uses too much|parameter space overflowed|Insufficient registers|Register allocation failed|"
           "with max regcount of|too many (?:registers|barriers)|exceeds? (?:the )?maximum)"},
@@ -88,20 +85,35 @@ static const Rule first_error_rules[] = {
      SAYS "(?:has already been (?:defined|declared)|redefinition of|invalid redeclaration|"
           "conflicting (?:declaration|types)|\" redefined)"},
     {CAUSE_CXX_STANDARD, UNDECLARED(NEWER_KEYWORD)},
-    {CAUSE_HOST_COMPILER, UNDECLARED("__builtin_ia32_\\w+|_Float\\d+x?|__is_\\w+|__bf16")},
     {CAUSE_HOST_COMPILER, NO_HEADER("format|print|expected|mdspan|generator|stdfloat|span|ranges|concepts")},
 };
 
 static const Rule suggestions[] = {
-    {CAUSE_CXX_STANDARD, NO_MEMBER("std", NEWER_LIBRARY)},
     /* A header in quotes is the project's own, unless it is named as CUDA's are. */
     {CAUSE_LIBRARY_MISSING,
      NO_HEADER("(?:cu(?:da|b|fft|solver|sparse|rand|dnn|t|pti|file)|nv|nccl|npp|thrust)" ANY)},
     {CAUSE_LIBRARY_MISSING, NO_HEADER(ANY) "(?!\\n.*include *\")"},
     {CAUSE_API_MISSING, UNDECLARED(CUDA_NAME)},
     {CAUSE_API_MISSING, NO_MEMBER(CUDA_SCOPE, ANY)},
-    {CAUSE_API_MISSING, BAD_CALL "(?s:.*)\\b" CUDA_FUNCTION "(?: ?\\(|' ?$)"},
+    {CAUSE_API_MISSING,
+     "^(?=.*(?:too few|too many|\\b(?:cu|CU)))" BAD_CALL "(?s:.*)\\b" CUDA_FUNCTION "(?: ?\\(|' ?$)"},
+    {CAUSE_API_MISSING, SAYS "calling a __host__ function\\(\"" CUDA_FUNCTION},
     {CAUSE_API_MISSING, BAD_PTX_WORD},
+};
+
+static const struct {
+    int standard;
+    const char *pattern;
+} newer_language[] = {
+    {20,
+     NO_MEMBER("std", "span|ranges|views|numbers|bit_cast|popcount|same_as|integral|floating_point|"
+                      "remove_cvref(?:_t)?|type_identity(?:_t)?|source_location|jthread|ssize|lerp|midpoint|"
+                      "to_array|is_constant_evaluated|strong_ordering")},
+    {20, "\\n.*(?:operator ?<=>|> *requires\\b|\\) *requires\\b)"},
+    {17, NO_MEMBER(
+             "std",
+             "optional|variant|string_view|any|byte|filesystem|clamp|void_t|is_\\w+_v|invoke_result(?:_t)?")},
+    {14, NO_MEMBER("std", "make_unique|(?:make_)?index_sequence|enable_if_t")},
 };
 
 static const char *const api_errors[] = {
@@ -127,6 +139,7 @@ static const Feature features[] = {
     {"\"(?:__h(?:add|sub|mul|div|fma|neg|eq|ne|lt|gt|le|ge)2?|h2?(?:exp|log|sqrt|rsqrt|sin|cos))\" is "
      "undefined",
      "half arithmetic", 53, 0},
+    {"more than one conversion function from \"(?:const )?(?:__)?half\"", "half arithmetic", 53, 0},
     {ATOMIC_ADD("double"), "atomicAdd for double", 60, 0},
     {ATOMIC_ADD("(?:__)?half2"), "atomicAdd for half2", 60, 0},
     {"\"atomic\\w+_(?:block|system)\"", "a scoped atomic", 60, 0},
@@ -137,6 +150,7 @@ static const Feature features[] = {
     {"namespace name\\n.*\\b(?:nvcuda|wmma)\\b|\"(?:nvcuda|wmma)\"", "WMMA", 70, 0},
     {ATOMIC_ADD("(?:__)?nv_bfloat162?"), "atomicAdd for bfloat16", 80, 0},
     {"\"__reduce_\\w+_sync\"", "warp reduction", 80, 0},
+    {"\"precision\".*\\n.*\\btf32\\b", "WMMA on TF32", 80, 0},
     {ATOMIC_ADD("float[24]"), "atomicAdd for vectors", 90, 0},
     {"\"(?:this_cluster|cluster_group|__cluster\\w+)\"", "the thread block cluster", 90, 0},
 };
@@ -166,15 +180,15 @@ Symptom symptom_of_build(const char *diagnostic)
         symptom.stated = first_rule(first_error_rules, G_N_ELEMENTS(first_error_rules), first);
     for (char **error = errors; *error && error[1] && !symptom.stated; error++)
         symptom.stated = first_rule(plain_rules, G_N_ELEMENTS(plain_rules), error[1]);
-    if (symptom.stated)
-        return symptom;
-
     symptom.suggested = first_rule(suggestions, G_N_ELEMENTS(suggestions), first);
     symptom.about_api = any_matches(api_errors, G_N_ELEMENTS(api_errors), first) &&
                         !any_matches(standard_errors, G_N_ELEMENTS(standard_errors), first);
     g_auto(Telling) telling = diagnostic_telling(diagnostic);
     symptom.in_cccl = diagnostic_matches(telling.file, "/(?:cub|thrust|cuda/std|cuda/__\\w+)/") &&
                       !strstr(telling.message, "static assert");
+    for (size_t i = 0; i < G_N_ELEMENTS(newer_language) && !symptom.standard; i++)
+        if (diagnostic_matches(first, newer_language[i].pattern))
+            symptom.standard = newer_language[i].standard;
     for (size_t i = 0; i < G_N_ELEMENTS(features) && !symptom.feature; i++)
         if (diagnostic_matches(first, features[i].pattern))
             symptom.feature = &features[i];

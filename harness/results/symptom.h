@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Cause stated;           /* the text leaves no doubt; otherwise CAUSE_NONE */
     Cause suggested;        /* the best guess if no other cell tells more; may be CAUSE_NONE */
+    int standard;           /* the C++ standard that brought what the first error is about, or 0 */
     gboolean about_api;     /* the first error is of the kind that a changed API gives */
     gboolean in_cccl;       /* the first error lies in a header of CUB, Thrust or libcu++ */
     const Feature *feature; /* the one that the first error is about, or NULL */

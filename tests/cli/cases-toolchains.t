@@ -8,7 +8,7 @@ cp "$ROOT"/tests/cases/*.cu .
 run archproof build cub-thrust-mismatch.cu --toolkit 12.4 --cub bundled --cub 1.16.0 --arch sm_80 -o cub.jsonl
 is "a lone CUB" "$(cells cub.jsonl '"\(.cub) \(.outcome) \(.cause)"')" $'1.16.0 build-failed cub-mismatch\nbundled built null'
 run archproof explain cub.jsonl
-ok "explain names the stray CUB and its path" grep -q 'CUB 1.16.0 from /.*cub-1.16.0' .out
+ok "explain names the stray CUB and its path" grep -q 'CUB 1.16.0 from .*/cub-1.16.0/include' .out
 has "and Thrust's version" "$out" "Thrust is 2.3.2"
 has "and the false fix" "$out" "THRUST_IGNORE_CUB_VERSION_CHECK is no fix"
 

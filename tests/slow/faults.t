@@ -13,8 +13,8 @@ check_rows "$faults" "${files[@]}"
 . "$ROOT/tests/toolkits.sh"
 include=$(dirname "$(realpath "$(nvcc_of 13.0)")")/../targets/$(uname -m)-linux/include
 cp "$faults"/*.cpp .
-jq -n --arg include "$include" '$ARGS.positional | map({directory: env.PWD, file: .,
-    arguments: ["g++", "-std=c++17", "-I", $include, "-c", .]})' --args ./*.cpp >compile_commands.json
+jq -n --arg folder "$include" '$ARGS.positional | map({directory: env.PWD, file: .,
+    arguments: ["g++", "-std=c++17", "-I", $folder, "-c", .]})' --args ./*.cpp >compile_commands.json
 run archproof build -p compile_commands.json --toolkit 13.0 --host-cxx g++ --host-cxx clang++ -o host.jsonl
 is "host files, in GCC's words and Clang's" "$(cells host.jsonl '"\(.kernel) \(.cause)"' | uniq -c | xargs -L1)" \
     "$(sed 's/^/2 /' "$faults/host.txt")"
@@ -23,7 +23,7 @@ if (($#)); then
     {
         echo '{"type":"run","format":1}'
         jq -c 'select(.type == "cell") | del(.command, .build, .cause)' ./*.jsonl |
-            sed -E 's#/[^ "(]*/include/#/toolkit/include/#g; s#/[^ "(]*/([^ "(/]+\.(cu|cpp|ptx|o))#\1#g' | sort
+            sed -E 's#[~/][^ "(]*/include/#/toolkit/include/#g; s#/[^ "(]*/([^ "(/]+\.(cu|cpp|ptx|o))#\1#g' | sort
         echo '{"type":"end"}'
     } >"$1"
 fi

@@ -65,6 +65,9 @@ static Line line_of(const Cell *cell, Look look)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         if (axis != looks[look].along && !(looks[look].free & (1U << axis)))
             line.key[axis] = cell->key[axis];
+    /* A cubin and its PTX come from the same source text. */
+    if (line.key[AXIS_TARGET])
+        line.key[AXIS_TARGET] = target_name(target_as_cubin(cell_target(cell)));
     return line;
 }
 

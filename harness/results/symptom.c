@@ -98,6 +98,8 @@ static const Rule suggestions[] = {
     {CAUSE_API_MISSING,
      "^(?=.*(?:too few|too many|\\b(?:cu|CU)))" BAD_CALL "(?s:.*)\\b" CUDA_FUNCTION "(?: ?\\(|' ?$)"},
     {CAUSE_API_MISSING, SAYS "calling a __host__ function\\(\"" CUDA_FUNCTION},
+    /* CUDA 12.0 quotes no source, so there a CUDA type must do. */
+    {CAUSE_API_MISSING, SAYS "no suitable .*\"" CUDA_FUNCTION "\".*$"},
     {CAUSE_API_MISSING, BAD_PTX_WORD},
 };
 

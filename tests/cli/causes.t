@@ -20,6 +20,7 @@ in_cub='/x/include/cub/util.cuh(9): error: identifier "x" is undefined'
     failed api-removed/toolkit 13.0.88 sm_80 "$gone" '"host_cxx":"gcc-14.3.0"' && cell api-removed/toolkit 12.0.76 sm_80 built
     failed api-removed/cub 12.9.86 sm_80 "$gone" '"cub":"3.2.0"' && cell api-removed/cub 12.9.86 sm_80 built
     failed api-too-new/cub 12.9.86 sm_80 "$gone" && cell api-too-new/cub 12.9.86 sm_80 built '"cub":"3.2.0"'
+    failed api-too-new/ptx 12.0.76 compute_80 'a.cu(1): error: too many arguments in function call' && cell api-too-new/ptx 13.0.88 sm_80 built
     failed api-missing/between 12.4.1 sm_80 "$gone" && cell api-missing/between 12.0.76 sm_80 built && cell api-missing/between 13.0.88 sm_80 built
     failed api-too-new/guarded 12.0.76 sm_90 "$gone" && cell api-too-new/guarded 12.0.76 sm_80 built && cell api-too-new/guarded 12.9.86 sm_90 built
     failed needs-arch/emulated 12.0.76 sm_75 "$gone" && cell needs-arch/emulated 12.0.76 sm_80 built && cell needs-arch/emulated 12.9.86 sm_75 built

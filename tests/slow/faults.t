@@ -23,7 +23,7 @@ if (($#)); then
     {
         echo '{"type":"run","format":1}'
         jq -c 'select(.type == "cell") | del(.command, .build, .cause)' ./*.jsonl |
-            sed -E 's#[~/][^ "(]*/include/#/toolkit/include/#g; s#/[^ "(]*/([^ "(/]+\.(cu|cpp|ptx|o))#\1#g' | sort
+            sed -E 's#[~/][^ "(\\]*/include/#/toolkit/include/#g; s#/[^ "(\\]*/([^ "(/\\]+\.(cu|cpp|ptx|o))#\1#g' | sort
         echo '{"type":"end"}'
     } >"$1"
 fi

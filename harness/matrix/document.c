@@ -31,9 +31,11 @@ static gboolean fail_to_parse(const yaml_parser_t *parser, const GString *text, 
         return fail_at(path, *context ? parser->context_mark : parser->problem_mark,
                        "YAML reads a leading * as an alias; put the pattern in quotes, as in \"*.cu\"",
                        error);
-    gboolean tab = strstr(problem, "cannot start any token") && memchr(text->str, '\t', text->len);
-    g_autofree char *message =
-        g_strconcat(problem, *context ? " " : "", context, tab ? "; indent with spaces, not tabs" : "", NULL);
+    const char *hint = strstr(text->str, "\xC2\xA0")
+                           ? "; the file holds no-break spaces, which YAML reads as text"
+                       : strchr(text->str, '\t') ? "; indent with spaces, not tabs"
+                                                 : "";
+    g_autofree char *message = g_strconcat(problem, *context ? " " : "", context, hint, NULL);
     return fail_at(path, parser->problem_mark, message, error);
 }
 

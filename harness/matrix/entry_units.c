@@ -22,9 +22,9 @@ static Source *source_of(const Unit *unit)
     return unit->sources->pdata[0];
 }
 
-static void bind_to_toolkit(Unit *unit)
+static void bind_to_toolkit(Unit *unit, ToolkitPaths *paths)
 {
-    g_autoptr(GPtrArray) flags = toolkit_paths_fill(model_of(unit)->flags, unit->toolchain->toolkit);
+    g_autoptr(GPtrArray) flags = toolkit_paths_fill(paths, model_of(unit), unit->toolchain->toolkit);
     g_ptr_array_unref(unit->sources);
     unit->sources = sources_new();
     sources_add(unit->sources, model_of(unit), words_strv(flags));
@@ -177,9 +177,10 @@ static void join_if_whole(GPtrArray *set, const char *root G_GNUC_UNUSED)
 
 void entry_units_finish(GPtrArray *units, const char *root)
 {
+    g_autoptr(ToolkitPaths) paths = toolkit_paths_new();
     for (guint i = 0; i < units->len; i++)
         if (is_entry(units->pdata[i]))
-            bind_to_toolkit(units->pdata[i]);
+            bind_to_toolkit(units->pdata[i], paths);
     settle_sets(units, row_id, name_variants, root);
     settle_sets(units, link_id, join_if_whole, root);
 }

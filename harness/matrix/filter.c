@@ -22,9 +22,20 @@ static gboolean add_glob(TargetSet *targets, const char *glob, GError **error)
     return matches || error_set(error, STATUS_INPUT, "no known target matches `%s`", glob);
 }
 
+/* `all` and its like name no targets until there is a toolkit. */
+static gboolean has_keyword(const Values *values)
+{
+    for (guint i = 0; i < values->len; i++) {
+        g_autoptr(ArchList) list = arch_list_parse(values_at(values, i)->text, NULL, NULL);
+        if (list && list->keywords)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean add_targets(TargetSet *targets, const char *text, Resolver *resolver, GError **error)
 {
-    if (strcmp(text, TARGETS_HOST) == 0) {
+    if (strcmp(text, target_name(TARGET_HOST)) == 0) {
         target_set_add(targets, TARGET_HOST);
         return TRUE;
     }
@@ -57,7 +68,7 @@ Filter *filter_new(const Clause *clause, const gboolean *only, Resolver *resolve
     filter->clause = clause;
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         const Values *values = clause->axes[axis];
-        if (!values || (only && !only[axis]))
+        if (!values || (only && (!only[axis] || (axis == AXIS_TARGET && has_keyword(values)))))
             continue;
         GPtrArray *patterns = filter->patterns[axis] = g_ptr_array_new();
         if (axis == AXIS_TARGET && !add_target_pattern(patterns, values, resolver, error))

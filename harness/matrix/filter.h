@@ -10,7 +10,8 @@ typedef struct {
     gboolean used;
 } Filter;
 
-/* `only` says which axes to take from the clause; NULL is all. No toolkit, CUB or compiler has to exist. */
+/* `only` says which axes to take from an `include` item, where `all` and its like match any target; NULL
+ * takes every axis. No toolkit, CUB or compiler has to exist. */
 Filter *filter_new(const Clause *clause, const gboolean *only, Resolver *resolver, GError **error);
 void filter_free(gpointer filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)

@@ -162,14 +162,22 @@ typedef struct {
     Hash *hash;
 } Walk;
 
+/* `path` is where the project's own include folders have it, if they do; such a folder may link to a toolkit.
+ */
+static gboolean is_toolkit_header(const Includes *includes, const char *name, const char *path)
+{
+    return *name == '$' || (g_regex_match(includes->toolkit_header, name, 0, NULL) &&
+                            (!path || g_file_test(path, G_FILE_TEST_IS_SYMLINK)));
+}
+
 static gboolean file_reaches(Walk *walk, const char *path, guint depth);
 
 static gboolean names_reach(Walk *walk, const GPtrArray *names, const char *beside, guint depth)
 {
     for (guint i = 0; i < names->len; i++) {
         const char *name = g_intern_string(names->pdata[i]), *path = find_header(walk->search, name, beside);
-        if (path ? file_reaches(walk, path, depth + 1)
-                 : *(name + 1) == '$' || g_regex_match(walk->includes->toolkit_header, name + 1, 0, NULL))
+        if (is_toolkit_header(walk->includes, name + 1, path) ||
+            (path && file_reaches(walk, path, depth + 1)))
             return TRUE;
     }
     return FALSE;

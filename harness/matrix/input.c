@@ -92,3 +92,9 @@ GPtrArray *input_glob(const char *pattern, const char *folder)
     glob_from(g_path_is_absolute(pattern) ? "/" : folder, parts, found);
     return found;
 }
+
+gboolean input_is_cuda(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && g_ascii_strcasecmp(dot, ".cu") == 0;
+}

@@ -17,3 +17,6 @@ char *input_name(const char *path, const char *root);
 
 /* The files that a path or glob names, in a fixed order. `**` stands for any depth of folders. */
 GPtrArray *input_glob(const char *pattern, const char *folder);
+
+/* Whether the name ends in .cu, in either case. */
+gboolean input_is_cuda(const char *path);

@@ -171,7 +171,7 @@ static gboolean read_inputs(Matrix *matrix, const Request *request, GPtrArray *f
 {
     const char *path = NULL;
     for (char **input = request->inputs; input && *input; input++) {
-        if (g_str_has_suffix(*input, ".cu"))
+        if (input_is_cuda(*input))
             g_ptr_array_add(files, *input);
         else if (check_matrix_input(*input, path, error))
             path = *input;

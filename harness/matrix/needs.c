@@ -163,9 +163,10 @@ Needs *needs_parse(const char *text, const char *path, const char *folder, GErro
     *needs = (Needs){g_ptr_array_new_with_free_func(line_free), words_new(), words_new()};
     gboolean in_block = FALSE; /* a licence may come first */
     for (guint number = 1; *text; number++) {
-        size_t length = strcspn(text, "\n");
+        size_t length = strcspn(text, "\r\n");
         g_autofree char *line = g_strstrip(g_strdelimit(g_strndup(text, length), "\t", ' '));
-        text += length + (text[length] == '\n');
+        text += length + (text[length] == '\r');
+        text += *text == '\n';
         if (in_block || g_str_has_prefix(line, "/*")) {
             in_block = !strstr(line, "*/");
         } else if (*line && !g_str_has_prefix(line, "//")) {

@@ -68,10 +68,8 @@ static gboolean touches_cuda(Project *project, const Entry *entry, const Source 
 {
     if (entry->kind == ENTRY_CUDA || entry->problem)
         return TRUE;
-    for (char **flag = source->flags; source->problem && *flag; flag++)
-        if (strstr(*flag, "$CUDA_"))
-            return TRUE;
-    return includes_reach_toolkit(project->includes, source);
+    return (source->problem && toolkit_paths_are_among(source->flags)) ||
+           includes_reach_toolkit(project->includes, source);
 }
 
 static void add_entry(Project *project, const Entry *entry)

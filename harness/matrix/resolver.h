@@ -5,7 +5,7 @@
 
 /* Targets that only entries have, as a value's text. */
 #define TARGETS_OF_NVCC "" /* what nvcc builds without an arch flag */
-#define TARGETS_HOST "host"
+#define TARGETS_HOST "(host)"
 
 typedef struct Resolver Resolver;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "matrix/flags.h"
 
@@ -33,12 +34,14 @@ gboolean safety_check_path(const char *path, PathUse use, GError **error)
 {
     for (guint i = 0; i < G_N_ELEMENTS(hazards); i++) {
         const char *found = strpbrk(path, hazards[i].characters);
- if (found && use >= hazards[i].from)
+        if (found && use >= hazards[i].from)
             return refuse(path, *found, hazards[i].reason, "rename or move it", error);
     }
-    /* The files that nvcc writes take the last name of the source. */
-    g_autofree char *name = g_path_get_basename(path);
-    return use != PATH_SOURCE || safety_check_path(name, PATH_WORK, error);
+    if (use != PATH_SOURCE)
+        return TRUE;
+    /* The files that nvcc writes take the source's last name, and its steps also get the real path. */
+    g_autofree char *name = g_path_get_basename(path), *real = files_resolve(path);
+    return safety_check_path(name, PATH_WORK, error) && safety_check_path(real, PATH_TOOL, error);
 }
 
 /* nvcc drops a backslash before it pastes a value, so one protects nothing. */

@@ -115,7 +115,7 @@ static gboolean gather_file(Gathering *gathering, const char *path, Subject **su
 {
     g_autofree char *relative = input_name(path, gathering->root);
     const char *name = g_intern_string(relative);
-    if (!g_str_has_suffix(name, ".cu"))
+    if (!input_is_cuda(name))
         return error_set(error, STATUS_INPUT, "%s is no .cu file; other sources are built through -p", name);
     if (linked ? *subject && has_source(*subject, name) : g_hash_table_contains(gathering->taken, name))
         return TRUE;

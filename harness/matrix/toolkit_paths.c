@@ -5,10 +5,12 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "matrix/flags.h"
+#include "matrix/input.h"
 
 #define INCLUDE "$CUDA_INCLUDE"
 #define CCCL "$CUDA_CCCL" /* a folder of its own from CUDA 13 on */
 #define ROOT "$CUDA_ROOT"
+#define LANDMARK "/cuda_runtime_api.h"
 
 struct ToolkitPaths {
     GHashTable *known; /* nvcc and path to ToolkitPath */
@@ -38,10 +40,9 @@ static const char *in_include_folder(const char *rest)
     return files_is_inside(rest, "/cccl") ? join(CCCL, rest + strlen("/cccl")) : join(INCLUDE, rest);
 }
 
-/* Folders such as /usr/local/include may link to a toolkit's headers among others, and stay as they are. */
 static gboolean is_include_folder(const char *folder)
 {
-    const char *header = join(folder, "/cuda_runtime_api.h");
+    const char *header = join(folder, LANDMARK);
     return g_file_test(header, G_FILE_TEST_EXISTS) && !g_file_test(header, G_FILE_TEST_IS_SYMLINK) &&
            strcmp(folder, "/usr/include") != 0;
 }
@@ -60,8 +61,12 @@ static ToolkitPath find_by_content(const char *path)
     g_autofree char *folder = g_strdup(path);
     for (; *folder; *strrchr(folder, '/') = '\0')
         if (is_include_folder(folder))
-            return (ToolkitPath){in_include_folder(path + strlen(folder)), nvcc_beside(folder)};
-    return (ToolkitPath){NULL, NULL};
+            return (ToolkitPath){in_include_folder(path + strlen(folder)), nvcc_beside(folder), NULL};
+    const char *header = join(path, LANDMARK);
+    g_autofree char *linked = g_file_test(header, G_FILE_TEST_IS_SYMLINK) ? files_resolve(header) : NULL;
+    gboolean in_prefix =
+        g_str_has_suffix(path, "/include") && strcmp(path, "/usr/include") != 0 && nvcc_beside(path);
+    return (ToolkitPath){.shared_with = g_intern_string(linked ? linked : in_prefix ? path : NULL)};
 }
 
 /* For the other parts of a toolkit, and for one that this machine lacks. Only names that are surely CUDA's
@@ -109,17 +114,46 @@ static char *fill_word(const char *word, const Toolkit *toolkit)
     return g_string_free(text, FALSE);
 }
 
-GPtrArray *toolkit_paths_fill(char *const *flags, const Toolkit *toolkit)
+gboolean toolkit_paths_are_among(char *const *flags)
+{
+    for (; *flags; flags++)
+        if (strstr(*flags, INCLUDE) || strstr(*flags, CCCL) || strstr(*flags, ROOT))
+            return TRUE;
+    return FALSE;
+}
+
+static void add_flag(GPtrArray *words, char *const *flag, const Toolkit *toolkit)
+{
+    /* A distribution's headers are in /usr/include, and naming that breaks #include_next. */
+    const char *folder = toolkit->include_dirs[0] ? NULL : flags_last(flag, FLAG_INCLUDE_DIR);
+    if (folder && (strcmp(folder, INCLUDE) == 0 || strcmp(folder, CCCL) == 0))
+        return;
+    for (; *flag; flag++)
+        g_ptr_array_add(words, strchr(*flag, '$') ? fill_word(*flag, toolkit) : g_strdup(*flag));
+}
+
+static gboolean holds_other_toolkit(ToolkitPaths *paths, Flag flag, const char *from, const Toolkit *toolkit)
+{
+    if (flag.role != FLAG_INCLUDE_DIR || *flag.value == '$')
+        return FALSE;
+    g_autofree char *folder = input_path(flag.value, from);
+    const char *other = toolkit_paths_find(paths, folder, NULL).shared_with;
+    return other && !files_is_inside(other, toolkit->root);
+}
+
+GPtrArray *toolkit_paths_fill(ToolkitPaths *paths, const Source *source, const Toolkit *toolkit)
 {
     GPtrArray *words = words_new();
-    for (Flag flag; *flags; flags += flag.length) {
+    Flag flag;
+    for (char **flags = source->flags; *flags; flags += flag.length) {
         flag = flag_read(flags);
-        /* A distribution's headers are in /usr/include, and naming that breaks #include_next. */
-        if (!toolkit->include_dirs[0] && flag.role == FLAG_INCLUDE_DIR &&
-            (strcmp(flag.value, INCLUDE) == 0 || strcmp(flag.value, CCCL) == 0))
-            continue;
-        for (int i = 0; i < flag.length; i++)
-            g_ptr_array_add(words, strchr(flags[i], '$') ? fill_word(flags[i], toolkit) : g_strdup(flags[i]));
+        if (holds_other_toolkit(paths, flag, source->folder, toolkit)) {
+            /* Its other headers are still wanted, but only after this toolkit has had its turn. */
+            add_flag(words, (char *[]){"-isystem", INCLUDE, "-isystem", CCCL, NULL}, toolkit);
+            words_add(words, "-isystem", flag.value, NULL);
+        } else {
+            add_flag(words, (char *[]){flags[0], flag.length == 2 ? flags[1] : NULL, NULL}, toolkit);
+        }
     }
     return words;
 }

@@ -42,6 +42,13 @@ ln -s "$headers" build/linked
 database ../a.cu "$nvcc -arch=compute_80 -Ilinked,../include -isystem=$headers/cccl -I$headers/cccl/cub -Xcompiler=-Wall,-I$headers -c ../a.cu"
 is "toolkit paths follow the cell's toolkit" "$(flags --toolkit 12.9)" \
     "-I$old_headers -I../include -isystem $old_headers -I$old_headers/cub -Xcompiler=-Wall,-I$old_headers"
+mkdir view && ln -s "$headers/cuda_runtime_api.h" view
+database ../a.cu "$nvcc -arch=compute_80 -I../view -c ../a.cu"
+is "a folder that links to them among others comes after it" "$(flags --toolkit 12.9)" \
+    "-isystem $old_headers -isystem $old_headers -isystem ../view"
+is "unless they are the cell's own" "$(flags)" -I../view
+database ../a.cu "$old -arch=compute_80 -I${old%/bin/*}/include -c ../a.cu"
+has "so does a conda prefix, which has a CUB" "$(flags --toolkit 13.0)" "-isystem $headers/cccl -isystem ${old%/bin/*}/include"
 database ../a.cu "/gone/cuda/bin/nvcc -arch=compute_80 -I/gone/cuda/targets/x86_64-linux/include -c ../a.cu"
 refuses "a toolkit that is gone" 3 "--toolkit replaces it" archproof list -p build
 is "is mapped by name" "$(flags --toolkit 12.9)" "-I$old_headers"
@@ -64,6 +71,8 @@ is "host entries that reach the toolkit" "$(listed "[.kernel, $RELEASE, .std, .t
 is "the others are counted" "$(summary entries_left_out -p build)" 3
 has "C keeps its standard" "$(flags --kernel direct.c --toolkit 13.0)" "-std=c11 -I../include -isystem $headers"
 has "nvcc's flags become the host compiler's" "$(flags --kernel forced.cpp)" "gpu.h -Wall -fPIC -DN=1 "
+touch include/gpu.h.gch
+has "a precompiled header is not the first include" "$(flags --kernel forced.cpp)" "-include stddef.h -include ../include/gpu.h"
 database ../plain.cpp "c++ $host -c ../plain.cpp"
 refuses "a project without CUDA" 2 "none is CUDA" archproof list -p build
 

@@ -29,6 +29,11 @@ refuses "a database without -p" 2 "-p compile_commands.json" archproof list comp
 refuses "a folder" 2 "is a folder" archproof list src
 refuses "a C++ file" 2 "no .cu file" archproof list a.cpp
 refuses "an unknown format" 2 github-matrix archproof list --format xml
+run archproof list "${cell[@]}" -j 2 -o out.jsonl --resume --isolate --timeout 5 --format tap
+has "a command line of run" "$out" "1 cell in 1 unit"
+run archproof build "${one[@]}" --arch 'sm_70 compute_80' --bundle bundle -o out.jsonl
+is "a bundle" "$(listed .target bundle)" "compute_80; sm_70"
+is "part of one" "$(listed .target bundle --arch compute_80)" compute_80
 
 # Axes.
 is "axes multiply" "$(summary count src/[ab].cu --toolkit 12.9 --toolkit 13.0 --std 17,20 --arch '8.0;9.0+PTX')" 24
@@ -51,6 +56,7 @@ refuses "two CUBs of one version" 2 "are both 2.1.0" archproof list "${cell[@]}"
 # Targets.
 refuses "an arch that does not exist" 2 "the nearest" archproof list "${one[@]}" --arch sm_99
 refuses "an arch that does not exist yet" 2 "the nearest" archproof list "${one[@]}" --arch sm_190
+refuses "a .cu file has no host target" 2 --arch archproof list "${one[@]}" --arch host
 is "a refused arch stays a cell" "$(listed .target "${one[@]}" --arch sm_70)" sm_70
 is "every depends on the toolkit" \
     "$(listed "select(.target == \"sm_70\") | $RELEASE" src/a.cu --toolkit 12.9,13.0 --arch every)" 12.9
@@ -85,6 +91,8 @@ for name in 'a$(touch ran)' 'a`touch ran`' 'a"b' 'a\b' $'a\nb'; do
     touch "$name.cu"
     refuses "the source ${name@Q}" 2 "hands it to a shell" archproof list "$name.cu"
 done
+ln -s 'a$(touch ran).cu' link.cu
+refuses "a link to one" 2 "hands it to a shell" archproof list link.cu
 for flag in '-DA=$(touch ran)' '-I`touch ran`' '-Xcompiler=-O2;touch ran'; do
     refuses "the flag $flag" 2 "hands it to a shell" archproof list "${cell[@]}" -- "$flag"
 done

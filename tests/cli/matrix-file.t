@@ -78,6 +78,7 @@ bad "an outcome's typo" 'the nearest is `build-failed`' 'expect: {outcome: build
 bad "no outcome" 'm.yaml:1:9: an item of `expect` needs an outcome' 'expect: {arch: 80}'
 bad "a keyword in a pattern" 'names no fixed targets' 'exclude: {arch: all}'
 bad "a tab" 'indent with spaces' 'kernels:' $'\t- a'
+bad "a no-break space" 'no-break spaces' 'std: 17' $'arch:\xC2\xA080' 'cub: bundled'
 bad "two documents" 'm.yaml:2:1: a second document' 'std: 17' '---' 'std: 20'
 bad "no keys" 'm.yaml:1:1: expected keys' '- 80'
 bad "only a comment" 'is empty' '# nothing'
@@ -99,6 +100,7 @@ is "ci" "$(shipped "select(.target == \"sm_70\") | $RELEASE" ci --kernel 'warp/*
 has "ci builds wgmma where it can be built" "$(shipped .target ci --kernel tensor/wgmma)" sm_90a
 is "release" "$(shipped "$RELEASE + \" \" + .cub" release --kernel cub/scan)" \
     "12.4 2.8.5; 12.4 bundled; 12.9 3.2.0; 12.9 bundled; 13.0 bundled; 13.2 bundled"
+is "an include of all-major follows --arch" "$(shipped .cub release --kernel cub/scan --toolkit 12.4 --arch sm_80)" "2.8.5; bundled"
 is "injected-arch" "$(shipped 'select(.unmet_need) | .target' injected-arch)" sm_52
 is "no-ptx" "$(shipped .target no-ptx)" "compute_86; sm_75; sm_80; sm_86"
 is "stray-cub" "$(shipped .cub stray-cub)" "1.16.0; bundled"

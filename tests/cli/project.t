@@ -74,5 +74,7 @@ PATH=$(dirname "$nvcc"):$PATH run meson setup meson
 exits "Meson configures" 0
 is "Meson's entries" "$(listed "$key" -p meson)" "$wanted"
 is "its target is one unit too" "$(summary units -p meson)" 2
+run archproof build -p meson --kernel twice.cu --toolkit 12.9 -o ../meson.jsonl
+is "part of it builds, and says that it is not linked" "$(cells ../meson.jsonl '.outcome + " " + .warning[:10]')" "built not linked"
 
 finish

@@ -47,7 +47,8 @@ static void test_conditions(void)
 
 static void test_first_unmet_line(void)
 {
-    g_assert_cmpstr(unmet("// needs: arch>=60\n// needs: arch>=80\n// needs: cub>=3", "sm_70", NULL, NULL), ==, "arch>=80");
+    g_assert_cmpstr(unmet("// needs: arch>=60\r// needs: arch>=80\n// needs: cub>=3", "sm_70", NULL, NULL),
+                    ==, "arch>=80");
 }
 
 static void test_standard(void)
@@ -58,8 +59,9 @@ static void test_standard(void)
 
 static void test_refusals(void)
 {
-    static const char *const comments[] = {"// needs:", "// needs: arch>=7.0", "// needs: arch>=70 and cub<3",
-                                           "// needs: code=sass", "// libraries: -lcublas", "// flags: -arch=sm_80"};
+    static const char *const comments[] = {
+        "// needs:",           "// needs: arch>=7.0",    "// needs: arch>=70 and cub<3",
+        "// needs: code=sass", "// libraries: -lcublas", "// flags: -arch=sm_80"};
     for (guint i = 0; i < G_N_ELEMENTS(comments); i++) {
         g_autoptr(GError) error = NULL;
         g_assert_null(needs_parse(comments[i], "k.cu", "/", &error));

@@ -19,8 +19,10 @@ static void add_figure(GPtrArray *parts, const char *name, gint64 before, gint64
 
 static char *describe_figures(const Comparison *comparison, const Pair *pair)
 {
+    if (!pair->before || !pair->after)
+        return g_strdup("");
     g_autoptr(GPtrArray) parts = words_new();
-    if (pair->before && pair->after && pair->before->build.image_bytes && pair->after->build.image_bytes) {
+    if (pair->before->build.image_bytes && pair->after->build.image_bytes) {
         const BuildFigures *before = &pair->before->build, *after = &pair->after->build;
         add_figure(parts, "registers", before->registers, after->registers);
         add_figure(parts, "spill bytes", before->spill_bytes, after->spill_bytes);

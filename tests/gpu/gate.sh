@@ -5,7 +5,8 @@
 REPEATS=20
 
 cat >timed.yaml <<EOF
-kernels: [memory/copy, warp/reduce-sum, 'cub/*', 'thrust/*', libraries/cublas-sgemm, libraries/cufft-complex]
+kernels: [memory/copy, warp/reduce-sum, 'cub/*', 'thrust/*',
+    libraries/cublas-sgemm, libraries/cufft-complex, libraries/cusolver-lu]
 sources: [scale-*.cu]
 arch: $cubin
 EOF

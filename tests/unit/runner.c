@@ -233,12 +233,22 @@ static void faults_stop_the_run(Rig *rig, gconstpointer data)
     assert_has(rig->error->message, fault->says);
 }
 
+/* No process can be made unkillable here, so this starts from what the pool would report. */
+static void an_unkillable_process_is_a_fault(void)
+{
+    Attempt attempt = {0};
+    attempt_died(&attempt, &(ChildResult){.end = CHILD_TIMED_OUT, .abandoned = TRUE, .output = ""}, 1);
+    g_assert_true(attempt.fault);
+    assert_has(attempt.message, "cannot be killed");
+}
+
 static void add_tests(void)
 {
     for (const Misdeed *misdeed = misdeeds; misdeed < misdeeds + G_N_ELEMENTS(misdeeds); misdeed++)
         add_test(misdeed->kind, misdeed->habit, misdeed, costs_one_cell);
     for (const Fault *fault = faults; fault < faults + G_N_ELEMENTS(faults); fault++)
         add_test("fault", fault->says, fault, faults_stop_the_run);
+    g_test_add_func("/runner/fault/unkillable", an_unkillable_process_is_a_fault);
     ADD("check", hangs_are_killed);
     ADD("check", each_target_runs_alone);
     ADD("check", an_absent_image_never_passes);

@@ -13,15 +13,17 @@ EOF
 sed 's/< 800/>= 900/' constant-under-guard.cu >highest-stub.cu
 
 cat >matrix.yaml <<'EOF'
-sources: constant-under-guard.cu
+sources: "*.cu"
 toolkit: [12.4, 13.0]
 arch: sm_75 sm_90
+exclude:
+  - {kernel: [highest-stub.cu, arch-list.cu, atomicadd-double.cu, cp-async.cu, wgmma.cu]}
 include:
-  - {source: highest-stub.cu, toolkit: 13.0}
-  - {source: arch-list.cu, toolkit: 12.4}
-  - {source: atomicadd-double.cu, toolkit: 12.4, arch: compute_52 sm_60}
-  - {source: cp-async.cu, toolkit: 12.4, arch: sm_75 compute_75 compute_80}
-  - {source: wgmma.cu, toolkit: 13.0, arch: sm_70 compute_90 compute_90a}
+  - {kernel: highest-stub.cu, toolkit: 13.0}
+  - {kernel: arch-list.cu, toolkit: 12.4}
+  - {kernel: atomicadd-double.cu, toolkit: 12.4, arch: compute_52 sm_60}
+  - {kernel: cp-async.cu, toolkit: 12.4, arch: sm_75 compute_75 compute_80}
+  - {kernel: wgmma.cu, toolkit: 13.0, arch: sm_70 compute_90 compute_90a}
 EOF
 outcomes='"\(.kernel) \(.toolkit[:4]) \(.target) \(.outcome)"'
 

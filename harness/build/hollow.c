@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cuda/ptx.h"
+#include "inspect/image.h"
 
 /* `job->bodies` maps a kernel's name to a byte for each product: 0 if it has no such kernel, else its PtxBody
  * + 1. */
@@ -49,10 +50,12 @@ const char *hollow_warning(Job *job, guint source, Target target)
         const guint8 *bodies = (const guint8 *)value + (gsize)source * targets->len;
         const guint8 *working = memchr(bodies, PTX_BODY_WORKS + 1, targets->len);
         int here = bodies[target_set_find(targets, target)] - 1;
-        if (working && (here == PTX_BODY_EMPTY || here == PTX_BODY_TRAPS))
-            words_printf(lines, "kernel %s %s for this target, but not for %s", (char *)name,
-                         here == PTX_BODY_EMPTY ? "is empty" : "only traps",
-                         target_name(target_set_at(targets, working - bodies)));
+        if (!working || (here != PTX_BODY_EMPTY && here != PTX_BODY_TRAPS))
+            continue;
+        g_autofree char *plain = image_plain_name(name);
+        words_printf(lines, "kernel %s %s for this target, but not for %s", plain,
+                     here == PTX_BODY_EMPTY ? "is empty" : "only traps",
+                     target_name(target_set_at(targets, working - bodies)));
     }
     g_ptr_array_sort(lines, compare_lines);
     return lines->len ? job_own(job, g_strjoinv("\n", words_strv(lines)), g_free) : NULL;

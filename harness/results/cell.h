@@ -82,8 +82,9 @@ typedef struct {
     gint64 processes;
     double clock_mhz;
     double gb_per_s, copy_share, gflop_per_s, items_per_s;
-    double wall_ms;    /* what the measurement cost */
-    gboolean gpu_busy; /* other work was seen on the GPU */
+    double wall_ms;         /* what the measurement cost */
+    gboolean gpu_busy;      /* other work was seen on the GPU */
+    gboolean includes_host; /* the work waits for the device, so the time includes the host's share */
 } Timing;
 
 /* Every string lasts as long as the process, or is NULL, so a cell is copied by assignment and freed with

@@ -6,6 +6,8 @@
  * share of the time, and a fixed part that matters for kernels of some microseconds. */
 #define FLOOR_SHARE 0.005
 #define FLOOR_MS 0.001
+/* A round trip to the host drifts for seconds at a time, which moves all of a run's processes together. */
+#define HOST_FLOOR_MS 0.02
 
 /* Student's t for one chance in a thousand on one side. A spread from three processes is itself a rough
  * figure, and the normal 3.1 would cry wolf. */
@@ -33,10 +35,11 @@ Shift gate_judge(const Timing *before, const Timing *after, double threshold)
     gint64 freedom = MAX(before->processes - 1, 0) + MAX(after->processes - 1, 0);
     double between = t_quantile(freedom) * sqrt(variance_of_median(before) + variance_of_median(after));
     double within = hypot(half_interval(before), half_interval(after));
+    double floor_ms = before->includes_host || after->includes_host ? HOST_FLOOR_MS : FLOOR_MS;
     Shift shift = {
         .speed = SPEED_SAME,
         .change = after->median_ms / before->median_ms - 1,
-        .margin = fmax(fmax(between, within), fmax(FLOOR_SHARE, FLOOR_MS / before->median_ms)),
+        .margin = fmax(fmax(between, within), fmax(FLOOR_SHARE, floor_ms / before->median_ms)),
     };
     /* As a ratio, so that swapping the two swaps slower and faster. */
     double bar = 1 + fmax(threshold, shift.margin);

@@ -61,6 +61,7 @@ static const Field fields[] = {
     {TIMING(items_per_s), REAL, FALSE},
     {TIMING(wall_ms), REAL, FALSE},
     {TIMING(gpu_busy), FLAG, FALSE},
+    {TIMING(includes_host), FLAG, FALSE},
 };
 
 json_t *cell_figure_to_json(double value)

@@ -31,8 +31,6 @@ static Status inspect(char **argv, GError **error)
     g_auto(GStrv) paths = NULL;
     g_auto(GStrv) require = NULL;
     g_auto(GStrv) exact = NULL;
-    g_auto(GStrv) accept = NULL;
-    g_auto(GStrv) exclude = NULL;
     g_autofree char *driver = NULL, *format = NULL;
     g_auto(Promise) promise = {0};
     const GOptionEntry entries[] = {
@@ -43,12 +41,12 @@ static Status inspect(char **argv, GError **error)
         {"driver", 0, 0, G_OPTION_ARG_FILENAME, &driver, "The oldest driver promised, as 580 or 13.0",
          "VERSION"},
         {"no-jit", 0, 0, G_OPTION_ARG_NONE, &promise.conditions.no_jit, "Count only cubins", NULL},
-        {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &accept,
+        {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &promise.accept,
          "Let fatbins be missing: by kernel, archive member or targets, or `" ACCEPT_SPECIFIC
          "` or `" ACCEPT_UNKNOWN "`",
          "PATTERN"},
-        {"exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &exclude, "Leave out these files of a folder or wheel",
-         "GLOB"},
+        {"exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &promise.exclude,
+         "Leave out these files of a folder or wheel", "GLOB"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (default), markdown, json or tap", "FORMAT"},
         G_OPTION_ENTRY_NULL,
     };
@@ -61,8 +59,7 @@ static Status inspect(char **argv, GError **error)
     InspectionWriter write = inspection_writer(format, error);
     if (!write || !read_promise(&promise, require, exact, driver, error))
         return STATUS_INPUT;
-    g_autoptr(Inspection) inspection =
-        inspection_new(paths, &(WalkOptions){accept, exclude}, &promise, error);
+    g_autoptr(Inspection) inspection = inspection_new(paths, &promise, error);
     if (!inspection) {
         /* The message may name a member of an archive from anywhere. */
         g_autofree char *message = (*error)->message;

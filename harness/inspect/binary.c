@@ -71,11 +71,12 @@ static void add_image(Reader *reader, Module *module, const Image *image)
 
     target_set_add(module->targets, image->target);
     module->isa = MAX(module->isa, image->isa);
-    module->largest = MAX(module->largest, image->unpacked_size);
-    const Image *sample = &module->sample;
-    if (!sample->entry.size || (image->kind == sample->kind ? image->unpacked_size > sample->unpacked_size
-                                                            : image->kind == IMAGE_CUBIN))
-        module->sample = *image;
+    if (!module->largest.entry.size || (image->kind == IMAGE_CUBIN && module->largest.kind == IMAGE_PTX))
+        module->smallest = module->largest = *image;
+    else if (image->kind == module->largest.kind && image->unpacked_size > module->largest.unpacked_size)
+        module->largest = *image;
+    else if (image->kind == module->smallest.kind && image->unpacked_size < module->smallest.unpacked_size)
+        module->smallest = *image;
 }
 
 static gboolean read_fatbins(Reader *reader, Span section, gboolean relocatable, GPtrArray *linked,
@@ -93,11 +94,6 @@ static gboolean read_fatbins(Reader *reader, Span section, gboolean relocatable,
                                  target_name(image.target));
             add_image(reader, module, &image);
         }
-        if (module->bytes > 0 && module->targets->len == 0)
-            note_unknown(reader,
-                         g_strdup(image.kind == IMAGE_LTO
-                                      ? "a fatbin holds only LTO IR, whose targets a later link decides"
-                                      : "a fatbin holds only images of a kind that is not known"));
     }
     return fatbins != NULL;
 }
@@ -218,7 +214,7 @@ static void module_clear(gpointer module)
     g_array_unref(((Module *)module)->targets);
 }
 
-Binary *binary_read(const char *path, Span bytes, Format format, char *const *accept, GError **error)
+Binary *binary_read(const char *path, Span bytes, Format format, const HoleRules *rules, GError **error)
 {
     g_autoptr(Binary) binary = g_new0(Binary, 1);
     binary->path = g_strdup(path);
@@ -230,7 +226,7 @@ Binary *binary_read(const char *path, Span bytes, Format format, char *const *ac
 
     Reader reader = {binary, modules, NULL, NULL};
     gboolean read =
-        formats[format].read(&reader, bytes, error) && modules_group(binary, modules, accept, error);
+        formats[format].read(&reader, bytes, error) && modules_group(binary, modules, rules, error);
     g_clear_pointer(&reader.members, g_array_unref);
     if (!read)
         g_prefix_error(error, "%s: ", path);

@@ -7,9 +7,6 @@
 #define ACCEPT_SPECIFIC "arch-specific"
 #define ACCEPT_UNKNOWN "unknown"
 
-/* How many fatbins of a hole are unpacked to describe it. */
-#define HOLE_SAMPLES 3
-
 typedef struct {
     const char *name; /* interned: "sm_90", "compute_90" or "lto_90" */
     ImageKind kind;
@@ -33,8 +30,8 @@ typedef struct {
     guint fatbins;
     guint64 bytes;
 
-    /* Set for a hole: a group that fails on a GPU where other code loads. They come from a few fatbins. */
-    gboolean hole;
+    gboolean hole;        /* it fails on a GPU where other code loads */
+    guint sampled;        /* how many of its fatbins were unpacked for `kernels` and `specific` */
     GPtrArray *kernels;   /* plain names, each once */
     GPtrArray *members;   /* of an archive */
     const char *specific; /* the evidence that it is meant for its own archs alone, or NULL */
@@ -53,9 +50,19 @@ typedef struct {
 
 typedef enum { FORMAT_NONE, FORMAT_ELF, FORMAT_ARCHIVE, FORMAT_FATBIN, FORMAT_PTX, FORMAT_ZIP } Format;
 
-/* `accept` has the patterns for code that may be missing on some GPUs, and may be NULL. The result keeps
- * nothing of `bytes`. Damage is STATUS_INPUT. */
-Binary *binary_read(const char *path, Span bytes, Format format, char *const *accept, GError **error);
+typedef struct {
+    int driver; /* the newest CUDA that it knows, as 12040; 0 is new enough for anything */
+    gboolean no_jit;
+} Conditions;
+
+/* What counts as a hole. They are found, and their kernels named, while the file is in memory. */
+typedef struct {
+    Conditions conditions;
+    GStrv accept; /* patterns for code that may be missing on some GPUs; may be NULL */
+} HoleRules;
+
+/* The result keeps nothing of `bytes`. Damage is STATUS_INPUT. */
+Binary *binary_read(const char *path, Span bytes, Format format, const HoleRules *rules, GError **error);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 

@@ -208,22 +208,28 @@ int coverage_oldest_driver(const Binary *binary, int gpu, gboolean no_jit)
     return 0;
 }
 
-gboolean coverage_misses(const Binary *binary, const Group *group, int gpu)
+static gboolean group_fails(const Binary *binary, const Group *group, int gpu, Conditions conditions)
 {
-    return group->role != ROLE_INPUT && !pick_code(binary, group, gpu, 0).target.arch &&
-           coverage_reach(binary, gpu, (Conditions){0}) != REACH_NONE;
+    return group->role != ROLE_INPUT &&
+           !loads(pick_code(binary, group, gpu, driver_for(gpu, conditions.driver)), conditions);
 }
 
-void coverage_mark_holes(Binary *binary)
+gboolean coverage_misses(const Binary *binary, const Group *group, int gpu, Conditions conditions)
+{
+    return group_fails(binary, group, gpu, conditions) &&
+           coverage_reach(binary, gpu, conditions) != REACH_NONE;
+}
+
+void coverage_mark_holes(Binary *binary, Conditions conditions)
 {
     g_autoptr(TargetSet) gpus = coverage_gpus(binary, NULL);
     for (guint i = 0; i < gpus->len; i++) {
         int gpu = target_set_at(gpus, i).arch;
-        if (coverage_reach(binary, gpu, (Conditions){0}) == REACH_NONE)
+        if (coverage_reach(binary, gpu, conditions) == REACH_NONE)
             continue;
         for (guint j = 0; j < binary->groups->len; j++) {
             Group *group = binary->groups->pdata[j];
-            group->hole |= group->role != ROLE_INPUT && !pick_code(binary, group, gpu, 0).target.arch;
+            group->hole |= group_fails(binary, group, gpu, conditions);
         }
     }
 }

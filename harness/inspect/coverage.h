@@ -1,5 +1,4 @@
-/* Which GPUs a binary loads on, under which drivers. A driver is the newest CUDA that it knows, as 12040;
- * 0 is one new enough for anything. */
+/* Which GPUs a binary loads on, under which drivers. Drivers are numbered as in Conditions. */
 #pragma once
 
 #include "cuda/facts.h"
@@ -12,11 +11,6 @@ typedef enum {
     REACH_CUBIN,
 } Reach;
 
-typedef struct {
-    int driver;
-    gboolean no_jit;
-} Conditions;
-
 /* A GPU that is newer than the driver is judged under the first driver that knows it. */
 Reach coverage_reach(const Binary *binary, int gpu, Conditions conditions);
 /* The images that load, or what stands in the way. The caller frees it. */
@@ -25,9 +19,9 @@ char *coverage_reason(const Binary *binary, int gpu, Conditions conditions);
  * known. */
 int coverage_oldest_driver(const Binary *binary, int gpu, gboolean no_jit);
 
-/* Whether the GPU finds no image in this group, though it does in another. */
-gboolean coverage_misses(const Binary *binary, const Group *group, int gpu);
-void coverage_mark_holes(Binary *binary);
+/* Whether the GPU cannot load this group, though it loads another. */
+gboolean coverage_misses(const Binary *binary, const Group *group, int gpu, Conditions conditions);
+void coverage_mark_holes(Binary *binary, Conditions conditions);
 
 /* The GPUs worth a row for this binary, with `more` (which may be NULL) and FACTS_FUTURE_ARCH, as cubin
  * targets. */

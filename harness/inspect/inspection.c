@@ -65,10 +65,10 @@ static void check_presence(Inspection *inspection, gboolean count_unknown)
                     : g_strdup("found no CUDA device code to judge"));
 }
 
-Inspection *inspection_new(char *const *paths, const WalkOptions *options, const Promise *promise,
-                           GError **error)
+Inspection *inspection_new(char *const *paths, const Promise *promise, GError **error)
 {
-    GPtrArray *binaries = walk_paths(paths, options, error);
+    GPtrArray *binaries =
+        walk_paths(paths, &(WalkOptions){{promise->conditions, promise->accept}, promise->exclude}, error);
     if (!binaries)
         return NULL;
     Inspection *inspection = g_new(Inspection, 1);
@@ -77,7 +77,7 @@ Inspection *inspection_new(char *const *paths, const WalkOptions *options, const
 
     gboolean gate = promise->gpus || promise->exact;
     gboolean accept_unknown =
-        options->accept && g_strv_contains((const char *const *)options->accept, ACCEPT_UNKNOWN);
+        promise->accept && g_strv_contains((const char *const *)promise->accept, ACCEPT_UNKNOWN);
     /* Accepted or not, code that is unknown cannot be all that a gate passes on. */
     check_presence(inspection, !gate || !accept_unknown);
     for (guint i = 0; i < binaries->len; i++) {

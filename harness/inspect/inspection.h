@@ -9,6 +9,7 @@ typedef struct {
     int gpus_from;    /* so must this GPU and every later one with a row; 0 for none */
     TargetSet *exact; /* may be NULL */
     Conditions conditions;
+    GStrv accept, exclude; /* as in HoleRules and WalkOptions */
 } Promise;
 
 typedef struct {
@@ -26,8 +27,7 @@ typedef struct {
 } Inspection;
 
 /* The promise must outlive the inspection. */
-Inspection *inspection_new(char *const *paths, const WalkOptions *options, const Promise *promise,
-                           GError **error);
+Inspection *inspection_new(char *const *paths, const Promise *promise, GError **error);
 void inspection_free(Inspection *inspection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inspection, inspection_free)
 

@@ -9,8 +9,11 @@
 #include "inspect/coverage.h"
 #include "inspect/image.h"
 
-/* An image that defines nothing is under 3 KiB. */
+/* An image that defines nothing is 1 to 3 KiB, and a little more with the constants of some headers. */
 #define EMPTY_IMAGE_LIMIT 8192
+/* A hole is described from this many of its modules, or from fewer once this much has been unpacked. */
+#define HOLE_SAMPLES 3
+#define HOLE_SAMPLE_BYTES (1 << 20)
 
 typedef struct {
     Binary *binary;
@@ -28,12 +31,21 @@ static void group_free(Group *group)
     g_free(group);
 }
 
-static ImageContent *read_sample(const Module *module, GError **error)
+/* The cheapest image that is no stub. */
+static const Image *typical_image(const Module *module)
 {
-    ImageContent *content = image_read(&module->sample);
+    return module->smallest.unpacked_size > EMPTY_IMAGE_LIMIT ? &module->smallest : &module->largest;
+}
+
+/* Every image that is read also tells its toolkit. */
+static ImageContent *read_image(Binary *binary, const Module *module, const Image *image, GError **error)
+{
+    ImageContent *content = image_read(image);
     if (!content)
         error_set(error, STATUS_INPUT, "%s%sa %s image is damaged", module->member ? module->member : "",
-                  module->member ? ": " : "", target_name(module->sample.target));
+                  module->member ? ": " : "", target_name(image->target));
+    else
+        binary->toolkit = MAX(binary->toolkit, content->toolkit);
     return content;
 }
 
@@ -130,19 +142,21 @@ static gboolean sort_module(Sorter *sorter, const Module *module, GError **error
     g_autofree char *targets = arch_list_names(module->targets);
     g_autofree char *key = g_strdup_printf("%s %d %d", targets, module->isa, role);
     if (module->targets->len == 0) {
-        /* A link of PTX alone has no cubins, and leaves all to the driver. */
-        if (role == ROLE_LINKED)
+        /* A link of PTX alone has no cubins, and an input of LTO IR alone keeps the driver from linking
+         * again. */
+        if (role != ROLE_PLAIN)
             join_group(sorter, module, key, FALSE);
+        else if (module->bytes > 0 && !sorter->binary->unknown)
+            sorter->binary->unknown =
+                g_strdup("a fatbin has no cubin or PTX, only LTO IR or the like, for a later link");
         return TRUE;
     }
 
-    gboolean small = module->largest <= EMPTY_IMAGE_LIMIT;
-    gboolean needs_toolkit = !module->isa && !g_hash_table_contains(sorter->by_key, key);
+    gboolean small = module->largest.unpacked_size <= EMPTY_IMAGE_LIMIT;
     g_autoptr(ImageContent) content = NULL;
-    if ((small || needs_toolkit || sorter->accept) && !(content = read_sample(module, error)))
+    if ((small || sorter->accept) && !(content = read_image(sorter->binary, module, &module->largest, error)))
         return FALSE;
     sorter->binary->toolkit = MAX(sorter->binary->toolkit, coverage_toolkit_of_isa(module->isa));
-    sorter->binary->toolkit = MAX(sorter->binary->toolkit, content ? content->toolkit : 0);
 
     /* nvcc's link step adds an empty fatbin to every program. An empty input still has to suit a link. */
     if (small && content->empty && role != ROLE_INPUT)
@@ -160,17 +174,20 @@ static void add_once(GPtrArray *words, GHashTable *seen, const char *word)
         words_add(words, word, NULL);
 }
 
-static gboolean describe_hole(Group *group, const GPtrArray *modules, GError **error)
+static gboolean sample_group(Binary *binary, Group *group, const GPtrArray *modules, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < modules->len; i++)
         add_once(group->members, seen, ((const Module *)modules->pdata[i])->member);
-    guint samples = MIN(modules->len, HOLE_SAMPLES);
-    for (guint i = 0; i < samples; i++) {
+    guint samples = MIN(modules->len, group->hole ? HOLE_SAMPLES : 1);
+    guint64 unpacked = 0;
+    for (guint i = 0; i < samples && unpacked < HOLE_SAMPLE_BYTES; i++) {
         const Module *module = modules->pdata[(gsize)i * modules->len / samples];
-        g_autoptr(ImageContent) content = read_sample(module, error);
+        g_autoptr(ImageContent) content = read_image(binary, module, typical_image(module), error);
         if (!content)
             return FALSE;
+        unpacked += typical_image(module)->unpacked_size;
+        group->sampled++;
         if (i == 0 || group->specific)
             group->specific = specific_evidence(module, content->names);
         for (guint j = 0; j < content->names->len; j++) {
@@ -181,27 +198,28 @@ static gboolean describe_hole(Group *group, const GPtrArray *modules, GError **e
     return TRUE;
 }
 
-gboolean modules_group(Binary *binary, const GArray *modules, char *const *accept, GError **error)
+gboolean modules_group(Binary *binary, const GArray *modules, const HoleRules *rules, GError **error)
 {
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) by_group =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    Sorter sorter = {binary, accept, FALSE, FALSE, by_key, by_group};
+    Sorter sorter = {binary, rules->accept, FALSE, FALSE, by_key, by_group};
     binary->groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free);
     for (guint i = 0; i < modules->len; i++) {
         const Module *module = &g_array_index(modules, Module, i);
         sorter.has_link |= module->linked;
-        sorter.has_inputs |= module->relocatable && module->targets->len > 0;
+        sorter.has_inputs |= module->relocatable && module->bytes > 0;
     }
     for (guint i = 0; i < modules->len; i++)
         if (!sort_module(&sorter, &g_array_index(modules, Module, i), error))
             return FALSE;
 
-    coverage_mark_holes(binary);
+    coverage_mark_holes(binary, rules->conditions);
     for (guint i = 0; i < binary->groups->len; i++) {
         Group *group = binary->groups->pdata[i];
-        if (group->hole && group->targets->len &&
-            !describe_hole(group, g_hash_table_lookup(by_group, group), error))
+        /* PTX tells its toolkit without being unpacked. */
+        if ((group->hole || !group->isa) && group->targets->len &&
+            !sample_group(binary, group, g_hash_table_lookup(by_group, group), error))
             return FALSE;
     }
     return TRUE;

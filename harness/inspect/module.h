@@ -9,11 +9,10 @@ typedef struct {
     guint64 bytes;
     gboolean relocatable, linked;
     const char *member; /* of an archive, or NULL */
-    /* Its largest cubin, else its largest PTX: a smaller one may be a stub for an arch that lacks the
+    /* Of its cubins, or of its PTX if it has none. A small one may be a stub for an arch that lacks the
      * kernels. */
-    Image sample;
-    guint64 largest; /* the most that any of its images unpacks to */
+    Image smallest, largest;
 } Module;
 
 /* Fills in the binary's groups and holes from an array of Module, and raises its `toolkit`. */
-gboolean modules_group(Binary *binary, const GArray *modules, char *const *accept, GError **error);
+gboolean modules_group(Binary *binary, const GArray *modules, const HoleRules *rules, GError **error);

@@ -76,4 +76,6 @@ void promise_clear(Promise *promise)
 {
     g_clear_pointer(&promise->gpus, g_array_unref);
     g_clear_pointer(&promise->exact, g_array_unref);
+    g_strfreev(promise->accept);
+    g_strfreev(promise->exclude);
 }

@@ -139,7 +139,7 @@ static gboolean read_open_file(Walk *walk, const char *path, int fd, gboolean na
         return refuse(path, bytes, error);
     if (format == FORMAT_ZIP)
         return read_zip(walk, path, fd, error);
-    Binary *binary = binary_read(path, bytes, format, walk->options->accept, error);
+    Binary *binary = binary_read(path, bytes, format, &walk->options->holes, error);
     if (binary)
         g_ptr_array_add(walk->binaries, binary);
     return binary != NULL;

@@ -3,10 +3,10 @@
 
 #include "inspect/binary.h"
 
-/* Each list may be NULL. */
 typedef struct {
-    GStrv accept;  /* for `binary_read` */
-    GStrv exclude; /* globs for the path or name of files in folders and wheels that are not to be read */
+    HoleRules holes;
+    GStrv exclude; /* globs for the path or name of files in folders and wheels that are not to be read; may
+                      be NULL */
 } WalkOptions;
 
 /* What a file is, by its first bytes; PTX may need all of them. */

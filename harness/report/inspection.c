@@ -54,11 +54,12 @@ static json_t *gpu_json(const Binary *binary, int gpu, Conditions conditions)
                      oldest ? json_integer(oldest) : json_null(), "reason", reason);
 }
 
-static json_t *hole_json(const Binary *binary, const Group *group, const TargetSet *gpus)
+static json_t *hole_json(const Binary *binary, const Group *group, const TargetSet *gpus,
+                         Conditions conditions)
 {
     json_t *missed = json_array();
     for (guint i = 0; i < gpus->len; i++)
-        if (coverage_misses(binary, group, target_set_at(gpus, i).arch))
+        if (coverage_misses(binary, group, target_set_at(gpus, i).arch, conditions))
             json_array_append_new(missed, json_text(gpu_name(target_set_at(gpus, i).arch)));
     return json_pack("{so si sI so so so ss? sb}", "targets", targets_json(group->targets), "fatbins",
                      group->fatbins, "bytes", (json_int_t)group->bytes, "missing_on", missed, "kernels",
@@ -76,7 +77,8 @@ static json_t *binary_json(const Binary *binary, const Promise *promise)
         json_array_append_new(rows, gpu_json(binary, target_set_at(gpus, i).arch, promise->conditions));
     for (guint i = 0; i < binary->groups->len; i++)
         if (((const Group *)binary->groups->pdata[i])->hole)
-            json_array_append_new(holes, hole_json(binary, binary->groups->pdata[i], gpus));
+            json_array_append_new(holes,
+                                  hole_json(binary, binary->groups->pdata[i], gpus, promise->conditions));
 
     json_t *file = json_pack("{so ss ss? ss? so so so so so}", "path", json_text(binary->path), "kind",
                              binary->kind, "machine", binary->machine, "cuda",

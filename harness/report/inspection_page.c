@@ -214,10 +214,10 @@ static void write_hole(Page *page, const Binary *binary, const Group *group, con
 {
     g_autofree gboolean *marked = g_new(gboolean, gpus->len);
     for (guint i = 0; i < gpus->len; i++)
-        marked[i] = coverage_misses(binary, group, target_set_at(gpus, i).arch);
+        marked[i] = coverage_misses(binary, group, target_set_at(gpus, i).arch, page->promise->conditions);
     g_autofree char *missed = name_gpus(gpus, marked), *targets = arch_list_names(group->targets);
     g_autofree char *members = name_some(group->members, FALSE);
-    g_autofree char *kernels = name_some(group->kernels, group->fatbins > HOLE_SAMPLES);
+    g_autofree char *kernels = name_some(group->kernels, group->fatbins > group->sampled);
     const char *label = group->specific ? "Arch-specific" : "Hole";
 
     g_autoptr(GString) text = g_string_new(group->accepted ? "Accepted" : label);

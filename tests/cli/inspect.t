@@ -75,6 +75,8 @@ is "the a and f forms are told apart" "$(query .images narrow.fatbin)" '{"sm_90a
 is "an f cubin serves its family" "$(loads 12.1 narrow.fatbin) $(loads 10.0 narrow.fatbin)" "cubin 580 no null"
 is "arch-specific code is told by its targets or names, from zstd" \
     "$(query '[.files[0].holes[] | [(.kernels | sort)[0], .arch_specific != null]]' mixed.fatbin)" '[["app::narrow",true],["gemm_sm80",true]]'
+is "without the JIT, PTX alone is a hole too" "$(query '.files[0].holes[0] | [.kernels, .missing_on]' mixed.fatbin --no-jit)" \
+    '[["app::wide"],["8.0","8.6","8.9","9.0","12.0","12.1"]]'
 gate "it still fails the gate" 1 mixed.fatbin --require 7.5+
 gate "until it is accepted" 0 mixed.fatbin --require 7.5+ --accept arch-specific
 
@@ -90,6 +92,10 @@ done
 "$new" -fatbin -rdc=true -gencode arch=compute_80,code=lto_80 named.cu -o lto.fatbin
 is "LTO IR is counted apart" "$(query '[.images, .lto_images]' lto.fatbin)" '[{},{"lto_80":1}]'
 gate "and cannot pass" 1 lto.fatbin --require 8.0
+"$mid" -rdc=true -gencode arch=compute_80,code=lto_80 -c wide.cu -o lto.o
+"$mid" -dlto -arch=sm_80 lto.o -o lto
+gate "until it is linked" 0 lto --require 8.0
+is "and then the driver cannot link it again" "$(loads 9.0 lto)" "no null"
 
 # Bare images, other machines and code out of sight.
 for build in "$old sm_90a" "$mid sm_100a" "$new sm_90a" "$new sm_120f"; do

@@ -7,10 +7,10 @@ int LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
     static const char *const formats[] = {"table", "markdown", "json", "tap"};
     g_auto(Promise) promise = {0};
     g_assert_true(promise_require(&promise, "8.0+", NULL));
-    WalkOptions options = {.accept = size % 3 ? NULL : (char *[]){"works", ACCEPT_SPECIFIC, NULL}};
+    promise.accept = size % 3 ? NULL : g_strsplit("works " ACCEPT_SPECIFIC, " ", -1);
     g_autoptr(GError) error = NULL;
     g_autoptr(Inspection) inspection =
-        inspection_new((char *[]){fuzz_file(data, size), NULL}, &options, &promise, &error);
+        inspection_new((char *[]){fuzz_file(data, size), NULL}, &promise, &error);
     fuzz_check_result(inspection, error);
     if (inspection) {
         FILE *out = fopen("/dev/null", "w");

@@ -48,6 +48,7 @@ static gboolean measure(Context *context, Work work, Attempt *attempt)
     }
     attempt->timing = samples_summarise(&samples);
     attempt->timing.clock_mhz = clocks / samples.count;
+    attempt->timing.includes_host = work.synchronises;
     return TRUE;
 }
 

@@ -78,6 +78,7 @@ Timing timings_combine(Timing *timings, int count)
         squares += pow(timings[i].median_ms - mean, 2);
         whole.samples += timings[i].samples;
         whole.gpu_busy |= timings[i].gpu_busy;
+        whole.includes_host |= timings[i].includes_host;
     }
     whole.noise = count > 1 && whole.median_ms > 0 ? sqrt(squares / (count - 1)) / whole.median_ms : 0;
     return whole;

@@ -16,6 +16,7 @@ TEST(a_timing_spans_three_processes)
     assert_near(timing.items_per_s, 1.5e12 / 1.1);
     assert_near(timing.copy_share, 0.5 / 1.1);
     assert_near(timing.clock_mhz, 2000);
+    g_assert_false(timing.includes_host);
     g_assert_true(timing.processes == 3 && timing.samples >= 9 && timing.wall_ms > 0 && timing.gpu_busy);
     g_assert_cmpint(logged("context"), ==, 4);
     g_assert_cmpint(logged("jit"), ==, 1);
@@ -28,6 +29,7 @@ TEST(work_that_waits_is_timed_unheld)
     Cell **cells = run(rig);
     assert_near(cells[0]->timing.high_ms, 1.005);
     assert_near(cells[1]->timing.high_ms, 1.005);
+    g_assert_true(cells[0]->timing.includes_host && cells[1]->timing.includes_host);
     g_assert_null(cells[0]->warning);
     g_assert_false(cells[0]->timing.gpu_busy);
     assert_has(cells[1]->warning, "does not declare");

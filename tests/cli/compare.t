@@ -85,4 +85,13 @@ refuses "a base that is not one value" 2 "more than one" archproof compare gpus 
 refuses "an axis with one value" 2 "needs two values" archproof compare both --across cub --base bundled
 refuses "an unknown axis" 2 "no axis" archproof compare both --across colour --base red
 refuses "no base" 2 "go together" archproof compare both --across toolkit
+
+while read -r number kernel median low high noise processes host; do
+    timing="\"median_ms\":$median,\"low_ms\":$low,\"high_ms\":$high,\"noise\":$noise,\"processes\":$processes"
+    ran "$kernel" 13.0.88 sm_90 passed "\"timing\":{$timing,\"includes_host\":$host}" >>"cells$number"
+done < <(grep -v '^#' "$ROOT/tests/recorded/h200-gate.txt")
+for number in {0..20}; do results "run$number" <"cells$number"; done
+is "on recorded runs, 7% more work is caught 20 times in 20, and nothing else is" \
+    "$(for number in {1..20}; do archproof compare run0 "run$number" --format tap; done | awk '/^not ok/ { print $5 }' | uniq -c | xargs)" \
+    "20 scale-more.cu"
 finish

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # For tests of `archproof list`. Source this after lib.sh.
-unset NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS LIBRARY_PATH
+unset NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS
 
 # listed FILTER ARGUMENT...: a jq filter over each cell; the distinct answers, sorted, joined by "; ".
 listed() {

@@ -13,7 +13,7 @@ typedef struct {
 /* `only` says which axes to take from an `include` item, where `all` and its like match any target; NULL
  * takes every axis. No toolkit, CUB or compiler has to exist. */
 Filter *filter_new(const Clause *clause, const gboolean *only, Resolver *resolver, GError **error);
-void filter_free(gpointer filter);
+void filter_free(gpointer data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
 /* Every axis but the target and the GPU. */

@@ -150,10 +150,11 @@ static gboolean set_flags(const Resolver *resolver, const Value *choice, Toolcha
     if (!safety_check_flags(toolchain->flag_words, error))
         return value_blame(flags, error);
     toolchain->std = g_strcmp0(std->text, "default") == 0 ? NULL : std->text;
-    if (!toolchain->std || !flags_last(toolchain->flag_words, FLAG_STD))
+    const char *in_flags = flags_last(toolchain->flag_words, FLAG_STD);
+    if (!toolchain->std || !in_flags)
         return TRUE;
-    toolchain->std = NULL;
-    /* An entry's own standard has no place, and gives way. */
+    /* Only an entry's own standard has no place, and it gives way. */
+    toolchain->std = g_intern_string(flag_standard(in_flags));
     return !std->where ||
            error_set(error, STATUS_INPUT, "%s: the flags `%s` name a standard too; keep one of the two",
                      std->where, toolchain->flags);

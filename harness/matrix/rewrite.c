@@ -175,8 +175,19 @@ static void take_flag(Job *job, Flag flag, char *const *words)
     case FLAG_BYPRODUCT:
         return;
     default:
-        keep(job, flag, words);
+        /* Clang names its precompiled header beside the header itself. */
+        if (strcmp(flag.value, "-include-pch") != 0 && !g_str_has_suffix(flag.value, ".pch"))
+            keep(job, flag, words);
     }
+}
+
+/* A source of any name may follow a flag that takes no value. */
+static Flag read_flag(const Entry *entry, char *const *argv)
+{
+    Flag flag = flag_read(argv);
+    g_autofree char *path =
+        flag.role == FLAG_OTHER && flag.length == 2 ? input_path(flag.value, entry->folder) : NULL;
+    return g_strcmp0(path, entry->file) == 0 ? (Flag){FLAG_OTHER, NULL, "", 1} : flag;
 }
 
 Rewrite rewrite_entry(const Rewriter *rewriter, const Entry *entry)
@@ -189,7 +200,7 @@ Rewrite rewrite_entry(const Rewriter *rewriter, const Entry *entry)
         result.host_cxx = compiler_spec(entry->argv[0], entry->folder);
     Flag flag;
     for (char **argv = entry->argv + 1; *argv; argv += flag.length) {
-        flag = flag_read(argv);
+        flag = read_flag(entry, argv);
         char *words[] = {argv[0], flag.length == 2 ? argv[1] : NULL, NULL};
         if (!is_dropped(rewriter, words))
             take_flag(&job, flag, words);

@@ -40,10 +40,12 @@ static const char *in_include_folder(const char *rest)
     return files_is_inside(rest, "/cccl") ? join(CCCL, rest + strlen("/cccl")) : join(INCLUDE, rest);
 }
 
+/* A project may have a stand-in for one header, but hardly for both. */
 static gboolean is_include_folder(const char *folder)
 {
     const char *header = join(folder, LANDMARK);
     return g_file_test(header, G_FILE_TEST_EXISTS) && !g_file_test(header, G_FILE_TEST_IS_SYMLINK) &&
+           g_file_test(join(folder, "/driver_types.h"), G_FILE_TEST_EXISTS) &&
            strcmp(folder, "/usr/include") != 0;
 }
 

@@ -57,4 +57,4 @@ Cell unit_cell(const Unit *unit, guint row, Target target);
 /* The part of the key that a toolchain decides. */
 void toolchain_key(const Toolchain *toolchain, Cell *cell);
 
-void unit_free(gpointer unit);
+void unit_free(gpointer data);

@@ -37,6 +37,10 @@ database ../a.cu "$old -c ../a.cu"
 is "no arch flag is each toolkit's default" "$(listed "$RELEASE + \" \" + .target" -p build --toolkit 12.9,13.0)" \
     "12.9 compute_52; 12.9 sm_52; 13.0 compute_75; 13.0 sm_75"
 
+mkdir shim && touch odd.cuh shim/cuda_runtime_api.h
+database ../odd.cuh "$old -arch=compute_80 -x cu -c -I../shim -G ../odd.cuh"
+is "a source of any name, and a project's own stand-in for a header" "$(flags)" "-I../shim -G"
+
 # Toolkit paths.
 ln -s "$headers" build/linked
 database ../a.cu "$nvcc -arch=compute_80 -Ilinked,../include -isystem=$headers/cccl -I$headers/cccl/cub -Xcompiler=-Wall,-I$headers -c ../a.cu"
@@ -73,6 +77,9 @@ has "C keeps its standard" "$(flags --kernel direct.c --toolkit 13.0)" "-std=c11
 has "nvcc's flags become the host compiler's" "$(flags --kernel forced.cpp)" "gpu.h -Wall -fPIC -DN=1 "
 touch include/gpu.h.gch
 has "a precompiled header is not the first include" "$(flags --kernel forced.cpp)" "-include stddef.h -include ../include/gpu.h"
+has "a standard after -- reaches host entries" "$(flags --kernel through.cpp -- -std=c++20)" -std=gnu++20
+database ../through.cpp "c++ -Xclang -include-pch -Xclang gpu.pch $host -c ../through.cpp"
+lacks "nor is Clang's precompiled header kept" "$(flags)" pch
 database ../plain.cpp "c++ $host -c ../plain.cpp"
 refuses "a project without CUDA" 2 "none is CUDA" archproof list -p build
 

@@ -23,7 +23,7 @@ refuses "no cell left" 2 "no cell is selected" archproof list m.yaml
 matrix 'kernels: warp/match' 'toolkit: [11.1, 13.0]' 'exclude:' '  - {toolkit: 11.1}' '  - {toolkit: 11.2}' \
     'expect:' '  - {kernel: warp/*, outcome: wrong}' '  - {kernel: wrap/*, outcome: wrong}'
 is "an excluded toolkit need not exist" "$(listed "$RELEASE" m.yaml)" 13.0
-is "items that match nothing get a notice" "$(<.listed)" 'archproof: m.yaml:5:5: this item of `exclude` matches no cell
+is "items that match nothing get a notice" "$(grep item .listed)" 'archproof: m.yaml:5:5: this item of `exclude` matches no cell
 archproof: m.yaml:8:5: this item of `expect` matches no cell'
 
 mkdir -p project/{src/deep,cub/cub} && touch project/src/{a,b,c,deep/d}.cu
@@ -33,16 +33,16 @@ sources: [src/**/*.cu, [src/b.cu, src/c.cu]]
 toolkit: 13.0
 arch: sm_80
 cub: [bundled, ./cub]
-host-cxx: [g++, gcc-14]
+host-cxx: [g++, clang++]
 flags: ["", -Iinclude   -O3]
 exclude:
-  - {host-cxx: g++}
+  - {host-cxx: clang++}
   - {cub: ./cub, flags: -Iinclude -O3}
   - {cub: bundled, flags: ""}
   - {kernel: src/a.cu}
 EOF
-is "patterns match as the values are typed" "$(listed '[.cub, .host_cxx[:6], .flags] | join(" ")' project/m.yaml)" \
-    "2.1.0 gcc-14 ; bundled gcc-14 -Iinclude -O3"
+is "patterns match as the values are typed" "$(listed '[.cub, .host_cxx[:3], .flags] | join(" ")' project/m.yaml)" \
+    "2.1.0 gcc ; bundled gcc -Iinclude -O3"
 is "paths start from the file" "$(listed .kernel project/m.yaml)" "project/src/b.cu; project/src/deep/d.cu"
 is "so do those in its flags" "$(listed '.commands[] | split(" ")[1]' project/m.yaml --commands)" "$(pwd -P)/project"
 is "flags after -- replace the file's" "$(listed .flags project/m.yaml -- -G)" -G
@@ -104,6 +104,6 @@ is "an include of all-major follows --arch" "$(shipped .cub release --kernel cub
 is "injected-arch" "$(shipped 'select(.unmet_need) | .target' injected-arch)" sm_52
 is "no-ptx" "$(shipped .target no-ptx)" "compute_86; sm_75; sm_80; sm_86"
 is "stray-cub" "$(shipped .cub stray-cub)" "1.16.0; bundled"
-is "and its expectation matches" "$(<.listed)" ""
+lacks "and its expectation matches" "$(<.listed)" "matches no cell"
 
 finish

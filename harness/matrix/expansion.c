@@ -7,8 +7,7 @@
 #include "matrix/subject.h"
 
 #define CELL_LIMIT 1000000
-/* Before `exclude` has its say. It keeps a huge matrix from being walked only to be refused. */
-#define COMBINATION_LIMIT (4.0 * CELL_LIMIT)
+#define COMBINATION_LIMIT (4 * CELL_LIMIT) /* before `exclude` has its say */
 
 typedef struct {
     const Matrix *matrix;
@@ -171,10 +170,11 @@ static gboolean enter(Expansion *expansion, const Subject *subject, guint clause
     return any_glob_matches(globs, subject) && any_glob_matches(matrix->selected, subject);
 }
 
+/* Keeps a huge matrix from being walked only to be refused. */
 static gboolean check_size(Expansion *expansion, const GPtrArray *subjects, GError **error)
 {
-    double total = 0;
-    for (guint i = 0; i < subjects->len && total <= COMBINATION_LIMIT; i++) {
+    double total = 0, limit = expansion->excludes->len || expansion->includes->len ? COMBINATION_LIMIT : CELL_LIMIT;
+    for (guint i = 0; i < subjects->len && total <= limit; i++) {
         for (guint clause = 0; clause <= expansion->includes->len; clause++) {
             double count = enter(expansion, subjects->pdata[i], clause);
             for (Axis axis = AXIS_TOOLKIT; axis <= AXIS_TARGET; axis++)
@@ -182,7 +182,7 @@ static gboolean check_size(Expansion *expansion, const GPtrArray *subjects, GErr
             total += count;
         }
     }
-    return total <= COMBINATION_LIMIT || too_many(error);
+    return total <= limit || too_many(error);
 }
 
 static gboolean walk(Expansion *expansion, const GPtrArray *subjects, GError **error)

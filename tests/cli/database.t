@@ -16,7 +16,7 @@ database() {
         --args -- "$@" >build/compile_commands.json
 }
 # The first cell's command between the host compiler and the target or source.
-flags() { listed '.commands[0] | sub("^.* (-ccbin [^ ]*|-x c[+]*) ?"; "") | sub(" ?(-gencode|-c) .*"; "")' -p build --commands "$@"; }
+flags() { listed '.commands[0] | sub("^.* (-ccbin [^ ]*|-x c[+]*) "; "") | sub(" ?(-gencode|-c) .*"; "")' -p build --commands "$@"; }
 
 printf '\xEF\xBB\xBF-I../include "-DQ=a b"\r\n@inner.rsp\r\n' >build/outer.rsp
 echo -gencode arch=compute_80,code=sm_80 >build/inner.rsp

@@ -173,7 +173,8 @@ static gboolean enter(Expansion *expansion, const Subject *subject, guint clause
 /* Keeps a huge matrix from being walked only to be refused. */
 static gboolean check_size(Expansion *expansion, const GPtrArray *subjects, GError **error)
 {
-    double total = 0, limit = expansion->excludes->len || expansion->includes->len ? COMBINATION_LIMIT : CELL_LIMIT;
+    double total = 0,
+           limit = expansion->excludes->len || expansion->includes->len ? COMBINATION_LIMIT : CELL_LIMIT;
     for (guint i = 0; i < subjects->len && total <= limit; i++) {
         for (guint clause = 0; clause <= expansion->includes->len; clause++) {
             double count = enter(expansion, subjects->pdata[i], clause);

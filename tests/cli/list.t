@@ -75,7 +75,7 @@ has "aloud" "$(<.listed)" "falls back to sm_75"
 # Flags.
 is "flags are recorded" "$(listed .flags "${cell[@]}" -- -O3 -t4 '-DA=b c' --threads 2 -std=c++20)" "-O3 '-DA=b c' -std=c++20"
 is "another tool's flags are its own" "$(listed .flags "${cell[@]}" -- -Xptxas -v -maxrregcount 32)" "-Xptxas -v -maxrregcount 32"
-for flag in -arch=sm_80 '-gencode arch=compute_80,code=sm_80' '-o x' -c -dc -ccbin=g++ -E -MD --keep --dryrun other.cu; do
+for flag in -arch=sm_80 '-gencode arch=compute_80,code=sm_80' '-o x' -c -dc -ccbin=g++ -E -MD --keep --dryrun --fdevice-syntax-only other.cu; do
     # shellcheck disable=SC2086
     refuses "the flag $flag" 2 "\`${flag%% *}\` cannot be passed" archproof list "${cell[@]}" -- $flag
 done

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2034 # The benchmarks read the variables.
 # Shared by the build benchmarks: a scratch folder, a stopwatch and a table.
 set -eu
 shopt -s inherit_errexit

@@ -9,10 +9,16 @@ SCRATCH=$(mktemp -d)
 trap 'chmod -R u+w "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH" || exit 1
 
-export PATH="$BUILD:$PATH" XDG_CACHE_HOME="$SCRATCH/.cache" LC_ALL=C.UTF-8
+export XDG_CACHE_HOME="$SCRATCH/.cache" LC_ALL=C.UTF-8
 export G_SLICE=always-malloc ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
 # The tests must give the same answers on a machine with a GPU.
 export CUDA_VISIBLE_DEVICES=
+
+# shellcheck source=tests/toolkits.sh
+. "$ROOT/tests/toolkits.sh"
+# Whatever else the machine has, the default toolkit is 13.0.
+PATH=$BUILD:$(dirname "$(nvcc_of 13.0)"):$PATH
+unset LIBRARY_PATH
 
 test_count=0
 status=0 out='' err=''

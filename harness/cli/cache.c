@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-
 #include "build/cache.h"
 #include "build/workspace.h"
 #include "cli/run_options.h"

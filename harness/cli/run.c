@@ -1,7 +1,6 @@
 /* `archproof run` and `archproof build`: the main job, with and without the GPUs. */
 #include <string.h>
 
-
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cli/request.h"

@@ -2,8 +2,6 @@
 # The nvcc and CMake dialects and NVIDIA's facts, held against real nvcc and real CMake.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 # shellcheck source=tests/planned.sh
 . "$ROOT/tests/planned.sh"
 

@@ -2,8 +2,6 @@
 # The four stories of docs/recipes.md, end to end, with the CMake module and the Make fragment.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 # shellcheck source=tests/standin.sh
 . "$ROOT/tests/standin.sh"
 # shellcheck source=tests/planned.sh

@@ -2,7 +2,6 @@
 # What the cache answers, and every way in which its answer must lapse.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 . "$ROOT/tests/compiler.sh"
 
 mkdir -p src first second

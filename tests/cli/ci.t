@@ -1,7 +1,6 @@
 #!/bin/bash
 # The CI scripts with real builds, as the action and the template call them.
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 export GITHUB_STEP_SUMMARY=$SCRATCH/summary
 step() { COMMAND=$1 ARGUMENTS=$2 "$ROOT/scripts/ci/github-step"; }
 

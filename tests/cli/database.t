@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016
 # How the entries of a compile database are read and rewritten. Nothing is compiled here.
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 . "$ROOT/tests/listing.sh"
 
 nvcc=$(nvcc_of 13.0) old=$(nvcc_of 12.9)

@@ -10,6 +10,7 @@ for page in "$ROOT"/README.md "$ROOT"/docs/*.md "$ROOT"/results/README.md; do
     done)
     is "$name has no broken link" "$broken" ""
 
+    # shellcheck disable=SC2016 # They are Markdown fences.
     commands=$(sed -n '/^```sh$/,/^```$/{/^```/!p}' "$page")
     [[ $commands ]] || continue
     mkdir -p "$name.d"

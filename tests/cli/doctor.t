@@ -1,7 +1,6 @@
 #!/bin/bash
 # What doctor finds, and the conflicts that it names.
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 . "$ROOT/tests/standin.sh"
 
 nvcc=$(nvcc_of 12.9)

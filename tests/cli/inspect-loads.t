@@ -2,8 +2,6 @@
 # inspect's predictions, against what an H100 with driver 580 did with each toolkit's builds.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 
 echo '__global__ void store(int *p) { *p = 1; }' >k.cu
 declare -A nvccs

@@ -2,8 +2,6 @@
 # inspect on each kind of input, its holes, its gate and its formats.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 old=$(nvcc_of 12.0) mid=$(nvcc_of 12.9) new=$(nvcc_of 13.0)
 
 # query FILTER ARGUMENT...; loads GPU ARGUMENT...; gate NAME STATUS ARGUMENT...

@@ -2,8 +2,6 @@
 # The kernel header's guards, and the shape of the corpus.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 
 nvcc=$(nvcc_of 12.0)
 run "$nvcc" -std=c++14 -arch=compute_50 -cudart shared -Werror all-warnings -Xcompiler -Wall,-Wextra,-Werror \

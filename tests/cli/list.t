@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016
 # Which cells options and .cu files select, and how `list` shows them.
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 . "$ROOT/tests/standin.sh"
 . "$ROOT/tests/listing.sh"
 

@@ -2,7 +2,6 @@
 # shellcheck disable=SC2016
 # Matrix files: what they select, and what is said of bad ones.
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 . "$ROOT/tests/listing.sh"
 
 matrix() { printf '%s\n' "$@" >m.yaml; }

@@ -1,7 +1,6 @@
 #!/bin/bash
 # -p on the databases that CMake, Meson and Bear really write, made with 13.0 and rebuilt with 12.9.
 . "$(dirname "$0")/../lib.sh"
-. "$ROOT/tests/toolkits.sh"
 . "$ROOT/tests/listing.sh"
 
 nvcc=$(realpath "$(nvcc_of 13.0)")

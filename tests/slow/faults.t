@@ -9,8 +9,6 @@ faults=$ROOT/tests/faults
 mapfile -t files < <(files_of "$faults")
 check_rows "$faults" "${files[@]}"
 
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 include=$(dirname "$(realpath "$(nvcc_of 13.0)")")/../targets/$(uname -m)-linux/include
 cp "$faults"/*.cpp .
 jq -n --arg folder "$include" '$ARGS.positional | map({directory: env.PWD, file: .,

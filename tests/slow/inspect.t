@@ -2,8 +2,6 @@
 # inspect's image counts, against cuobjdump's, on the toolkit's own libraries.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=tests/toolkits.sh
-. "$ROOT/tests/toolkits.sh"
 prefix=$(dirname "$(dirname "$(nvcc_of 13.0)")")
 
 library() { find -L "$prefix"/lib* -maxdepth 1 -name "lib$1.so.*" -print -quit; }

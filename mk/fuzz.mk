@@ -6,8 +6,8 @@ FUZZ_CC ?= clang
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_MUTATORS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/%-mutator)
 FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_INPUTS := $(BUILD)/tests/fuzz/driver/intern.o $(BUILD)/libarchproof.a
-FUZZ_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--wrap=g_intern_string $(PACKAGE_LIBS) $(SYSTEM_LIBS)
+FUZZ_INPUTS := $(BUILD)/libarchproof.a
+FUZZ_LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PACKAGE_LIBS) $(SYSTEM_LIBS)
 
 .PHONY: $(FUZZ_NAMES:%=fuzz-%)
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%:

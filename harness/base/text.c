@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+const char *text_intern(const char *text)
+{
+    static GStringChunk *texts;
+    if (!texts)
+        texts = g_string_chunk_new(1 << 16);
+    return text ? g_string_chunk_insert_const(texts, text) : NULL;
+}
+
 static guint64 next_number(const char **text)
 {
     char *end;

@@ -3,6 +3,10 @@
 
 #include <glib.h>
 
+/* The one lasting copy of a string, so that equal strings are equal pointers; NULL for NULL. GLib's own table
+ * of them leaks a copy of itself each time it grows, which is quadratic. */
+const char *text_intern(const char *text);
+
 /* Orders dotted versions by number, so that 12.10 follows 12.9. A missing part counts as 0. */
 int version_compare(const char *a, const char *b);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const char *const link_names[] = {
     [LINK_NONE] = "none", [LINK_DEVICE] = "device", [LINK_KERNEL] = "kernel", [LINK_PROGRAM] = "program"};
 
@@ -26,6 +28,6 @@ gboolean built_from_json(const json_t *record, const char *binaries, Built *buil
     for (gsize kind = 0; kind < G_N_ELEMENTS(link_names); kind++)
         built->link = strcmp(link, link_names[kind]) == 0 ? (LinkKind)kind : built->link;
     g_autofree char *path = name ? g_build_filename(binaries, name, NULL) : NULL;
-    built->binary = g_intern_string(path);
+    built->binary = text_intern(path);
     return TRUE;
 }

@@ -31,7 +31,7 @@ const char *evidence_diagnostic(const Job *job, const char *output)
         g_string_append(text, "[output cut; the cell's command shows the rest]");
     drop_job_folders(text, job->folder);
     g_autofree char *shown = text_without_home(g_strchomp(text->str));
-    return cell_text(shown);
+    return text_intern(shown);
 }
 
 static void add_call(GString *line, GPtrArray *argv)
@@ -75,5 +75,5 @@ const char *evidence_command(const Unit *unit, const Built *built)
                                                  built->whole ? &target : NULL, "/tmp/archproof.out");
         add_call(line, argv);
     }
-    return cell_text(line->str);
+    return text_intern(line->str);
 }

@@ -54,7 +54,7 @@ void inputs_free(Inputs *inputs)
 static const char *read_version(const char *path)
 {
     g_autofree char *version = cub_read_version(path);
-    return g_intern_string(version);
+    return text_intern(version);
 }
 
 static void note_versions(Inputs *inputs, const char *path)
@@ -68,7 +68,7 @@ static void note_versions(Inputs *inputs, const char *path)
     g_autofree char *shown = text_without_home(folder);
     Toolchain bundled = {.toolkit = inputs->unit->toolchain->toolkit};
     inputs->cub_version = read_version(path);
-    inputs->cub_path = foreign_is_own(&bundled, path) ? NULL : g_intern_string(shown);
+    inputs->cub_path = foreign_is_own(&bundled, path) ? NULL : text_intern(shown);
 }
 
 static gboolean is_system_header(const HostCxx *host_cxx, const char *path)

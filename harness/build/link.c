@@ -31,13 +31,13 @@ static void warn(Built *built, const char *warning)
 {
     const char *before = built->cell.warning;
     g_autofree char *all = warning && before ? g_strconcat(before, "\n", warning, NULL) : g_strdup(warning);
-    built->cell.warning = all ? cell_text(all) : before;
+    built->cell.warning = all ? text_intern(all) : before;
 }
 
 static void fail(Built *built, Outcome outcome, const char *stage, const char *diagnostic)
 {
     built->cell.outcome = outcome;
-    built->cell.stage = g_intern_string(stage);
+    built->cell.stage = text_intern(stage);
     built->cell.diagnostic = diagnostic;
     built->cell.build = (BuildFigures){0};
 }
@@ -95,7 +95,7 @@ static const char *keep_binary(Link *link)
     if (rename(path, kept) != 0)
         pool_fail(link->job->shop->pool, g_error_new(ARCHPROOF_ERROR, STATUS_ENVIRONMENT,
                                                      "cannot make %s: %s", kept, g_strerror(errno)));
-    return g_intern_string(kept);
+    return text_intern(kept);
 }
 
 static Link *link_new(Job *job, LinkKind kind, gboolean device, Target target)

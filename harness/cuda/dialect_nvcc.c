@@ -161,7 +161,7 @@ static gboolean read_lone_arch(ArchList *list, const char *value, const char *fl
 static const char *flag_text(char *const *argv, Flag flag)
 {
     g_autofree char *text = g_strjoin(" ", argv[0], flag.length == 2 ? argv[1] : NULL, NULL);
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 /* In `-Xptxas -arch=sm_80`, the flag is not nvcc's. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
+
 const ArchFacts facts_archs[] = {
 #define ARCH(...) {__VA_ARGS__},
 #include "cuda/facts.def"
@@ -37,7 +39,7 @@ static const char *dotted(int major, int minor)
 {
     char name[24];
     g_snprintf(name, sizeof name, "%d.%d", major, minor);
-    return g_intern_string(name);
+    return text_intern(name);
 }
 
 const char *facts_cuda_name(int cuda)

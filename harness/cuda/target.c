@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 gboolean target_parse(const char *name, Target *target)
 {
     *target = TARGET_HOST;
@@ -26,7 +28,7 @@ const char *target_name(Target target)
     if (target.arch)
         g_snprintf(name, sizeof name, "%s_%d%.1s", target.ptx ? "compute" : "sm", target.arch,
                    &target.suffix);
-    return g_intern_string(name);
+    return text_intern(name);
 }
 
 Target target_as_cubin(Target target)

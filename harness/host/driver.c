@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "host/driver_api.h"
 
 /* Without persistence mode, cuInit takes seconds for each GPU. */
@@ -128,7 +129,7 @@ static json_t *ask_child(GError **error)
 
 static void add_device(GArray *gpus, const json_t *device)
 {
-    Gpu gpu = {g_intern_string(json_get_text(device, "name")), g_intern_string(json_get_text(device, "uuid")),
+    Gpu gpu = {text_intern(json_get_text(device, "name")), text_intern(json_get_text(device, "uuid")),
                (int)json_integer_value(json_object_get(device, "arch")), 1};
     for (guint i = 0; i < gpus->len; i++) {
         if (g_array_index(gpus, Gpu, i).name == gpu.name) {
@@ -147,7 +148,7 @@ static const char *explain_absence(const char *stub)
         text = g_strdup_printf("no CUDA driver: %s is a stub, which is only for linking", stub);
     else if (visible)
         text = g_strdup_printf("no GPU is visible with CUDA_VISIBLE_DEVICES='%s'", visible);
-    return text ? g_intern_string(text) : "the CUDA driver found no GPU";
+    return text ? text_intern(text) : "the CUDA driver found no GPU";
 }
 
 /* RTLD_NOLOAD searches for the file and runs none of it. Only a failed search leaves an error. */
@@ -169,7 +170,7 @@ Driver *driver_query(GError **error)
     if (!answer)
         return NULL;
     driver->cuda = (int)json_integer_value(json_object_get(answer, "cuda"));
-    driver->release = g_intern_string(json_get_text(answer, "release"));
+    driver->release = text_intern(json_get_text(answer, "release"));
     const json_t *devices = json_object_get(answer, "devices");
     for (gsize i = 0; i < json_array_size(devices); i++)
         add_device(driver->gpus, json_array_get(devices, i));

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 
 DriverApi cu;
 
@@ -43,7 +44,7 @@ const char *driver_api_describe(CuResult result)
     cu.error_text(result, &text);
     g_autofree char *description = name && text ? g_strdup_printf("%s (%d): %s", name, result, text)
                                                 : g_strdup_printf("CUDA error %d", result);
-    return g_intern_string(description);
+    return text_intern(description);
 }
 
 gboolean driver_api_check(CuResult result, const char *action, GError **error)

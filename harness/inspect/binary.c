@@ -45,7 +45,7 @@ static Tally *tally_of(GArray *tallies, const Image *image)
         const char *name = target_name(image->target);
         g_autofree char *lto = g_strconcat("lto", strchr(name, '_'), NULL);
         Tally tally = {
-            image->kind == IMAGE_LTO ? g_intern_string(lto) : name, image->kind, image->target, 0, 0, 0};
+            image->kind == IMAGE_LTO ? text_intern(lto) : name, image->kind, image->target, 0, 0, 0};
         g_array_insert_val(tallies, i, tally);
     }
     return &g_array_index(tallies, Tally, i);

@@ -146,7 +146,7 @@ static gboolean add_default(ArchList *list, int cuda, const char *why, GError **
     g_autofree char *source = g_strdup_printf("the default of nvcc %s (%s)", facts_cuda_name(cuda), why);
     for (guint8 ptx = 0; ptx <= 1; ptx++) {
         Target target = {(guint16)facts->default_arch, 0, ptx};
-        ArchOrigin origin = {target, target_as_ptx(target), g_intern_string(source)};
+        ArchOrigin origin = {target, target_as_ptx(target), text_intern(source)};
         target_set_add(list->targets, target);
         g_array_append_val(list->origins, origin);
     }

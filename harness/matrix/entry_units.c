@@ -106,8 +106,8 @@ static GPtrArray *flag_texts(const Unit *unit, const char *root)
         g_autoptr(GString) text = g_string_new(words);
         if (strcmp(root, "/") != 0)
             g_string_replace(text, root, ".", 0);
-        if (!g_ptr_array_find(texts, g_intern_string(text->str), NULL))
-            g_ptr_array_add(texts, (char *)g_intern_string(text->str));
+        if (!g_ptr_array_find(texts, text_intern(text->str), NULL))
+            g_ptr_array_add(texts, (char *)text_intern(text->str));
     }
     return texts;
 }
@@ -138,10 +138,10 @@ static void name_variants(GPtrArray *set, const char *root)
         for (guint j = 0; j < texts->len; j++)
             if (GPOINTER_TO_UINT(g_hash_table_lookup(holders, texts->pdata[j])) < set->len)
                 g_string_append_printf(label, " %s", (const char *)texts->pdata[j]);
-        guint number = count_up(labels, g_intern_string(label->str));
+        guint number = count_up(labels, text_intern(label->str));
         if (number > 1)
             g_string_append_printf(label, " (%u)", number);
-        source_of(set->pdata[i])->variant = g_intern_string(g_strchug(label->str));
+        source_of(set->pdata[i])->variant = text_intern(g_strchug(label->str));
     }
 }
 

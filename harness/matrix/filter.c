@@ -58,7 +58,7 @@ static gboolean add_target_pattern(GPtrArray *patterns, const Values *values, Re
         if (!add_targets(targets, values_at(values, i)->text, resolver, error))
             return value_blame(values_at(values, i), error);
     g_autofree char *names = arch_list_names(targets);
-    g_ptr_array_add(patterns, (char *)g_intern_string(names));
+    g_ptr_array_add(patterns, (char *)text_intern(names));
     return TRUE;
 }
 

@@ -85,7 +85,7 @@ static void add_name(GPtrArray *names, const char *line)
     if (*line != '<' && *line != '"')
         return;
     g_autofree char *name = g_strndup(line, 1 + strcspn(line + 1, ">\"\n"));
-    g_ptr_array_add(names, (char *)g_intern_string(name));
+    g_ptr_array_add(names, (char *)text_intern(name));
 }
 
 static File *read_file(Includes *includes, const char *path)
@@ -140,7 +140,7 @@ static Search *search_for(Includes *includes, const Source *source, char *const 
 static const char *find_in(const char *folder, const char *name)
 {
     g_autofree char *path = input_path(name, folder);
-    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_intern_string(path) : NULL;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? text_intern(path) : NULL;
 }
 
 static const char *find_header(Search *search, const char *name, const char *beside)
@@ -175,7 +175,7 @@ static gboolean file_reaches(Walk *walk, const char *path, guint depth);
 static gboolean names_reach(Walk *walk, const GPtrArray *names, const char *beside, guint depth)
 {
     for (guint i = 0; i < names->len; i++) {
-        const char *name = g_intern_string(names->pdata[i]), *path = find_header(walk->search, name, beside);
+        const char *name = text_intern(names->pdata[i]), *path = find_header(walk->search, name, beside);
         if (is_toolkit_header(walk->includes, name + 1, path) ||
             (path && file_reaches(walk, path, depth + 1)))
             return TRUE;
@@ -238,7 +238,7 @@ static void hash_tree(Walk *walk, const char *path, guint depth)
 static void hash_names(Walk *walk, const GPtrArray *names, const char *beside, guint depth)
 {
     for (guint i = 0; i < names->len; i++) {
-        const char *path = find_header(walk->search, g_intern_string(names->pdata[i]), beside);
+        const char *path = find_header(walk->search, text_intern(names->pdata[i]), beside);
         if (path && is_own(walk, path))
             hash_tree(walk, path, depth + 1);
     }

@@ -15,7 +15,7 @@ Values *values_new(void)
 
 void values_add(Values *values, const char *text, const char *where)
 {
-    Value value = {g_intern_string(text), g_intern_string(where)};
+    Value value = {text_intern(text), text_intern(where)};
     g_array_append_val(values, value);
 }
 
@@ -190,7 +190,7 @@ static gboolean read_inputs(Matrix *matrix, const Request *request, GPtrArray *f
 Matrix *matrix_new(const Request *request, GError **error)
 {
     g_autofree char *current = files_resolve(".");
-    const char *here = g_intern_string(current);
+    const char *here = text_intern(current);
     g_autoptr(Matrix) matrix = g_new(Matrix, 1);
     *matrix = (Matrix){
         .folder = here,

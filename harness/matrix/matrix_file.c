@@ -34,7 +34,7 @@ static const char *where(const Reader *reader, const yaml_node_t *node)
 {
     g_autofree char *text =
         g_strdup_printf("%s:%zu:%zu", reader->path, node->start_mark.line + 1, node->start_mark.column + 1);
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 static gboolean is_null(const yaml_node_t *node)
@@ -65,7 +65,7 @@ static gboolean read_value(Reader *reader, const char *name, const yaml_node_t *
     g_autofree char *text = g_strdup((const char *)node->data.scalar.value);
     if (strlen(text) != node->data.scalar.length)
         return error_set(error, STATUS_INPUT, "%s: `%s` holds a NUL character", value->where, name);
-    value->text = g_intern_string(g_strstrip(text));
+    value->text = text_intern(g_strstrip(text));
     return take(reader, node, node->data.scalar.length + 1, error);
 }
 
@@ -254,7 +254,7 @@ gboolean matrix_read_file(Matrix *matrix, const char *path, GError **error)
     /* A pipe, such as /dev/stdin, has no folder of its own. */
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_str_has_prefix(path, "/dev/")) {
         g_autofree char *folder = g_path_get_dirname(path), *resolved = files_resolve(folder);
-        matrix->folder = matrix->flags_folder = g_intern_string(resolved);
+        matrix->folder = matrix->flags_folder = text_intern(resolved);
     }
     Reader reader = {path, &document, matrix, 0};
     return read_mapping(&reader, root, IN_MATRIX, matrix->base, error);

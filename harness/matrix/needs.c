@@ -89,7 +89,7 @@ static gboolean parse_condition(const char *typed, Condition *condition, GError 
         if (!g_str_has_prefix(text->str, test->start))
             continue;
         g_autofree char *whole = g_strdup_printf("^(%s)$", test->operand);
-        *condition = (Condition){test, g_intern_string(text->str + strlen(test->start))};
+        *condition = (Condition){test, text_intern(text->str + strlen(test->start))};
         if (g_regex_match_simple(whole, condition->operand, G_REGEX_RAW, 0))
             return TRUE;
     }
@@ -110,7 +110,7 @@ static void line_free(gpointer data)
 static gboolean read_needs(Needs *needs, const char *text, GError **error)
 {
     Line *line = g_new(Line, 1);
-    *line = (Line){g_intern_string(text), g_array_new(FALSE, FALSE, sizeof(Condition))};
+    *line = (Line){text_intern(text), g_array_new(FALSE, FALSE, sizeof(Condition))};
     g_ptr_array_add(needs->lines, line);
     g_auto(GStrv) parts = g_strsplit(*text ? text : " ", " or ", -1);
     for (char **part = parts; *part; part++) {

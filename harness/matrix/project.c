@@ -34,7 +34,7 @@ static const char *build_target_of(const Entry *entry)
         if (g_str_has_prefix(*word, "-DCMAKE_INTDIR="))
             configuration = *word;
     g_autofree char *target = g_strdup_printf("%.*s %s", (int)(end - output), output, configuration);
-    return g_intern_string(target);
+    return text_intern(target);
 }
 
 static const char *arch_problem(Project *project, const char *archs)
@@ -44,7 +44,7 @@ static const char *arch_problem(Project *project, const char *archs)
         return problem;
     g_autoptr(GError) failure = NULL;
     g_autoptr(ArchList) list = arch_list_parse(archs, "nvcc", &failure);
-    problem = list ? NULL : (char *)g_intern_string(failure->message);
+    problem = list ? NULL : (char *)text_intern(failure->message);
     g_hash_table_insert(project->arch_problems, (char *)archs, problem);
     return problem;
 }
@@ -60,7 +60,7 @@ static const char *file_problem(const Entry *entry)
                   entry->file);
     else if (entry->kind == ENTRY_CUDA)
         safety_check_path(entry->file, PATH_SOURCE, &failure);
-    return failure ? g_intern_string(failure->message) : NULL;
+    return failure ? text_intern(failure->message) : NULL;
 }
 
 /* Of a host entry that cannot be read in full, only its flags can tell. */
@@ -76,9 +76,9 @@ static void add_entry(Project *project, const Entry *entry)
 {
     g_auto(Rewrite) rewrite = rewrite_entry(&project->rewriter, entry);
     g_autofree char *name = input_name(entry->file, project->root);
-    Source source = {.name = g_intern_string(name),
-                     .path = g_intern_string(entry->file),
-                     .folder = g_intern_string(entry->folder),
+    Source source = {.name = text_intern(name),
+                     .path = text_intern(entry->file),
+                     .folder = text_intern(entry->folder),
                      .flags = words_strv(rewrite.flags),
                      .problem = file_problem(entry),
                      .gnu = rewrite.gnu};
@@ -99,9 +99,9 @@ static void add_entry(Project *project, const Entry *entry)
         (Value){rewrite.nvcc ? rewrite.nvcc : project->rewriter.nvcc, project->nvcc_place};
     subject->own[AXIS_HOST_CXX] = (Value){rewrite.host_cxx, project->cxx_place};
     subject->own[AXIS_STD].text = rewrite.std;
-    subject->own[AXIS_TARGET].text = g_intern_string(host         ? TARGETS_HOST
-                                                     : unreadable ? TARGETS_OF_NVCC
-                                                                  : rewrite.archs);
+    subject->own[AXIS_TARGET].text = text_intern(host         ? TARGETS_HOST
+                                                 : unreadable ? TARGETS_OF_NVCC
+                                                              : rewrite.archs);
     subject->own[AXIS_TARGET].where = source.name;
 
     subject->build_target = flags_are_relocatable(source.flags) ? build_target_of(entry) : NULL;
@@ -110,7 +110,7 @@ static void add_entry(Project *project, const Entry *entry)
 static const char *place_of(const char *database, const char *part, const char *option)
 {
     g_autofree char *place = g_strdup_printf("the %s of %s (%s replaces it)", part, database, option);
-    return g_intern_string(place);
+    return text_intern(place);
 }
 
 static gboolean add_database(Project *project, const Value *database, GError **error)

@@ -115,7 +115,7 @@ static GPtrArray *all_flags(const Resolver *resolver, const char *text, GError *
 static const char *flags_key(GPtrArray *words)
 {
     g_autofree char *text = text_command(words_strv(words));
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 /* Entries compile in folders of their own, so the paths in a toolchain's flags cannot stay relative. */
@@ -154,7 +154,7 @@ static gboolean set_flags(const Resolver *resolver, const Value *choice, Toolcha
     if (!toolchain->std || !in_flags)
         return TRUE;
     /* Only an entry's own standard has no place, and it gives way. */
-    toolchain->std = g_intern_string(flag_standard(in_flags));
+    toolchain->std = text_intern(flag_standard(in_flags));
     return !std->where ||
            error_set(error, STATUS_INPUT, "%s: the flags `%s` name a standard too; keep one of the two",
                      std->where, toolchain->flags);
@@ -188,7 +188,7 @@ static Toolchain *make_toolchain(Resolver *resolver, const Value *choice, GError
     Cell cell = {0};
     toolchain_key(toolchain, &cell);
     g_autofree char *key = toolchain_id(cell.key);
-    toolchain->id = g_intern_string(key);
+    toolchain->id = text_intern(key);
     g_autofree char *id = g_strdup_printf("%s%p%p%p", key, (void *)toolchain->toolkit,
                                           (void *)toolchain->host_cxx, (void *)toolchain->cub);
     Toolchain *known = g_hash_table_lookup(resolver->by_parts, id);
@@ -228,7 +228,7 @@ const char *resolver_key_text(Resolver *resolver, Axis axis, const char *text)
         g_autoptr(GPtrArray) words = all_flags(resolver, text, NULL);
         found = words ? flags_key(words) : NULL;
     }
-    return g_intern_string(found ? found : text);
+    return text_intern(found ? found : text);
 }
 
 static gboolean any_toolkit_accepts(Host *host, Target target)

@@ -18,7 +18,7 @@ typedef struct {
 
 static const char *take_interned(char *text)
 {
-    const char *interned = g_intern_string(text);
+    const char *interned = text_intern(text);
     g_free(text);
     return interned;
 }
@@ -34,16 +34,16 @@ const char *rewrite_nvcc(const Entry *entry)
 static const char *compiler_spec(const char *name, const char *folder)
 {
     if (!strchr(name, '/'))
-        return g_intern_string(name);
+        return text_intern(name);
     g_autofree char *path = input_path(name, folder);
     return g_file_test(path, G_FILE_TEST_IS_DIR) ? take_interned(g_build_filename(path, "g++", NULL))
-                                                 : g_intern_string(path);
+                                                 : text_intern(path);
 }
 
 static void set_problem(Job *job, const char *problem)
 {
     if (!job->result->problem)
-        job->result->problem = g_intern_string(problem);
+        job->result->problem = text_intern(problem);
 }
 
 static const char *general_path(Job *job, const char *path)
@@ -154,7 +154,7 @@ static void take_flag(Job *job, Flag flag, char *const *words)
         result->host_cxx = compiler_spec(flag.value, job->entry->folder);
         return;
     case FLAG_STD:
-        result->std = g_intern_string(flag_standard(flag.value));
+        result->std = text_intern(flag_standard(flag.value));
         result->gnu = g_str_has_prefix(flag.value, "gnu++");
         if (!result->std || !strstr(flag.value, "++")) { /* a standard of C */
             result->std = NULL;
@@ -194,7 +194,7 @@ Rewrite rewrite_entry(const Rewriter *rewriter, const Entry *entry)
 {
     g_autoptr(GString) archs = g_string_new(NULL);
     Rewrite result = {
-        .flags = words_new(), .nvcc = rewrite_nvcc(entry), .problem = g_intern_string(entry->problem)};
+        .flags = words_new(), .nvcc = rewrite_nvcc(entry), .problem = text_intern(entry->problem)};
     Job job = {rewriter, entry, &result, archs, entry_uses_nvcc(entry)};
     if (entry->kind == ENTRY_HOST && !job.by_nvcc)
         result.host_cxx = compiler_spec(entry->argv[0], entry->folder);
@@ -207,7 +207,7 @@ Rewrite rewrite_entry(const Rewriter *rewriter, const Entry *entry)
     }
     if (entry->kind == ENTRY_CUDA && strstr(archs->str, "lto_"))
         words_add(result.flags, "-dlto", NULL);
-    result.archs = g_intern_string(archs->str);
+    result.archs = text_intern(archs->str);
     return result;
 }
 

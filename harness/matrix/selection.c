@@ -32,7 +32,7 @@ static void spell_out_toolkits(Clause *clause, Host *host)
         const GPtrArray *toolkits = host_toolkits(host);
 
         for (guint j = 0; j < toolkits->len; j++) {
-            all.text = g_intern_string(((const Toolkit *)toolkits->pdata[j])->version);
+            all.text = text_intern(((const Toolkit *)toolkits->pdata[j])->version);
             if (j == 0)
                 *values_at(values, i) = all;
             else
@@ -72,7 +72,7 @@ static void rebase_globs(Values *globs, const GPtrArray *subjects, const char *f
             continue;
         g_autofree char *path = input_path(glob->text, folder), *name = input_name(path, root);
         if (names_a_subject(name, subjects, FALSE))
-            glob->text = g_intern_string(name);
+            glob->text = text_intern(name);
     }
 }
 

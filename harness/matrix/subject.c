@@ -27,7 +27,7 @@ GPtrArray *subjects_new(void)
 Subject *subjects_add(GPtrArray *subjects, UnitKind kind, const char *name)
 {
     Subject *subject = g_new(Subject, 1);
-    *subject = (Subject){.kind = kind, .name = g_intern_string(name), .sources = sources_new(), .weight = 1};
+    *subject = (Subject){.kind = kind, .name = text_intern(name), .sources = sources_new(), .weight = 1};
     g_ptr_array_add(subjects, subject);
     return subject;
 }
@@ -49,7 +49,7 @@ Source *sources_add(GPtrArray *sources, const Source *model, char *const *flags)
     Source *source = g_memdup2(model, sizeof *model);
     source->flags = g_new0(char *, g_strv_length((char **)flags) + 1);
     for (guint i = 0; flags[i]; i++)
-        source->flags[i] = (char *)g_intern_string(flags[i]);
+        source->flags[i] = (char *)text_intern(flags[i]);
     g_ptr_array_add(sources, source);
     return source;
 }
@@ -67,7 +67,7 @@ static gboolean add_source(Subject *subject, const char *path, const char *name,
     g_autoptr(Needs) needs = needs_parse(declares ? text->str : "", name, folder, error);
     if (!needs)
         return FALSE;
-    Source source = {.name = g_intern_string(name), .path = g_intern_string(path), .folder = folder};
+    Source source = {.name = text_intern(name), .path = text_intern(path), .folder = folder};
     sources_add(subject->sources, &source, words_strv(needs->flags));
     if (strstr(text->str, "<cub/") || strstr(text->str, "<thrust/"))
         subject->weight = CCCL_WEIGHT;
@@ -114,7 +114,7 @@ static gboolean gather_file(Gathering *gathering, const char *path, Subject **su
                             GError **error)
 {
     g_autofree char *relative = input_name(path, gathering->root);
-    const char *name = g_intern_string(relative);
+    const char *name = text_intern(relative);
     if (!input_is_cuda(name))
         return error_set(error, STATUS_INPUT, "%s is no .cu file; other sources are built through -p", name);
     if (linked ? *subject && has_source(*subject, name) : g_hash_table_contains(gathering->taken, name))

@@ -32,7 +32,7 @@ void toolkit_paths_free(ToolkitPaths *paths)
 static const char *join(const char *start, const char *rest)
 {
     g_autofree char *text = g_strconcat(start, rest, NULL);
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 static const char *in_include_folder(const char *rest)
@@ -68,7 +68,7 @@ static ToolkitPath find_by_content(const char *path)
     g_autofree char *linked = g_file_test(header, G_FILE_TEST_IS_SYMLINK) ? files_resolve(header) : NULL;
     gboolean in_prefix =
         g_str_has_suffix(path, "/include") && strcmp(path, "/usr/include") != 0 && nvcc_beside(path);
-    return (ToolkitPath){.shared_with = g_intern_string(linked ? linked : in_prefix ? path : NULL)};
+    return (ToolkitPath){.shared_with = text_intern(linked ? linked : in_prefix ? path : NULL)};
 }
 
 /* For the other parts of a toolkit, and for one that this machine lacks. Only names that are surely CUDA's

@@ -1,5 +1,6 @@
 #include "matrix/unit.h"
 
+#include "base/text.h"
 #include "matrix/needs.h"
 
 guint unit_rows(const Unit *unit)
@@ -9,11 +10,11 @@ guint unit_rows(const Unit *unit)
 
 void toolchain_key(const Toolchain *toolchain, Cell *cell)
 {
-    cell->key[AXIS_TOOLKIT] = g_intern_string(toolchain->toolkit->version);
-    cell->key[AXIS_CUB] = g_intern_string(toolchain->cub ? toolchain->cub->version : "bundled");
-    cell->key[AXIS_HOST_CXX] = g_intern_string(toolchain->host_cxx->name);
-    cell->key[AXIS_STD] = g_intern_string(toolchain->std ? toolchain->std : "default");
-    cell->key[AXIS_FLAGS] = g_intern_string(toolchain->flags);
+    cell->key[AXIS_TOOLKIT] = text_intern(toolchain->toolkit->version);
+    cell->key[AXIS_CUB] = text_intern(toolchain->cub ? toolchain->cub->version : "bundled");
+    cell->key[AXIS_HOST_CXX] = text_intern(toolchain->host_cxx->name);
+    cell->key[AXIS_STD] = text_intern(toolchain->std ? toolchain->std : "default");
+    cell->key[AXIS_FLAGS] = text_intern(toolchain->flags);
 }
 
 Cell unit_cell(const Unit *unit, guint row, Target target)
@@ -21,11 +22,11 @@ Cell unit_cell(const Unit *unit, guint row, Target target)
     const Source *source = unit->sources->pdata[row];
     Cell cell = {.unmet_need = unit->needs ? needs_unmet(unit->needs, unit->toolchain, target) : NULL};
     toolchain_key(unit->toolchain, &cell);
-    cell.key[AXIS_KERNEL] = g_intern_string(unit->kind == UNIT_ENTRIES ? source->name : unit->name);
+    cell.key[AXIS_KERNEL] = text_intern(unit->kind == UNIT_ENTRIES ? source->name : unit->name);
     cell.key[AXIS_TARGET] = target_name(target);
     if (source->variant) {
         g_autofree char *flags = g_strjoin(" ", source->variant, unit->toolchain->flags, NULL);
-        cell.key[AXIS_FLAGS] = g_intern_string(g_strstrip(flags));
+        cell.key[AXIS_FLAGS] = text_intern(g_strstrip(flags));
     }
     return cell;
 }

@@ -35,7 +35,7 @@ static const char *ask_loader(const char *binary, const char *library_path)
     *end = '\0';
     const char *indent = strrchr(said->output, '\t');
     g_autofree char *sentence = g_strdup_printf("this host lacks %s", indent ? indent + 1 : said->output);
-    return g_intern_string(sentence);
+    return text_intern(sentence);
 }
 
 /* Binaries that need the same libraries share an answer. */
@@ -46,7 +46,7 @@ static const char *question_for(const char *binary, const char *library_path)
         file ? elf_needed(g_mapped_file_get_contents(file), g_mapped_file_get_length(file)) : words_new();
     words_add(needed, library_path, NULL);
     g_autofree char *question = g_strjoinv(" ", words_strv(needed));
-    return g_intern_string(question);
+    return text_intern(question);
 }
 
 const char *libraries_lacking(GHashTable *answers, const char *binary, const char *library_path)

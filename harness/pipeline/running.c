@@ -1,4 +1,5 @@
 /* The run phase. It starts once every build has ended, so that compilers do not disturb the timings. */
+#include "base/text.h"
 #include "pipeline/phases.h"
 
 /* A cell that was under way when the machine went down is next run by itself; after this many, it is given
@@ -19,7 +20,7 @@ static void finished(Cell *cell, gpointer data)
     Pipeline *pipeline = data;
     if (cell->outcome == OUTCOME_BUILT) {
         g_autofree char *reason = g_strdup_printf("not run on %s: %s", cell->key[AXIS_GPU], cell->reason);
-        cell->reason = cell_text(reason);
+        cell->reason = text_intern(reason);
         cell->key[AXIS_GPU] = NULL;
         cell->gpu_arch = 0;
     }
@@ -52,8 +53,9 @@ static gboolean run_jobs(Pipeline *pipeline, const GPtrArray *jobs, guint first,
 static void give_up(Pipeline *pipeline, Cell *cell)
 {
     cell->outcome = OUTCOME_CRASHED;
-    cell->stage = g_intern_static_string("run");
-    cell->diagnostic = cell_text("the machine went down twice while this cell ran, so it is not tried again");
+    cell->stage = text_intern("run");
+    cell->diagnostic =
+        text_intern("the machine went down twice while this cell ran, so it is not tried again");
     finished(cell, pipeline);
 }
 

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 gboolean session_runs(const Pipeline *pipeline)
 {
     return pipeline->driver && pipeline->driver->gpus->len > 0;
@@ -122,7 +124,7 @@ void session_take(Pipeline *pipeline, const Built *built, const GArray *rules, c
     Cell cell = built->cell;
     if (!built->binary || obstacle || !session_runs(pipeline)) {
         if (cell.outcome == OUTCOME_BUILT && !cell.reason)
-            cell.reason = g_intern_string(obstacle ? obstacle : why_not_run(pipeline));
+            cell.reason = text_intern(obstacle ? obstacle : why_not_run(pipeline));
         cell_expect(&cell, &expectations);
         session_record(pipeline, &cell);
         return;
@@ -134,7 +136,7 @@ void session_take(Pipeline *pipeline, const Built *built, const GArray *rules, c
                       .binary = built->binary,
                       .program = built->link == LINK_PROGRAM,
                       .whole = built->whole,
-                      .library_path = g_intern_string(library_path)};
+                      .library_path = text_intern(library_path)};
         job.cell.key[AXIS_GPU] = gpu->name;
         job.cell.gpu_arch = gpu->arch;
         cell_expect(&job.cell, &expectations);

@@ -32,7 +32,7 @@ static GArray *make_patterns(Host *host, const Request *request, GError **error)
     GArray *patterns = g_array_new(FALSE, FALSE, sizeof(CellPattern));
     for (char **glob = request->kernels; !patterns->len || (glob && *++glob);) {
         CellPattern pattern = {
-            {[AXIS_KERNEL] = glob ? g_intern_string(*glob) : NULL, [AXIS_TARGET] = g_intern_string(names)}};
+            {[AXIS_KERNEL] = glob ? text_intern(*glob) : NULL, [AXIS_TARGET] = text_intern(names)}};
         g_array_append_val(patterns, pattern);
     }
     return patterns;

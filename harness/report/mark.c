@@ -1,5 +1,7 @@
 #include "report/mark.h"
 
+#include "base/text.h"
+
 static const Mark by_outcome[OUTCOME_COUNT] = {
     [OUTCOME_NONE] = {' ', "", "has no outcome", STYLE_PLAIN},
     [OUTCOME_PASSED] = {'+', "ran", "ran and passed", STYLE_GOOD},
@@ -30,7 +32,7 @@ gboolean mark_is_fault(const Cell *cell)
 static const char *qualify(const char *format, const char *meaning)
 {
     g_autofree char *text = g_strdup_printf(format, meaning);
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 Mark mark_of(const Cell *cell)

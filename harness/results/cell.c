@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "cuda/target.h"
 
 static const char *const axis_names[AXIS_COUNT] = {
@@ -136,14 +137,6 @@ Cell *cell_copy(const Cell *cell)
     return g_memdup2(cell, sizeof *cell);
 }
 
-const char *cell_text(const char *text)
-{
-    static GStringChunk *texts;
-    if (!texts)
-        texts = g_string_chunk_new(1 << 16);
-    return text ? g_string_chunk_insert_const(texts, text) : NULL;
-}
-
 guint cell_key_hash(gconstpointer cell)
 {
     const char *const *key = cell;
@@ -192,7 +185,7 @@ const char *axis_value_coarse(Axis axis, const char *value)
     const char *minor = versioned && value && !strchr(value, '/') ? strchr(value, '.') : NULL;
     const char *patch = minor ? strchr(minor + 1, '.') : NULL;
     g_autofree char *cut = patch ? g_strndup(value, (gsize)(patch - value)) : NULL;
-    return g_intern_string(cut ? cut : value);
+    return text_intern(cut ? cut : value);
 }
 
 Cell cell_coarse(const Cell *cell)

@@ -88,7 +88,7 @@ typedef struct {
 } Timing;
 
 /* Every string lasts as long as the process, or is NULL, so a cell is copied by assignment and freed with
- * g_free. Keys are interned (g_intern_string). `diagnostic` and `command` may come from `cell_text`. */
+ * g_free. Keys are interned (text_intern). `diagnostic` and `command` may come from `text_intern`. */
 typedef struct {
     const char *key[AXIS_COUNT];
     Outcome outcome;
@@ -138,10 +138,6 @@ int outcome_severity(Outcome outcome);
 gboolean verdict_is_unexpected(Verdict verdict);
 
 Cell *cell_copy(const Cell *cell);
-
-/* Like g_intern_string, for texts that differ from cell to cell: GLib's table leaks a copy of itself each
- * time it grows, which is quadratic. */
-const char *cell_text(const char *text);
 
 /* For hash tables by key: of cells, or of anything else that starts with a key. */
 guint cell_key_hash(gconstpointer cell);

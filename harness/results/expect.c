@@ -67,13 +67,13 @@ GArray *expect_rules_from_json(const json_t *array, GError **error)
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(ExpectRule));
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *item = json_array_get(array, i);
-        ExpectRule rule = {.why = g_intern_string(json_get_text(item, "why"))};
+        ExpectRule rule = {.why = text_intern(json_get_text(item, "why"))};
         if (!outcome_parse(json_get_text(item, "outcome"), &rule.outcome)) {
             error_set(error, STATUS_INPUT, "expectation %zu has no known outcome", i + 1);
             return NULL;
         }
         for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-            rule.pattern.axis[axis] = g_intern_string(json_get_text(item, axis_name(axis)));
+            rule.pattern.axis[axis] = text_intern(json_get_text(item, axis_name(axis)));
         g_array_append_val(rules, rule);
     }
     return g_steal_pointer(&rules);
@@ -113,8 +113,8 @@ void baseline_free(Baseline *baseline)
 static gboolean expect(Cell *cell, Outcome outcome, const char *by, const char *why)
 {
     cell->expected = outcome;
-    cell->expected_by = g_intern_string(by);
-    cell->why = g_intern_string(why);
+    cell->expected_by = text_intern(by);
+    cell->why = text_intern(why);
     return TRUE;
 }
 

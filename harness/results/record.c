@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "results/cell.h"
 
 typedef enum { NAME, TEXT, INT, INT64, REAL, FLAG, OUTCOME, CAUSE, VERDICT } Kind;
@@ -107,7 +108,7 @@ static gboolean field_set(Kind kind, void *place, const json_t *value)
     switch (kind) {
     case NAME:
     case TEXT:
-        *(const char **)place = kind == NAME ? g_intern_string(text) : cell_text(text);
+        *(const char **)place = kind == NAME ? text_intern(text) : text_intern(text);
         return text != NULL;
     case INT:
         *(int *)place = fabs(number) < 1e9 ? (int)number : 0;

@@ -1,5 +1,6 @@
 #include "run/passes.h"
 
+#include "base/text.h"
 #include "run/stopping.h"
 
 #define PASSES 3
@@ -142,7 +143,7 @@ static void take_timing(Attempt *attempt, gpointer data)
     } else if (attempt->outcome == OUTCOME_PASSED) {
         series->passes[series->count++] = attempt->timing;
         if (*attempt->warning)
-            series->warning = g_intern_string(attempt->warning);
+            series->warning = text_intern(attempt->warning);
     }
     if (!passes_run(passes))
         passes->idle(passes->data);

@@ -1,5 +1,6 @@
 #include "run/runner.h"
 
+#include "base/text.h"
 #include "run/passes.h"
 
 /* Starting a worker costs about a third of a second, which a batch shares. Its cells are final only at its
@@ -53,7 +54,7 @@ static void keep_findings(Task *task, const Attempt *attempt)
     cell->ran_arch = attempt->ran_arch;
     cell->load_ms = attempt->load_ms;
     cell->check_can_fail = attempt->check_can_fail;
-    cell->libraries = *attempt->libraries ? g_intern_string(attempt->libraries) : NULL;
+    cell->libraries = *attempt->libraries ? text_intern(attempt->libraries) : NULL;
     task->crowded = attempt->crowded;
     task_warn(task, attempt->warning);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "results/expect.h"
 
 char *task_file(const Task *task, const char *work_folder)
@@ -29,11 +30,11 @@ gboolean task_settle(Task *task, const Attempt *attempt)
     Cell *cell = &task->job.cell;
     cell->outcome = attempt->outcome;
     cell->first_outcome = OUTCOME_NONE;
-    cell->reason = cell->outcome == OUTCOME_BUILT ? g_intern_string(attempt->message) : NULL;
+    cell->reason = cell->outcome == OUTCOME_BUILT ? text_intern(attempt->message) : NULL;
     /* A repeat that passes keeps what the first try's failure said. */
     if (outcome_is_failure(cell->outcome)) {
-        cell->stage = g_intern_string(attempt->stage == STAGE_RUN ? "run" : "load");
-        cell->diagnostic = g_intern_string(attempt->message);
+        cell->stage = text_intern(attempt->stage == STAGE_RUN ? "run" : "load");
+        cell->diagnostic = text_intern(attempt->message);
         cell->cuda_error = attempt->cuda_error;
     }
     if (!task->first_outcome && verdict_is_unexpected(cell_verdict(cell))) {
@@ -51,5 +52,5 @@ void task_warn(Task *task, const char *warning)
     if (!*warning || (earlier && strstr(earlier, warning)))
         return;
     g_autofree char *lines = earlier ? g_strjoin("\n", earlier, warning, NULL) : g_strdup(warning);
-    task->job.cell.warning = g_intern_string(lines);
+    task->job.cell.warning = text_intern(lines);
 }

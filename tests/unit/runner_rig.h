@@ -27,7 +27,7 @@ typedef struct {
 static const char *path_in(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_intern_string(path);
+    return text_intern(path);
 }
 
 static void note_start(const Cell *cell G_GNUC_UNUSED, gpointer rig)
@@ -88,8 +88,8 @@ static RunJob *add(Rig *rig, const char *kind, const char *habit, const char *ta
     g_assert_true(g_file_get_contents(path_in(standin, kind), &bytes, &size, NULL));
     g_snprintf(memmem(bytes, size, "the habit goes here", 19), 128, " %s ", habit);
     RunJob job = {
-        .cell = {.key = {g_intern_string(habit), "13.0.88", "bundled", "gcc", g_intern_string(number), "",
-                         target, "GPU"},
+        .cell = {.key = {text_intern(habit), "13.0.88", "bundled", "gcc", text_intern(number), "", target,
+                         "GPU"},
                  .outcome = OUTCOME_BUILT,
                  .expected = expected},
         .gpu = &g_array_index(rig->driver->gpus, Gpu, 0),

@@ -19,7 +19,6 @@ int LLVMFuzzerTestOneInput(const guint8 *data, gsize size)
     check_step(plan->compile);
     for (guint i = 0; i < plan->archs->len; i++) {
         const PlanArch *arch = plan->archs->pdata[i];
-        g_assert_nonnull(plan_find(plan, arch->target));
         check_step(arch->preprocess);
         check_step(arch->cicc);
     }

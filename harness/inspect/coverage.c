@@ -47,29 +47,45 @@ static Pick pick_image(const Binary *binary, const Group *group, int gpu, int dr
     Pick pick = {.isa = group->isa};
     int toolkit = MAX(coverage_toolkit_of_isa(group->isa), binary->toolkit - binary->toolkit % 1000);
     pick.load = load_choose(group->targets, toolkit, gpu, driver, &pick.target);
+    pick.relinked = group->role == ROLE_INPUT;
+    if (pick.relinked && pick.load == LOAD_CUBIN)
+        pick.load = LOAD_JIT;
     return pick;
 }
 
-/* Where a link's own cubins do not suit, the driver links its inputs again, and needs every one of them. */
-static Pick pick_code(const Binary *binary, const Group *group, int gpu, int driver)
+static Target image_for(const Group *group, int gpu)
 {
-    Pick pick = pick_image(binary, group, gpu, driver);
-    if (group->role != ROLE_LINKED || pick.target.arch)
-        return pick;
+    Target target;
+    load_choose(group->targets, 0, gpu, 0, &target);
+    return target;
+}
+
+/* Where a link's own cubins do not suit, the driver links again those inputs that have an image. Cubins in
+ * only some of them are no sign of that: the device runtime is an input, with cubins for every arch. */
+static gboolean links_again(const Binary *binary, int gpu)
+{
+    gboolean needed = FALSE, has_ptx = FALSE;
+    guint inputs = 0, suited = 0;
     for (guint i = 0; i < binary->groups->len; i++) {
-        const Group *input = binary->groups->pdata[i];
-        if (input->role != ROLE_INPUT)
-            continue;
-        Pick part = pick_image(binary, input, gpu, driver);
-        if (!part.target.arch)
-            return part;
-        if (!pick.relinked || part.load > pick.load)
-            pick = part;
-        pick.relinked = TRUE;
+        const Group *group = binary->groups->pdata[i];
+        if (group->role == ROLE_LINKED) {
+            needed |= !image_for(group, gpu).arch;
+        } else if (group->role == ROLE_INPUT) {
+            Target target = image_for(group, gpu);
+            inputs++;
+            suited += target.arch != 0;
+            has_ptx |= target.ptx;
+        }
     }
-    if (pick.load == LOAD_CUBIN)
-        pick.load = LOAD_JIT;
-    return pick;
+    return needed && (has_ptx || (inputs > 0 && suited == inputs));
+}
+
+/* A link and its inputs are the same code, so only one of them counts. */
+static gboolean group_counts(const Group *group, int gpu, gboolean again)
+{
+    if (group->role == ROLE_INPUT)
+        return again;
+    return group->role == ROLE_PLAIN || !again || image_for(group, gpu).arch;
 }
 
 static int driver_for(int gpu, int driver)
@@ -82,16 +98,19 @@ static int driver_for(int gpu, int driver)
 static Tried try_groups(const Binary *binary, int gpu, Conditions conditions, TargetSet *picked)
 {
     Tried tried = {0};
+    gboolean again = links_again(binary, gpu);
     for (guint i = 0; i < binary->groups->len; i++) {
         const Group *group = binary->groups->pdata[i];
-        if (group->role == ROLE_INPUT)
+        if (!group_counts(group, gpu, again))
             continue;
-        Pick pick = pick_code(binary, group, gpu, driver_for(gpu, conditions.driver));
+        Pick pick = pick_image(binary, group, gpu, driver_for(gpu, conditions.driver));
         if (loads(pick, conditions)) {
             tried.loaded += group->fatbins;
-            if (pick.load == LOAD_JIT && pick.isa >= tried.jit.isa)
+            if (pick.load == LOAD_JIT &&
+                (!tried.jit.target.ptx || (pick.target.ptx && pick.isa >= tried.jit.isa)))
                 tried.jit = pick;
-            if (picked)
+            /* Among inputs, PTX is what tells; the cubins may be the device runtime's. */
+            if (picked && (!pick.relinked || pick.target.ptx))
                 target_set_add(picked, pick.target);
             continue;
         }
@@ -100,6 +119,8 @@ static Tried try_groups(const Binary *binary, int gpu, Conditions conditions, Ta
         if (pick.target.arch && pick.isa >= tried.failure.isa)
             tried.failure = pick;
     }
+    if (picked && tried.jit.relinked)
+        target_set_add(picked, tried.jit.target);
     return tried;
 }
 
@@ -150,8 +171,6 @@ static void append_nothing_suits(GString *text, const Binary *binary, int gpu)
             nearest = target_set_at(targets, i);
     if (!nearest.arch)
         g_string_append(text, "older than every target");
-    else if (load_choose(targets, 0, gpu, 0, NULL) != LOAD_NO_IMAGE)
-        g_string_append(text, "an input of the device link has no image for it");
     else if (gpu == FACTS_FUTURE_ARCH)
         g_string_append(text, "no plain PTX");
     else
@@ -210,8 +229,8 @@ int coverage_oldest_driver(const Binary *binary, int gpu, gboolean no_jit)
 
 static gboolean group_fails(const Binary *binary, const Group *group, int gpu, Conditions conditions)
 {
-    return group->role != ROLE_INPUT &&
-           !loads(pick_code(binary, group, gpu, driver_for(gpu, conditions.driver)), conditions);
+    return group_counts(group, gpu, links_again(binary, gpu)) &&
+           !loads(pick_image(binary, group, gpu, driver_for(gpu, conditions.driver)), conditions);
 }
 
 gboolean coverage_misses(const Binary *binary, const Group *group, int gpu, Conditions conditions)

@@ -158,11 +158,10 @@ static gboolean sort_module(Sorter *sorter, const Module *module, GError **error
         return FALSE;
     sorter->binary->toolkit = MAX(sorter->binary->toolkit, coverage_toolkit_of_isa(module->isa));
 
-    /* nvcc's link step adds an empty fatbin to every program. An empty input still has to suit a link. */
-    if (small && content->empty && role != ROLE_INPUT)
+    /* nvcc's link step adds an empty fatbin to every program. */
+    if (small && content->empty)
         return TRUE;
-    gboolean accepted =
-        sorter->accept && role != ROLE_INPUT && is_accepted(sorter->accept, module, targets, content->names);
+    gboolean accepted = sorter->accept && is_accepted(sorter->accept, module, targets, content->names);
     g_autofree char *final_key = g_strconcat(key, accepted ? " accepted" : "", NULL);
     join_group(sorter, module, final_key, accepted);
     return TRUE;

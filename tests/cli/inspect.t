@@ -87,6 +87,10 @@ is "-rdc keeps its PTX apart" "$(query '[.images, .relocatable_images]' librdc.s
 for file in librdc.so librdc.a rdc.o; do
     is "$file: the driver links that PTX" "$(loads 8.0 $file), $(loads 9.0 $file)" "cubin 580, jit 580"
 done
+"$new" -rdc=true -Xcompiler -fPIC -gencode arch=compute_80,code=sm_80 -c narrow.cu -o cubin-only.o
+"$new" -shared -arch=sm_80 rdc.o cubin-only.o -o librdc-hole.so
+is "an input without PTX costs only its own kernels" "$(loads 8.0 librdc-hole.so), $(loads 9.0 librdc-hole.so)" "cubin 580, partly 580"
+is "which are named" "$(query '[.files[0].holes[].kernels[]] | sort' librdc-hole.so)" '["app::narrow","other"]'
 "$new" -fatbin -rdc=true -gencode arch=compute_80,code=lto_80 named.cu -o lto.fatbin
 is "LTO IR is counted apart" "$(query '[.images, .lto_images]' lto.fatbin)" '[{},{"lto_80":1}]'
 gate "and cannot pass" 1 lto.fatbin --require 8.0

@@ -149,6 +149,13 @@ static int compare_use(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
+/* --cache may name a folder that has an entries/ of the user's own. */
+static gboolean is_entry_name(const char *shelf, const char *name)
+{
+    static const char hex[] = "0123456789abcdef";
+    return strlen(shelf) == 2 && strspn(shelf, hex) + strspn(name, hex) == CHECKSUM_LENGTH;
+}
+
 /* Drafts that a killed run left are listed too, and age out like any entry. */
 static GArray *list_entries(const Cache *cache)
 {
@@ -160,7 +167,7 @@ static GArray *list_entries(const Cache *cache)
         for (guint j = 0; j < names->len; j++) {
             g_autofree char *path = g_build_filename(shelf, names->pdata[j], NULL);
             struct stat info;
-            if (lstat(path, &info) != 0)
+            if (!is_entry_name(shelves->pdata[i], names->pdata[j]) || lstat(path, &info) != 0)
                 continue;
             Stored stored = {g_steal_pointer(&path), (guint64)info.st_size,
                              info.st_mtim.tv_sec * G_USEC_PER_SEC + info.st_mtim.tv_nsec / 1000};

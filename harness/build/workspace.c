@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/files.h"
 
+/* --cache may name a folder that has a work/ of the user's own, so only this ending is ever swept. */
+#define ENDING ".archproof-work"
+
 /* -1 if the lock is held or cannot be made. It is a file, since network file systems do not lock folders. */
 static int take_lock(const char *folder, int wait)
 {
@@ -26,7 +29,7 @@ static void sweep(const char *parent)
     g_autoptr(GPtrArray) names = files_list(parent);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *folder = g_build_filename(parent, names->pdata[i], NULL);
-        int lock = g_str_has_prefix(names->pdata[i], "run-") ? take_lock(folder, LOCK_NB) : -1;
+        int lock = g_str_has_suffix(names->pdata[i], ENDING) ? take_lock(folder, LOCK_NB) : -1;
         if (lock >= 0) {
             close(lock);
             files_remove(folder);
@@ -49,7 +52,7 @@ Workspace *workspace_new(const char *cache_folder, GError **error)
     workspace_sweep(cache_folder);
     g_autofree char *cache = files_resolve(cache_folder);
     g_autofree char *parent = g_build_filename(cache, "work", NULL);
-    g_autofree char *folder = g_build_filename(parent, "run-XXXXXX", NULL);
+    g_autofree char *folder = g_build_filename(parent, "XXXXXX" ENDING, NULL);
     int parent_lock = g_mkdir_with_parents(parent, 0777) == 0 ? take_lock(parent, 0) : -1;
     int lock = parent_lock >= 0 && g_mkdtemp(folder) ? take_lock(folder, 0) : -1;
     if (lock < 0)

@@ -79,6 +79,10 @@ has "the cache shows its cap" "$out" "of 5.0"
 lacks "and its entries" "$out" "entries  0"
 run archproof cache clear
 has "it can be cleared" "$out" "entries  0"
+mkdir -p mine/work/run-1 mine/entries/01
+touch mine/work/run-1/data mine/entries/01/data
+run archproof cache clear --cache mine
+is "a user's own files in the cache folder stay" "$(find mine -name data | wc -l)" 2
 refuses "a size without a unit" 2 "such as 500M" archproof cache trim --cache-size 5
 
 printf '#error %s\n' __TIME__ >src/kernel.cu

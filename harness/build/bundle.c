@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "results/expect.h"
 
-static const char *const parts[] = {"bundle.json", "binaries", "lib", "cells.jsonl"};
+static const char *const parts[] = {"bundle.json", "binaries", "lib"};
 
 struct BundleWriter {
     char *folder;
@@ -26,10 +26,21 @@ gboolean bundle_is_at(const char *path)
     return holds(path, "bundle.json") || holds(path, "cells.jsonl");
 }
 
+/* Replacing a bundle removes lib/, so a name is not proof enough: a results file may be called cells.jsonl.
+ */
+static gboolean was_written_here(const char *folder)
+{
+    static const char opening[] = "{\"cell\":";
+    g_autofree char *path = g_build_filename(folder, "cells.jsonl", NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    gsize size = file ? MIN(g_mapped_file_get_length(file), strlen(opening)) : 0;
+    return file && (!size || memcmp(g_mapped_file_get_contents(file), opening, size) == 0);
+}
+
 gboolean bundle_check_folder(const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) names = files_list(folder);
-    return !names->len || bundle_is_at(folder) ||
+    return !names->len || was_written_here(folder) ||
            error_set(error, STATUS_INPUT, "--bundle: %s is not a bundle and is not empty; name a new folder",
                      folder);
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "inspect/elf.h"
 
@@ -20,6 +21,7 @@ static const struct {
     {"File too large", DISK},
     {"Input/output error", DISK},
     {"Read-only file system", DISK},
+    {"Stale file handle", DISK},
     {"Killed signal terminated program", MEMORY},
     {"Terminated signal terminated program", MEMORY},
     {"unable to execute command: Killed", MEMORY},
@@ -86,6 +88,16 @@ gboolean fault_disk_is_full(const char *folder)
         return FALSE;
     return (disk.f_blocks && (guint64)disk.f_bavail * disk.f_frsize < RESERVE_BYTES) ||
            (disk.f_files && !disk.f_favail);
+}
+
+gboolean fault_cannot_write(const char *folder)
+{
+    static const char block[4096];
+    g_autofree char *path = g_build_filename(folder, "probe", NULL);
+    gboolean written =
+        g_file_set_contents_full(path, block, sizeof block, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    unlink(path);
+    return !written;
 }
 
 gboolean fault_output_is_whole(const char *path)

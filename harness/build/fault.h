@@ -12,6 +12,10 @@ gboolean fault_is_diagnosed(const ChildResult *result);
 /* Whether so little room is left that a tool's writes may have failed. */
 gboolean fault_disk_is_full(const char *folder);
 
+/* Whether a write fails now. A used-up quota shows in no other way: cicc then crashes, or exits 0 with a cut
+ * stub. */
+gboolean fault_cannot_write(const char *folder);
+
 /* Whether a tool's output is there and ends as its kind must: ptxas and fatbinary exit 0 when a write fails.
  */
 gboolean fault_output_is_whole(const char *path);

@@ -73,6 +73,8 @@ static const char *find_fault(const Step *step, const ChildResult *ended)
 {
     if (fault_disk_is_full(step->home))
         return "the disk is full; free some of it, or choose another with --cache";
+    if (fault_cannot_write(step->home))
+        return "that folder is gone or over its quota; choose another with --cache";
     if (!child_succeeded(ended))
         return fault_of_machine(ended);
     return outputs_are_whole(step) ? NULL : "it left its output missing or cut short";

@@ -21,6 +21,8 @@ fault "a killed compiler" "killed or ran out of memory" 'kill -9 $$'
 fault "a killed cc1plus" "killed or ran out of memory" \
     'echo "g++: fatal error: Killed signal terminated program cc1plus" >&2; exit 1'
 fault "a full disk" "disk is full" 'echo "a.cu:1: fatal error: error writing: No space left on device" >&2; exit 1'
+fault "a cache removed during the run" "folder is gone" \
+    "rm -rf $XDG_CACHE_HOME/archproof/work; echo 'cc1plus: fatal error: unit.cudafe1.cpp: No such file' >&2; exit 1"
 
 echo "rm $SCRATCH/spy.fault; kill -9 \$\$" >spy.fault
 run "${build[@]}" a.cu -o once.jsonl

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 #define DISK "the disk is full, or a file is over a limit"
 #define MEMORY "it was killed or ran out of memory; a lower -j needs less"
+#define LIMIT "it crashed, and may have run out of memory; raise `ulimit -v` and `ulimit -d`"
 #define SYSTEM "a tool could not be started"
 
 /* A killed cc1plus, or cicc out of memory, exits 1 like any source error: only the words differ. */
@@ -56,6 +58,19 @@ static gboolean tool_says(const char *output, const char *words)
     return FALSE;
 }
 
+/* A tool that meets such a limit often just crashes. */
+static gboolean is_tight(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < (rlim_t)2 << 30;
+}
+
+static gboolean crashed(const ChildResult *result)
+{
+    return result->end == CHILD_SIGNALLED || tool_says(result->output, "died due to signal") ||
+           tool_says(result->output, "Segmentation fault");
+}
+
 const char *fault_of_machine(const ChildResult *result)
 {
     enum { SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127, SHELL_SIGNAL = 128 };
@@ -71,12 +86,12 @@ const char *fault_of_machine(const ChildResult *result)
     for (gsize i = 0; i < G_N_ELEMENTS(signs); i++)
         if (tool_says(result->output, signs[i].words))
             return signs[i].fault;
-    return NULL;
+    return crashed(result) && (is_tight(RLIMIT_AS) || is_tight(RLIMIT_DATA)) ? LIMIT : NULL;
 }
 
 gboolean fault_is_diagnosed(const ChildResult *result)
 {
-    return result->end == CHILD_EXITED && !strstr(result->output, "nternal") &&
+    return result->end == CHILD_EXITED && !crashed(result) && !strstr(result->output, "nternal") &&
            (strstr(result->output, "error") || strstr(result->output, "fatal"));
 }
 

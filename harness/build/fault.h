@@ -6,7 +6,8 @@
 /* What the machine did to a tool that failed, or NULL if nothing points at the machine. Not to be freed. */
 const char *fault_of_machine(const ChildResult *result);
 
-/* Whether a failed tool gave a diagnostic. One that did not must fail twice to be believed. */
+/* Whether a failed tool gave a diagnostic. One that did not must fail twice to be believed, and is never
+ * cached. */
 gboolean fault_is_diagnosed(const ChildResult *result);
 
 /* Whether so little room is left that a tool's writes may have failed. */

@@ -83,7 +83,7 @@ typedef struct {
 static void step_ended(const StepResult *result, gpointer data)
 {
     const Waiter *waiter = data;
-    waiter->job->inputs->is_volatile |= result->timed_out;
+    waiter->job->inputs->is_volatile |= result->doubtful;
     waiter->done(result, waiter->data);
     waiter->job->pending--;
 }

@@ -98,9 +98,9 @@ static void task_ended(const ChildResult *ended, gpointer data)
 {
     Task *task = data;
     const Step *step = &task->step;
-    gboolean ok = child_succeeded(ended), timed_out = ended->end == CHILD_TIMED_OUT;
+    gboolean ok = child_succeeded(ended), doubtful = !ok && !fault_is_diagnosed(ended);
     const char *fault = find_fault(step, ended);
-    if (!task->retried && (fault || !(ok || timed_out || fault_is_diagnosed(ended)))) {
+    if (!task->retried && (fault || (doubtful && ended->end != CHILD_TIMED_OUT))) {
         task->retried = TRUE;
         pool_submit(task->steps->pool, &step->child, task_ended, task);
         return;
@@ -116,11 +116,11 @@ static void task_ended(const ChildResult *ended, gpointer data)
     if (step->key) {
         g_autoptr(json_t) record =
             json_pack("{sbsosf}", "ok", ok, "output", json_text(output), "cpu", ended->cpu_seconds);
-        if (!timed_out)
+        if (!doubtful)
             cache_store(task->steps->cache, step->key, record, step->home, ok ? step->outputs : NULL);
         g_hash_table_remove(task->steps->leaders, step->key->hex);
     }
-    task_finish(task, &(StepResult){ok, timed_out, output, ended->cpu_seconds});
+    task_finish(task, &(StepResult){ok, doubtful, output, ended->cpu_seconds});
 }
 
 static void task_begin(Task *task)

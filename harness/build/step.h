@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     gboolean ok;
-    gboolean timed_out; /* a failure that may not repeat, so it is not to be kept */
+    gboolean doubtful; /* a hang or a crash: another day it may not repeat, so it is not to be kept */
     const char *output;
     double cpu_seconds; /* of the run that made it */
 } StepResult;

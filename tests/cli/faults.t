@@ -24,6 +24,12 @@ fault "a full disk" "disk is full" 'echo "a.cu:1: fatal error: error writing: No
 fault "a cache removed during the run" "folder is gone" \
     "rm -rf $XDG_CACHE_HOME/archproof/work; echo 'cc1plus: fatal error: unit.cudafe1.cpp: No such file' >&2; exit 1"
 
+# A sanitizer reserves more than any such limit.
+if (ulimit -v 1000000 && archproof --version) &>/dev/null; then
+    echo 'kill -SEGV $$' >spy.fault
+    refuses "a crash under a tight limit on memory" 3 "ulimit -v" bash -c 'ulimit -v 1000000; "$@"' - "${build[@]}" a.cu -o tight.jsonl
+fi
+
 echo "rm $SCRATCH/spy.fault; kill -9 \$\$" >spy.fault
 run "${build[@]}" a.cu -o once.jsonl
 has "a compiler killed once is tried again, and no fault was cached" "$(cells once.jsonl .diagnostic)" "from a"

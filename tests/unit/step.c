@@ -78,7 +78,12 @@ static void test_failures(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
     g_assert_cmpuint(run_step(fixture, diagnosed, NULL, 1), ==, 1);
     /* A crash is believed the second time. */
     g_assert_cmpuint(run_step(fixture, "kill -SEGV $$", NULL, 1), ==, 3);
-    g_assert_cmpuint(fixture->failed, ==, 3);
+    /* But it is not kept, even where nvcc reports it as an error. */
+    g_assert_cmpuint(run_step(fixture, "kill -SEGV $$", NULL, 1), ==, 5);
+    const char *reported = "echo 'nvcc error   : cicc died due to signal 11'; exit 11";
+    g_assert_cmpuint(run_step(fixture, reported, NULL, 1), ==, 7);
+    g_assert_cmpuint(run_step(fixture, reported, NULL, 1), ==, 9);
+    g_assert_cmpuint(fixture->failed, ==, 6);
 }
 
 static void test_machine_faults(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)

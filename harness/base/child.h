@@ -31,6 +31,10 @@ typedef struct {
     double cpu_seconds;
 } ChildResult;
 
+/* Microseconds, for deadlines. It stands still while archproof does, as after Ctrl-Z or `scontrol suspend`.
+ */
+gint64 child_clock(void);
+
 gboolean child_succeeded(const ChildResult *result);
 void child_result_free(ChildResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChildResult, child_result_free)

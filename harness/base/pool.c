@@ -135,7 +135,7 @@ static void wait_for_event(const Pool *pool)
 {
     g_autofree struct pollfd *fds = g_new(struct pollfd, (gsize)pool->running->len * 2);
     nfds_t count = 0;
-    gint64 now = g_get_monotonic_time(), wake = now + TICK_MICROSECONDS;
+    gint64 now = child_clock(), wake = now + TICK_MICROSECONDS;
     for (guint i = 0; i < pool->running->len; i++) {
         const Child *child = pool->running->pdata[i];
         fds[count++] = (struct pollfd){.fd = child->output_fd, .events = POLLIN};

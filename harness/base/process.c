@@ -19,6 +19,16 @@ static const struct {
     double grace;
 } escalation[] = {{SIGTERM, 0.5}, {SIGKILL, 5}};
 
+/* The pool reads it five times a second, so a longer gap is time in which the pool did not run. */
+gint64 child_clock(void)
+{
+    static gint64 clock, read_at;
+    gint64 now = g_get_monotonic_time();
+    clock += MIN(now - read_at, G_USEC_PER_SEC / 2);
+    read_at = now;
+    return clock;
+}
+
 Child *process_new(const ChildSpec *spec, ChildLine line, ChildDone done, gpointer data)
 {
     Child *child = g_new(Child, 1);
@@ -174,8 +184,7 @@ static void finish(Child *child, gboolean exited)
 static void escalate(Child *child)
 {
     kill(-child->pid, escalation[child->signals_sent].signal);
-    child->deadline =
-        g_get_monotonic_time() + (gint64)(escalation[child->signals_sent].grace * G_USEC_PER_SEC);
+    child->deadline = child_clock() + (gint64)(escalation[child->signals_sent].grace * G_USEC_PER_SEC);
     child->signals_sent++;
 }
 
@@ -188,7 +197,7 @@ gboolean process_advance(Child *child)
     gboolean exited = waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
     read_output(child);
     read_channel(child);
-    gboolean late = child->deadline && g_get_monotonic_time() >= child->deadline;
+    gboolean late = child->deadline && child_clock() >= child->deadline;
     if (exited || (late && child->signals_sent == G_N_ELEMENTS(escalation))) {
         finish(child, exited);
     } else if (late) {
@@ -214,7 +223,7 @@ void child_hang_up(Child *child)
 void child_set_timeout(Child *child, double seconds)
 {
     if (!child->signals_sent)
-        child->deadline = seconds > 0 ? g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC) : 0;
+        child->deadline = seconds > 0 ? child_clock() + (gint64)(seconds * G_USEC_PER_SEC) : 0;
 }
 
 char *child_take_output(Child *child)

@@ -97,7 +97,7 @@ static void worker_spoke(const char *line, gpointer data)
     Station *station = data;
     /* Past its deadline the pool is already killing it, and that must not be charged to the next cell. */
     if (station->state == WORKER_LEAVING || !station->task ||
-        (station->deadline && g_get_monotonic_time() >= station->deadline) ||
+        (station->deadline && child_clock() >= station->deadline) ||
         !wire_decode(line, &station->attempt, sizeof station->attempt))
         return;
     if (station->attempt.outcome) {
@@ -136,7 +136,7 @@ static void worker_ended(const ChildResult *result, gpointer data)
 
 static void set_deadline(Station *station, double seconds)
 {
-    station->deadline = seconds > 0 ? g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC) : 0;
+    station->deadline = seconds > 0 ? child_clock() + (gint64)(seconds * G_USEC_PER_SEC) : 0;
     child_set_timeout(station->worker, seconds);
 }
 

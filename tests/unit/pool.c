@@ -49,6 +49,13 @@ static void test_hang_that_ignores_term(void)
     g_assert_cmpint(result->end, ==, CHILD_TIMED_OUT);
 }
 
+static void test_suspension_is_no_hang(void)
+{
+    g_autoptr(ChildResult) result =
+        run_script("sleep 0.1; kill -STOP $PPID; sleep 3.1; kill -CONT $PPID; sleep 0.1", 3);
+    g_assert_true(child_succeeded(result));
+}
+
 static void test_flood(void)
 {
     g_autoptr(ChildResult) result = run_script("yes | head -c 5000000", 0);
@@ -136,6 +143,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/pool/endings", test_endings);
     g_test_add_func("/pool/hang-that-ignores-term", test_hang_that_ignores_term);
+    g_test_add_func("/pool/suspension-is-no-hang", test_suspension_is_no_hang);
     g_test_add_func("/pool/flood", test_flood);
     g_test_add_func("/pool/grandchild-is-killed", test_grandchild_is_killed);
     g_test_add_func("/pool/priorities", test_priorities);

@@ -40,19 +40,39 @@ void headers_free(Headers *headers)
     g_free(headers);
 }
 
+/* `keyword` is followed by a macro in place of a name. A wrapper's parameter does not count: its callers have
+ * the names. */
+static void note_computed(Header *header, const char *text, const char *keyword)
+{
+    const char *line = memrchr(text, '\n', (gsize)(keyword - text));
+    line = line ? line + 1 : text;
+    line += strspn(line, " \t");
+    if (*line != '#')
+        return;
+    const char *directive = line + 1 + strspn(line + 1, " \t");
+    header->computes_include |= directive == keyword;
+    header->is_volatile |= (g_str_has_prefix(directive, "if") || g_str_has_prefix(directive, "elif")) &&
+                           g_ascii_strncasecmp(keyword - MIN(keyword - line, 4), "has_", 4) == 0;
+}
+
 /* Covers #include, #include_next, __has_include and macros such as _CCCL_HAS_INCLUDE. Comments and inactive
  * branches count too: a name too many only costs a needless check. */
-static void find_includes(const char *text, const char *end, const char *keyword, GPtrArray *names)
+static void find_includes(const char *text, const char *end, const char *keyword, Header *header)
 {
     for (const char *at = text; (at = memmem(at, (gsize)(end - at), keyword, strlen(keyword)));) {
+        const char *start = at;
         at += strlen(keyword);
         at += g_ascii_strncasecmp(at, "_next", strlen("_next")) == 0 ? strlen("_next") : 0;
-        at += strspn(at, " \t(\\\r\n");
+        size_t gap = strspn(at, " \t(\\\r\n");
+        gboolean has_argument = gap && (start == text || start[-1] != '_' || memchr(at, '(', gap));
+        at += gap;
+        if (has_argument && (g_ascii_isalpha(*at) || *at == '_'))
+            note_computed(header, text, start);
         if (*at != '"' && *at != '<')
             continue;
         size_t length = strcspn(at + 1, *at == '"' ? "\"\n" : ">\n");
         if (length > 0)
-            g_ptr_array_add(names, g_strndup(at, length + 1));
+            g_ptr_array_add(header->includes, g_strndup(at, length + 1));
     }
 }
 
@@ -79,8 +99,8 @@ Header *headers_get(Headers *headers, const char *path)
     if (!header->exists)
         return header;
     header->content = digest_of(text, size);
-    find_includes(text, text + size, "include", header->includes);
-    find_includes(text, text + size, "INCLUDE", header->includes);
+    find_includes(text, text + size, "include", header);
+    find_includes(text, text + size, "INCLUDE", header);
     header->reads_arch_list = mentions(text, size, "__CUDA_ARCH_LIST__");
     for (gsize i = 0; i < G_N_ELEMENTS(volatile_words); i++)
         header->is_volatile |= mentions(text, size, volatile_words[i]);

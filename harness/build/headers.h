@@ -8,9 +8,10 @@ typedef struct {
     char *path;
     gboolean exists;
     Digest content;
-    GPtrArray *includes;      /* each name that it includes or asks about, after its opening `"` or `<` */
-    gboolean reads_arch_list; /* it mentions __CUDA_ARCH_LIST__ */
-    gboolean is_volatile; /* it mentions the date or time, or embeds a file that no preprocessor reports */
+    GPtrArray *includes;       /* each name that it includes or asks about, after its opening `"` or `<` */
+    gboolean reads_arch_list;  /* it mentions __CUDA_ARCH_LIST__ */
+    gboolean computes_include; /* it has `#include MACRO` */
+    gboolean is_volatile; /* it mentions the date or time, or rests on a file that no preprocessor reports */
     char *real_path;      /* see `header_real_path` */
 } Header;
 

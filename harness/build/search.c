@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "build/foreign.h"
 
 static const char *const folder_options[] = {
     "--include-path", "--system-include", "--include-directory", "-isystem", "-iquote", "-idirafter", "-I",
@@ -61,6 +62,16 @@ static GPtrArray *list_folders(const Unit *unit, const Cub *cub)
     return folders;
 }
 
+/* `#include MACRO` may look beside its file, for a name that only the path it led to shows. */
+static void add_computing_folders(GPtrArray *folders, const Toolchain *toolchain, GList *read)
+{
+    for (; read; read = read->next) {
+        Header *header = read->data;
+        if (header->computes_include && !foreign_is_own(toolchain, header_real_path(header)))
+            g_ptr_array_add(folders, g_path_get_dirname(header->path));
+    }
+}
+
 typedef struct {
     Headers *headers;
     GPtrArray *folders;
@@ -85,6 +96,7 @@ static void look_everywhere(Search *search, const char *name)
 GPtrArray *search_reachable(Headers *headers, const Unit *unit, const Cub *cub, GList *read)
 {
     g_autoptr(GPtrArray) folders = list_folders(unit, cub);
+    add_computing_folders(folders, unit->toolchain, read);
     g_autoptr(GHashTable) searched = g_hash_table_new(g_str_hash, g_str_equal);
     Search search = {headers, folders, searched, g_ptr_array_new()};
     for (; read; read = read->next) {

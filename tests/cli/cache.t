@@ -85,6 +85,18 @@ run archproof cache clear --cache mine
 is "a user's own files in the cache folder stay" "$(find mine -name data | wc -l)" 2
 refuses "a size without a unit" 2 "such as 500M" archproof cache trim --cache-size 5
 
+printf '%s\n' '#define NAME "named.h"' '#include NAME' >src/kernel.cu
+echo '#error on the path' >second/named.h
+build
+echo '#error beside' >src/named.h
+build
+has "a header that shadows one which a macro names counts" "$result" "#error beside"
+printf '%s\n' '#define NAME <asked.h>' '#if __has_include(NAME)' '#error found' '#endif' '#error end' >src/kernel.cu
+build
+touch first/asked.h
+build
+has "and so does one that a macro asks about" "$result" "#error found"
+
 printf '#error %s\n' __TIME__ >src/kernel.cu
 build
 build

@@ -72,6 +72,17 @@ static void add_computing_folders(GPtrArray *folders, const Toolchain *toolchain
     }
 }
 
+/* The sources of one unit mostly share their folders, and every name is looked for in each. */
+static GPtrArray *without_repeats(const GPtrArray *folders)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *distinct = g_ptr_array_new();
+    for (guint i = 0; i < folders->len; i++)
+        if (g_hash_table_add(seen, folders->pdata[i]))
+            g_ptr_array_add(distinct, folders->pdata[i]);
+    return distinct;
+}
+
 typedef struct {
     Headers *headers;
     GPtrArray *folders;
@@ -98,7 +109,8 @@ GPtrArray *search_reachable(Headers *headers, const Unit *unit, const Cub *cub, 
     g_autoptr(GPtrArray) folders = list_folders(unit, cub);
     add_computing_folders(folders, unit->toolchain, read);
     g_autoptr(GHashTable) searched = g_hash_table_new(g_str_hash, g_str_equal);
-    Search search = {headers, folders, searched, g_ptr_array_new()};
+    g_autoptr(GPtrArray) distinct = without_repeats(folders);
+    Search search = {headers, distinct, searched, g_ptr_array_new()};
     for (; read; read = read->next) {
         Header *header = read->data;
         g_ptr_array_add(search.found, header);

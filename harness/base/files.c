@@ -58,18 +58,13 @@ gboolean files_is_inside(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
-static int compare_names(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *files_list(const char *folder)
 {
     GPtrArray *names = words_new();
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));)
         words_add(names, name, NULL);
-    g_ptr_array_sort(names, compare_names);
+    words_sort(names);
     return names;
 }
 

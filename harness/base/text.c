@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/error.h"
+
 const char *text_intern(const char *text)
 {
     static GStringChunk *texts;
@@ -65,6 +67,22 @@ const char *text_nearest(const char *word, const char *const *candidates)
     return nearest;
 }
 
+int text_choose(const char *what, const char *word, const void *table, gsize size, gsize count,
+                GError **error)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (gsize i = 0; i < count; i++) {
+        const char *name = *(const char *const *)((const char *)table + i * size);
+        if (!word || g_ascii_strcasecmp(word, name) == 0)
+            return (int)i;
+        words_add(names, name, NULL);
+    }
+    g_autofree char *all = words_join(", ", names);
+    error_set(error, STATUS_INPUT, "unknown %s `%s`; the nearest is `%s`, of %s", what, word,
+              text_nearest(word, (const char *const *)words_strv(names)), all);
+    return -1;
+}
+
 GPtrArray *words_new(void)
 {
     return g_ptr_array_new_with_free_func(g_free);
@@ -91,6 +109,36 @@ void words_printf(GPtrArray *words, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(words, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+void words_add_once(GPtrArray *words, const char *word)
+{
+    if (word && !g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+        words_add(words, word, NULL);
+}
+
+void words_printf_once(GPtrArray *words, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *word = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    words_add_once(words, word);
+}
+
+static int compare_words(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void words_sort(GPtrArray *words)
+{
+    g_ptr_array_sort(words, compare_words);
+}
+
+char *words_join(const char *separator, GPtrArray *words)
+{
+    return g_strjoinv(separator, words_strv(words));
 }
 
 char **words_strv(GPtrArray *words)

@@ -16,12 +16,23 @@ gboolean version_matches(const char *version, const char *prefix);
 /* The candidate with the least edit distance, ignoring case. `candidates` ends with NULL. */
 const char *text_nearest(const char *word, const char *const *candidates);
 
+/* The index of `word`, in any letter case, in an array of `count` names, or of structs of `size` bytes that
+ * start with one. NULL is the first. Any other word is -1, with an error that lists the choices. */
+int text_choose(const char *what, const char *word, const void *table, gsize size, gsize count,
+                GError **error);
+#define TEXT_CHOOSE(what, word, table, error)                                                                \
+    text_choose(what, word, table, sizeof *(table), G_N_ELEMENTS(table), error)
+
 /* A list of strings that it owns. `words_strv` is a view of it that ends with NULL. */
 GPtrArray *words_new(void);
 void words_add(GPtrArray *words, ...) G_GNUC_NULL_TERMINATED;
 void words_add_all(GPtrArray *words, char *const *strv); /* `strv` may be NULL */
 void words_printf(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void words_add_once(GPtrArray *words, const char *word); /* unless it is there */
+void words_printf_once(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void words_sort(GPtrArray *words);
 char **words_strv(GPtrArray *words);
+char *words_join(const char *separator, GPtrArray *words);
 
 /* One line that a shell reads back as `argv`, quoted only where it must be. The caller frees it. */
 char *text_command(char *const *argv);

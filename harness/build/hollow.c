@@ -35,11 +35,6 @@ void hollow_note(Job *job, guint source, Target target, const char *ptx)
                           &place);
 }
 
-static int compare_lines(gconstpointer a, gconstpointer b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 const char *hollow_warning(Job *job, guint source, Target target)
 {
     const TargetSet *targets = job->unit->targets;
@@ -57,6 +52,6 @@ const char *hollow_warning(Job *job, guint source, Target target)
                      here == PTX_BODY_EMPTY ? "is empty" : "only traps",
                      target_name(target_set_at(targets, working - bodies)));
     }
-    g_ptr_array_sort(lines, compare_lines);
+    words_sort(lines);
     return lines->len ? job_own(job, g_strjoinv("\n", words_strv(lines)), g_free) : NULL;
 }

@@ -119,9 +119,8 @@ static void conclude(Job *job)
     for (guint i = 0; i < job_cell_count(job); i++) {
         Cell *cell = &job->built[i].cell;
         if (cell->outcome == OUTCOME_BUILT && !job->built[i].binary)
-            cell->reason =
-                text_intern(job->unit->kind == UNIT_SOURCES ? "it has no main, so it is only compiled"
-                                                            : "database entries are never run");
+            cell->reason = text_intern(job->unit->kind == UNIT_SOURCES ? "the source has no main"
+                                                                       : "a project's entries are never run");
         cell->cub_version = job->inputs->cub_version;
         cell->thrust_version = job->inputs->thrust_version;
         cell->cub_path = job->inputs->cub_path;

@@ -9,7 +9,7 @@
 #include "matrix/flags.h"
 #include "matrix/input.h"
 
-#define DATABASE_LIMIT (1 << 30)
+#define DATABASE_LIMIT (1000 << 20) /* under a power of two, to which a GString rounds its memory up */
 
 static void entry_free(gpointer data)
 {

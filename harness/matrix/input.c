@@ -14,8 +14,11 @@ GString *input_read(const char *path, const char *what, gsize limit, GError **er
     g_autoptr(GString) text = g_string_new(NULL);
     char block[1 << 14];
     FILE *file = fopen(path, "re");
-    for (size_t count; file && text->len <= limit && (count = fread(block, 1, sizeof block, file)) > 0;)
-        g_string_append_len(text, block, (gssize)count);
+    gboolean fits = TRUE;
+    /* The block that passes the limit is not kept, since it could double the string's memory. */
+    for (size_t count; file && fits && (count = fread(block, 1, sizeof block, file)) > 0;)
+        if ((fits = text->len + count <= limit))
+            g_string_append_len(text, block, (gssize)count);
     int fault = !file || ferror(file) ? errno : 0;
     if (file)
         (void)fclose(file);
@@ -23,7 +26,7 @@ GString *input_read(const char *path, const char *what, gsize limit, GError **er
         error_set(error, STATUS_INPUT, "cannot read the %s %s: %s", what, path, g_strerror(fault));
         return NULL;
     }
-    if (text->len > limit) {
+    if (!fits) {
         error_set(error, STATUS_INPUT, "%s passes the limit of %zu MiB for a %s", path, limit >> 20, what);
         return NULL;
     }

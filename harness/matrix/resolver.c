@@ -18,6 +18,7 @@ struct Resolver {
     GPtrArray *toolchains;
     GStrv prepended, appended;        /* from the environment */
     GHashTable *by_choice, *by_parts; /* text to Toolchain */
+    GHashTable *found;                /* text to a Toolchain that has only its parts */
     GHashTable *targets;              /* text to TargetSet */
 };
 
@@ -52,6 +53,7 @@ Resolver *resolver_new(const Request *request, const Matrix *matrix, Host *host,
         .toolchains = g_ptr_array_new_with_free_func(toolchain_free),
         .by_choice = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref),
     };
     g_ptr_array_add(selection->owned, resolver->toolchains);
@@ -70,6 +72,7 @@ void resolver_free(Resolver *resolver)
     g_strfreev(resolver->appended);
     g_hash_table_unref(resolver->by_choice);
     g_hash_table_unref(resolver->by_parts);
+    g_hash_table_unref(resolver->found);
     g_hash_table_unref(resolver->targets);
     g_free(resolver);
 }
@@ -179,12 +182,31 @@ static char *toolchain_id(const char *const *texts)
                            (void *)texts[AXIS_HOST_CXX], (void *)texts[AXIS_STD], (void *)texts[AXIS_FLAGS]);
 }
 
+/* A search of the machine takes many system calls, and is the same for every standard and flag string. */
+static const Toolchain *parts_of(Resolver *resolver, const Value *choice, GError **error)
+{
+    g_autofree char *id =
+        toolchain_id((const char *[AXIS_COUNT]){[AXIS_TOOLKIT] = choice[AXIS_TOOLKIT].text,
+                                                [AXIS_CUB] = choice[AXIS_CUB].text,
+                                                [AXIS_HOST_CXX] = choice[AXIS_HOST_CXX].text});
+    Toolchain fresh = {0}, *parts = g_hash_table_lookup(resolver->found, id);
+    if (!parts && find_parts(resolver->host, choice, &fresh, error)) {
+        parts = g_memdup2(&fresh, sizeof fresh);
+        g_hash_table_insert(resolver->found, g_steal_pointer(&id), parts);
+    }
+    return parts;
+}
+
 static Toolchain *make_toolchain(Resolver *resolver, const Value *choice, GError **error)
 {
     g_autoptr(Toolchain) toolchain = g_new0(Toolchain, 1);
-    if (!set_flags(resolver, choice, toolchain, error) ||
-        !find_parts(resolver->host, choice, toolchain, error))
+    const Toolchain *parts =
+        set_flags(resolver, choice, toolchain, error) ? parts_of(resolver, choice, error) : NULL;
+    if (!parts)
         return NULL;
+    toolchain->toolkit = parts->toolkit;
+    toolchain->host_cxx = parts->host_cxx;
+    toolchain->cub = parts->cub;
     Cell cell = {0};
     toolchain_key(toolchain, &cell);
     g_autofree char *key = toolchain_id(cell.key);

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "report/groups.h"
 #include "report/summary.h"
+#include "results/groups.h"
 
 typedef struct {
     const Results *results;

@@ -1,7 +1,7 @@
 /* Cells laid out in rows and columns. Those that share a place are folded to the worst. */
 #pragma once
 
-#include "report/groups.h"
+#include "results/groups.h"
 
 typedef struct {
     const Cell *worst; /* NULL if the place is empty */

@@ -1,7 +1,7 @@
 /* Folds the rows or columns of a support table into ranges, such as sm_75–89, where they say the same. */
 #pragma once
 
-#include "report/groups.h"
+#include "results/groups.h"
 
 typedef struct {
     GArray *lines; /* guint: indices into the groups, in order */

@@ -1,7 +1,7 @@
 /* The words that every format uses for cells. They are not escaped, and the caller frees them. */
 #pragma once
 
-#include "report/groups.h"
+#include "results/groups.h"
 
 /* "CUDA 12.9.86, CUB 2.8.5" */
 char *wording_axes(const Cell *cell, Axes axes);

@@ -94,28 +94,12 @@ Comparison *compare_runs(const Results *before, const Results *after, const Comp
     return conclude(pairing.comparison, options, error);
 }
 
-static int compare_sides(gconstpointer a, gconstpointer b, gpointer axis)
+/* The cells for each of the axis's values, in order. Having no GPU is not a value. */
+static Groups *split_sides(const Results *results, Axis axis)
 {
-    const Cell *left = (*(GPtrArray *const *)a)->pdata[0], *right = (*(GPtrArray *const *)b)->pdata[0];
-    return axis_value_compare(*(Axis *)axis, left->key[*(Axis *)axis], right->key[*(Axis *)axis]);
-}
-
-/* The cells for each of the axis's values, in order. */
-static GPtrArray *split_sides(const Results *results, Axis axis)
-{
-    GPtrArray *sides = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) by_value = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < results->cells->len; i++) {
-        Cell *cell = results->cells->pdata[i];
-        if (!cell->key[axis])
-            continue;
-        if (!g_hash_table_contains(by_value, cell->key[axis])) {
-            g_ptr_array_add(sides, g_ptr_array_new());
-            g_hash_table_insert(by_value, (gpointer)cell->key[axis], sides->pdata[sides->len - 1]);
-        }
-        g_ptr_array_add(g_hash_table_lookup(by_value, cell->key[axis]), cell);
-    }
-    g_ptr_array_sort_with_data(sides, compare_sides, &axis);
+    Groups *sides = groups_by_axes(results->cells, AXES(axis));
+    if (sides->len > 0 && !groups_first(sides, 0)->key[axis])
+        g_ptr_array_remove_index(sides, 0);
     return sides;
 }
 
@@ -143,14 +127,6 @@ static const GPtrArray *find_base(const GPtrArray *sides, Axis axis, const char 
     return sides->len >= 2 && matches == 1 ? found : NULL;
 }
 
-static gboolean has_one_value(const GPtrArray *cells, Axis axis)
-{
-    for (guint i = 1; i < cells->len; i++)
-        if (((const Cell *)cells->pdata[i])->key[axis] != ((const Cell *)cells->pdata[0])->key[axis])
-            return FALSE;
-    return TRUE;
-}
-
 Comparison *compare_across(const Results *results, Axis axis, const char *base, const CompareOptions *options,
                            GError **error)
 {
@@ -166,9 +142,9 @@ Comparison *compare_across(const Results *results, Axis axis, const char *base, 
     for (guint i = 0; i < sides->len; i++) {
         const GPtrArray *after = sides->pdata[i];
         /* Each toolkit picks a host compiler that it accepts. */
-        gboolean own_compiler = axis == AXIS_TOOLKIT && has_one_value(before, AXIS_HOST_CXX) &&
-                                has_one_value(after, AXIS_HOST_CXX);
-        pairing.ignored = 1U << axis | (own_compiler ? 1U << AXIS_HOST_CXX : 0);
+        gboolean own_compiler =
+            axis == AXIS_TOOLKIT && !((axes_varying(before) | axes_varying(after)) & AXES(AXIS_HOST_CXX));
+        pairing.ignored = AXES(axis) | (own_compiler ? AXES(AXIS_HOST_CXX) : 0);
         if (after != before)
             pairing_add_sides(&pairing, before, after);
     }

@@ -5,12 +5,13 @@
 #include "base/text.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
+#include "results/groups.h"
 
-#define FREE(axis) (1U << AXIS_##axis)
+#define FREE(axis) AXES(AXIS_##axis)
 
 static const struct {
     Axis along;
-    guint free; /* the other axes that may differ */
+    Axes free; /* the other axes that may differ */
 } looks[LOOK_COUNT] = {
     [LOOK_TARGET] = {AXIS_TARGET, FREE(GPU)},
     [LOOK_STD] = {AXIS_STD, FREE(GPU)},
@@ -63,7 +64,7 @@ static Line line_of(const Cell *cell, Look look)
 {
     Line line = {.oldest = cell, .newest = cell};
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        if (axis != looks[look].along && !(looks[look].free & (1U << axis)))
+        if (axis != looks[look].along && !(looks[look].free & AXES(axis)))
             line.key[axis] = cell->key[axis];
     /* A cubin and its PTX come from the same source text. */
     if (line.key[AXIS_TARGET])

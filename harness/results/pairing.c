@@ -20,7 +20,7 @@ static Standing standing(const Cell *cell)
 
 static gboolean ignores(const Pairing *pairing, Axis axis)
 {
-    return (pairing->ignored >> axis) & 1;
+    return (pairing->ignored & AXES(axis)) != 0;
 }
 
 static gboolean agree(const Pairing *pairing, Axis axis, const Cell *a, const Cell *b)

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "results/compare.h"
+#include "results/groups.h"
 
 typedef struct {
     Comparison *comparison; /* gets the pairs */
     const CompareOptions *options;
-    guint ignored;      /* a bit for each axis that need not match */
+    Axes ignored;       /* those that need not match */
     GHashTable *units;  /* within a call: the later side's cells, by unit */
     GHashTable *paired; /* within a call: those of them that have found a counterpart */
 } Pairing;

@@ -1,4 +1,4 @@
-#include "report/groups.h"
+#include "results/groups.h"
 
 gboolean axes_agree(Axes axes, const Cell *a, const Cell *b)
 {

@@ -126,9 +126,7 @@ void listing_print_table(const Listing *listing)
 static json_t *cell_record(const ListingRow *row, guint target, gboolean commands)
 {
     Cell cell = row_cell(row, target);
-    json_t *record = json_object();
-    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
-        json_object_set_new(record, axis_name(axis), json_text(cell.key[axis]));
+    json_t *record = cell_key_to_json(&cell);
     if (!row->unit)
         return record;
     const Source *source = row->unit->sources->pdata[row->index];

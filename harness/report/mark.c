@@ -19,9 +19,7 @@ static const Mark flaky = {'~', "flaky", "FLAKY: a repeat gave another outcome",
 
 gboolean mark_is_foreign(const Cell *cell)
 {
-    return cell->outcome == OUTCOME_NO_LOAD && cell->verdict == VERDICT_EXPECTED_FAILURE &&
-           (cell->cause == CAUSE_NO_IMAGE || cell->cause == CAUSE_PTX_TOO_NEW ||
-            cell->cause == CAUSE_DRIVER_TOO_OLD);
+    return cell_is_foreign(cell) && cell->verdict == VERDICT_EXPECTED_FAILURE;
 }
 
 gboolean mark_is_fault(const Cell *cell)

@@ -50,10 +50,8 @@ static void write_drivers(const Report *report)
 
 static char *arch_of(const Cell *cell)
 {
-    Target target;
-    return target_parse(cell->key[AXIS_TARGET], &target) && target.arch
-               ? g_strdup(facts_arch_name(target.arch))
-               : NULL;
+    int arch = cell_target(cell).arch;
+    return arch ? g_strdup(facts_arch_name(arch)) : NULL;
 }
 
 static void write_archs(const Report *report)
@@ -68,8 +66,7 @@ static void write_archs(const Report *report)
     g_autoptr(Grid) grid = grid_new("l");
     grid_row(grid, "Arch", "Generation", "GPUs", "Targets tried", NULL);
     for (guint i = 0; i < archs->len; i++) {
-        Target target = TARGET_HOST;
-        target_parse(groups_first(archs, i)->key[AXIS_TARGET], &target);
+        Target target = cell_target(groups_first(archs, i));
         const ArchFacts *facts = facts_arch(target.arch);
         g_autofree char *tried = wording_scope(archs->pdata[i], AXES(AXIS_TARGET));
         grid_row(grid, facts_arch_name(target.arch), facts && facts->generation ? facts->generation : "",

@@ -84,8 +84,7 @@ static char *products_of(const Groups *targets, const Range *range)
 {
     g_autoptr(GPtrArray) names = words_new();
     for (guint i = 0; i < range->lines->len; i++) {
-        Target target = TARGET_HOST;
-        target_parse(groups_first(targets, range_line(range, i))->key[AXIS_TARGET], &target);
+        Target target = cell_target(groups_first(targets, range_line(range, i)));
         const ArchFacts *facts = facts_arch(target.arch);
         if (!facts || !facts->products)
             continue;

@@ -27,9 +27,7 @@ typedef struct {
 
 static Target target_at(const Pivot *pivot, guint col)
 {
-    Target target = TARGET_HOST;
-    target_parse(groups_first(pivot->cols, col)->key[AXIS_TARGET], &target);
-    return target;
+    return cell_target(groups_first(pivot->cols, col));
 }
 
 static GArray *find_blocks(const Pivot *pivot)

@@ -137,6 +137,19 @@ Cell *cell_copy(const Cell *cell)
     return g_memdup2(cell, sizeof *cell);
 }
 
+Target cell_target(const Cell *cell)
+{
+    Target target;
+    return target_parse(cell->key[AXIS_TARGET], &target) ? target : TARGET_HOST;
+}
+
+gboolean cell_is_foreign(const Cell *cell)
+{
+    return cell->outcome == OUTCOME_NO_LOAD &&
+           (cell->cause == CAUSE_NO_IMAGE || cell->cause == CAUSE_PTX_TOO_NEW ||
+            cell->cause == CAUSE_DRIVER_TOO_OLD);
+}
+
 guint cell_key_hash(gconstpointer cell)
 {
     const char *const *key = cell;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "cuda/target.h"
 
 typedef enum {
     AXIS_KERNEL,   /* a corpus name, or a source path relative to the root */
@@ -88,7 +89,7 @@ typedef struct {
 } Timing;
 
 /* Every string lasts as long as the process, or is NULL, so a cell is copied by assignment and freed with
- * g_free. Keys are interned (text_intern). `diagnostic` and `command` may come from `text_intern`. */
+ * g_free. Keys are interned (text_intern). */
 typedef struct {
     const char *key[AXIS_COUNT];
     Outcome outcome;
@@ -138,6 +139,10 @@ int outcome_severity(Outcome outcome);
 gboolean verdict_is_unexpected(Verdict verdict);
 
 Cell *cell_copy(const Cell *cell);
+/* TARGET_HOST if the name is no target's. */
+Target cell_target(const Cell *cell);
+/* Whether it was refused only because its image is for another GPU or a newer driver. */
+gboolean cell_is_foreign(const Cell *cell);
 
 /* For hash tables by key: of cells, or of anything else that starts with a key. */
 guint cell_key_hash(gconstpointer cell);

@@ -147,8 +147,8 @@ static void expect_by_load_rules(Cell *cell, int driver)
         [LOAD_PTX_TOO_NEW] = CAUSE_PTX_TOO_NEW,
         [LOAD_DRIVER_TOO_OLD] = CAUSE_DRIVER_TOO_OLD,
     };
-    Target target;
-    if (!cell->gpu_arch || !target_parse(cell->key[AXIS_TARGET], &target) || !target.arch)
+    Target target = cell_target(cell);
+    if (!cell->gpu_arch || !target.arch)
         return;
     Load load = load_predict(target, load_cuda_number(cell->key[AXIS_TOOLKIT]), cell->gpu_arch, driver);
     if (load < G_N_ELEMENTS(refusals) && refusals[load])

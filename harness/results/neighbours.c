@@ -44,12 +44,6 @@ const char *cell_cub_version(const Cell *cell)
     return toolkit && strcmp(cell->key[AXIS_CUB], "bundled") == 0 ? toolkit->cub : NULL;
 }
 
-Target cell_target(const Cell *cell)
-{
-    Target target;
-    return target_parse(cell->key[AXIS_TARGET], &target) ? target : TARGET_HOST;
-}
-
 static int compare_age(Axis axis, const Cell *a, const Cell *b)
 {
     if (axis == AXIS_TARGET)

@@ -33,5 +33,3 @@ Sighting neighbours_look(Neighbours *neighbours, const Cell *cell, Look look);
 
 /* The CUB that a cell was built with, "bundled" resolved. NULL if unknown. */
 const char *cell_cub_version(const Cell *cell);
-/* TARGET_HOST if the name is no target's. */
-Target cell_target(const Cell *cell);

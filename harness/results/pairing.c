@@ -12,10 +12,7 @@ static Standing standing(const Cell *cell)
         return STANDING_FAILS;
     if (cell->outcome == OUTCOME_PASSED)
         return STANDING_PASSES;
-    gboolean not_for_here = cell->outcome == OUTCOME_NO_LOAD &&
-                            (cell->cause == CAUSE_NO_IMAGE || cell->cause == CAUSE_PTX_TOO_NEW ||
-                             cell->cause == CAUSE_DRIVER_TOO_OLD);
-    return cell->outcome == OUTCOME_BUILT || not_for_here ? STANDING_COMPILES : STANDING_FAILS;
+    return cell->outcome == OUTCOME_BUILT || cell_is_foreign(cell) ? STANDING_COMPILES : STANDING_FAILS;
 }
 
 static gboolean ignores(const Pairing *pairing, Axis axis)

@@ -22,14 +22,8 @@ gboolean reader_resume_run(json_t *run, const json_t *later)
 {
     g_autoptr(json_t) before = json_deep_copy(run);
     json_t *gpus = json_object_get(run, "gpus"), *more = json_object_get(later, "gpus");
-    for (size_t i = 0; i < json_array_size(more); i++) {
-        size_t known = 0;
-        while (known < json_array_size(gpus) &&
-               !json_equal(json_array_get(gpus, known), json_array_get(more, i)))
-            known++;
-        if (known == json_array_size(gpus))
-            json_array_append(gpus, json_array_get(more, i));
-    }
+    for (size_t i = 0; i < json_array_size(more); i++)
+        json_add_once(gpus, json_incref(json_array_get(more, i)));
     if (json_array_size(more) > 0) {
         json_object_set(run, "driver", json_object_get(later, "driver"));
         json_object_set(run, "not_run", json_object_get(later, "not_run"));

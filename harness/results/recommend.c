@@ -24,11 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
 /* A refusal that the GPU or its driver explains says nothing against the code. */
 static gboolean counts_against(const Cell *cell)
 {
-    gboolean excused = cell->cause == CAUSE_NO_IMAGE || cell->cause == CAUSE_PTX_TOO_NEW ||
-                       cell->cause == CAUSE_DRIVER_TOO_OLD;
-    if (cell->outcome == OUTCOME_NO_LOAD)
-        return !excused;
-    return outcome_is_failure(cell->outcome) || cell->verdict == VERDICT_FLAKY;
+    return !cell_is_foreign(cell) && (outcome_is_failure(cell->outcome) || cell->verdict == VERDICT_FLAKY);
 }
 
 static char *describe(const Cell *cell)
@@ -178,8 +174,7 @@ TargetSet *recommend_targets(const Results *results, int cuda, const TargetSet *
 
     for (guint i = 0; i < evidence.cells->len; i++) {
         const Cell *cell = evidence.cells->pdata[i];
-        Target target;
-        if (cell->warning && target_parse(cell->key[AXIS_TARGET], &target) && target_set_has(chosen, target))
+        if (cell->warning && target_set_has(chosen, cell_target(cell)))
             arch_notes_add(notes, "warning: %s for %s: %s", cell->key[AXIS_KERNEL], cell->key[AXIS_TARGET],
                            cell->warning);
     }

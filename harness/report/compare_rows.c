@@ -47,7 +47,7 @@ const char *section_title(Section section)
     return titles[section];
 }
 
-gboolean section_holds(Section section, const Comparison *comparison, const Pair *pair)
+static gboolean section_holds(Section section, const Comparison *comparison, const Pair *pair)
 {
     if (section == SECTION_LOST || section == SECTION_GAINED)
         return pair->support == (section == SECTION_LOST ? SUPPORT_LOST : SUPPORT_GAINED);

@@ -14,7 +14,6 @@ typedef enum {
 } Section;
 
 const char *section_title(Section section);
-gboolean section_holds(Section section, const Comparison *comparison, const Pair *pair);
 
 /* A table of the section's pairs, or NULL if it has none. Rows past `limit` are only counted. */
 Grid *section_grid(Section section, const Comparison *comparison, guint limit);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "results/cell.h"
 
-typedef enum { NAME, TEXT, INT, INT64, REAL, FLAG, OUTCOME, CAUSE, VERDICT } Kind;
+typedef enum { TEXT, INT, INT64, REAL, FLAG, OUTCOME, CAUSE, VERDICT } Kind;
 
 typedef struct {
     const char *group; /* the member object that holds it, or NULL */
@@ -25,18 +25,18 @@ static const Field fields[] = {
     {TOP(cause), CAUSE, TRUE},
     {TOP(verdict), VERDICT, TRUE},
     {TOP(expected), OUTCOME, FALSE},
-    {TOP(expected_by), NAME, FALSE},
-    {TOP(why), NAME, FALSE},
-    {TOP(unmet_need), NAME, FALSE},
+    {TOP(expected_by), TEXT, FALSE},
+    {TOP(why), TEXT, FALSE},
+    {TOP(unmet_need), TEXT, FALSE},
     {TOP(first_outcome), OUTCOME, FALSE},
-    {TOP(reason), NAME, FALSE},
-    {TOP(stage), NAME, FALSE},
+    {TOP(reason), TEXT, FALSE},
+    {TOP(stage), TEXT, FALSE},
     {TOP(diagnostic), TEXT, FALSE},
     {TOP(command), TEXT, FALSE},
-    {TOP(warning), NAME, FALSE},
-    {TOP(cub_version), NAME, FALSE},
-    {TOP(thrust_version), NAME, FALSE},
-    {TOP(cub_path), NAME, FALSE},
+    {TOP(warning), TEXT, FALSE},
+    {TOP(cub_version), TEXT, FALSE},
+    {TOP(thrust_version), TEXT, FALSE},
+    {TOP(cub_path), TEXT, FALSE},
     {BUILD(compile_seconds), REAL, FALSE},
     {BUILD(image_bytes), INT64, FALSE},
     {BUILD(registers), INT64, FALSE},
@@ -46,7 +46,7 @@ static const Field fields[] = {
     {TOP(gpu_arch), INT, FALSE},
     {TOP(ran_arch), INT, FALSE},
     {TOP(cuda_error), INT, FALSE},
-    {TOP(libraries), NAME, FALSE},
+    {TOP(libraries), TEXT, FALSE},
     {TOP(load_ms), REAL, FALSE},
     {TOP(check_can_fail), FLAG, FALSE},
     {TIMING(median_ms), REAL, FALSE},
@@ -80,7 +80,6 @@ static json_t *optional_text(const char *text)
 static json_t *field_get(Kind kind, const void *place)
 {
     switch (kind) {
-    case NAME:
     case TEXT:
         return optional_text(*(const char *const *)place);
     case INT:
@@ -106,9 +105,8 @@ static gboolean field_set(Kind kind, void *place, const json_t *value)
     const char *text = json_string_value(value);
     double number = json_number_value(value);
     switch (kind) {
-    case NAME:
     case TEXT:
-        *(const char **)place = kind == NAME ? text_intern(text) : text_intern(text);
+        *(const char **)place = text_intern(text);
         return text != NULL;
     case INT:
         *(int *)place = fabs(number) < 1e9 ? (int)number : 0;
@@ -170,7 +168,7 @@ gboolean cell_from_json(const json_t *record, Cell *cell, GError **error)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
         const json_t *value = json_object_get(record, axis_name(axis));
         gboolean not_run = axis == AXIS_GPU && (!value || json_is_null(value));
-        if (!not_run && !field_set(NAME, &cell->key[axis], value))
+        if (!not_run && !field_set(TEXT, &cell->key[axis], value))
             return refuse_value(axis_name(axis), value, error);
     }
     for (const Field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {

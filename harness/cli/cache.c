@@ -10,8 +10,7 @@ static Status run(char **argv, GError **error)
 {
     g_autofree char *folder = NULL, *size = NULL;
     const GOptionEntry entries[] = {
-        {"cache", 0, 0, G_OPTION_ARG_FILENAME, &folder, "The cache folder (default: under XDG_CACHE_HOME)",
-         "DIR"},
+        CACHE_OPTION(&folder),
         {"cache-size", 0, 0, G_OPTION_ARG_FILENAME, &size, "The size to trim to (default: 5G)", "SIZE"},
         G_OPTION_ENTRY_NULL,
     };

@@ -97,22 +97,20 @@ static Status list(char **argv, GError **error)
     g_auto(Request) request = {0};
     g_auto(Listing) listing;
     listing_init(&listing);
-    g_auto(RunOptions) ignored;
-    run_options_init(&ignored);
-    for (GOptionEntry *entry = ignored.entries; entry->long_name; entry++)
+    g_auto(RunOptions) of_run;
+    run_options_init(&of_run);
+    for (GOptionEntry *entry = of_run.entries; entry->long_name; entry++)
         entry->flags |= G_OPTION_FLAG_HIDDEN;
-    g_autofree char *format = NULL, *cache = NULL, *shards = NULL;
+    g_autofree char *format = NULL, *shards = NULL;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (default), json or github-matrix", "F"},
         {"commands", 0, 0, G_OPTION_ARG_NONE, &listing.commands, "Show each cell's compile command", NULL},
         {"shards", 0, 0, G_OPTION_ARG_FILENAME, &shards, "Jobs in a github-matrix (default: one a toolchain)",
          "N"},
-        {"cache", 0, 0, G_OPTION_ARG_FILENAME, &cache, "The cache folder (default: under XDG_CACHE_HOME)",
-         "DIR"},
         G_OPTION_ENTRY_NULL,
     };
-    if (!request_parse(&request, &list_command, argv,
-                       (const GOptionEntry *[]){entries, ignored.entries, NULL}, error))
+    if (!request_parse(&request, &list_command, argv, (const GOptionEntry *[]){entries, of_run.entries, NULL},
+                       error))
         return STATUS_INPUT;
     Print print = find_format(format, error);
     if (!print)
@@ -126,9 +124,9 @@ static Status list(char **argv, GError **error)
         return STATUS_INPUT;
     }
     listing.shards = (guint)count;
-    request.portable = jobs || ignored.bundle;
+    request.portable = jobs || of_run.bundle;
 
-    g_autoptr(Host) host = host_new(cache);
+    g_autoptr(Host) host = host_new(of_run.cache);
     gboolean listed = (pipeline_takes_bundles(&request) ? list_bundles : list_selection)(
         &request, host, &listing, print, error);
     return listed ? STATUS_OK : STATUS_INPUT;

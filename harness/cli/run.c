@@ -30,12 +30,10 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
     g_auto(Request) request = {0};
     g_auto(RunOptions) options;
     run_options_init(&options);
-    g_autofree char *format = NULL, *cache = NULL, *line = command_line(argv);
+    g_autofree char *format = NULL, *line = command_line(argv);
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "table (default), tap, junit, markdown, html, csv or json", "F"},
-        {"cache", 0, 0, G_OPTION_ARG_FILENAME, &cache, "The cache folder (default: under XDG_CACHE_HOME)",
-         "DIR"},
         G_OPTION_ENTRY_NULL,
     };
     ProgressLine progress = {0};
@@ -53,7 +51,7 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
         return STATUS_INPUT;
     request.portable |= options.bundle != NULL;
 
-    g_autoptr(Host) host = host_new(cache);
+    g_autoptr(Host) host = host_new(options.cache);
     g_autoptr(Pipeline) pipeline = pipeline_new(host, &pipeline_options);
     const Results *results = pipeline_run(pipeline, &request, error);
     progress_erase(&progress);

@@ -30,6 +30,7 @@ void run_options_init(RunOptions *options)
          "S"},
         {"build-timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->build_timeout,
          "Seconds for one compiler step (default: 3600)", "S"},
+        CACHE_OPTION(&options->cache),
         {"cache-size", 0, 0, G_OPTION_ARG_FILENAME, &options->cache_size,
          "The cache's size cap (default: 5G)", "SIZE"},
         G_OPTION_ENTRY_NULL,
@@ -42,6 +43,7 @@ void run_options_clear(RunOptions *options)
     g_free(options->output);
     g_free(options->bundle);
     g_free(options->baseline);
+    g_free(options->cache);
     g_free(options->cache_size);
     g_free(options->entries);
 }

@@ -4,8 +4,14 @@
 #include "cli/cli.h"
 #include "pipeline/pipeline.h"
 
+#define CACHE_OPTION(place)                                                                                  \
+    {                                                                                                        \
+        "cache", 0, 0, G_OPTION_ARG_FILENAME, place, "The cache folder (default: under XDG_CACHE_HOME)",     \
+            "DIR"                                                                                            \
+    }
+
 typedef struct {
-    char *output, *bundle, *baseline, *cache_size;
+    char *output, *bundle, *baseline, *cache, *cache_size;
     int jobs;
     double timeout, build_timeout;
     gboolean resume, isolate, require_gpu, no_timing;

@@ -56,7 +56,11 @@ static Status run(char **argv, GError **error)
     if (update && format && g_ascii_strcasecmp(format, "markdown") != 0)
         return error_set(error, STATUS_INPUT, "--update writes Markdown; leave out --format %s", format);
 
-    ReportOptions options = {update ? "markdown" : format, rows, cols, cli_colour(), cli_width()};
+    ReportOptions options = {.format = update ? "markdown" : format,
+                             .rows = rows,
+                             .cols = cols,
+                             .colour = cli_colour(),
+                             .width = cli_width()};
     g_autoptr(Results) results = report_check_options(&options, error) ? results_load(paths, error) : NULL;
     if (!results)
         return STATUS_INPUT;

@@ -25,6 +25,14 @@ static char *command_line(char **argv)
     return g_strconcat("archproof ", arguments, NULL);
 }
 
+static gboolean has_unexpected(const Results *results)
+{
+    for (guint i = 0; i < results->cells->len; i++)
+        if (verdict_is_unexpected(((const Cell *)results->cells->pdata[i])->verdict))
+            return TRUE;
+    return FALSE;
+}
+
 static Status run_pipeline(const Command *command, char **argv, GError **error)
 {
     g_auto(Request) request = {0};
@@ -45,7 +53,10 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
     if (!request_parse(&request, command, argv, (const GOptionEntry *[]){entries, options.entries, NULL},
                        error))
         return STATUS_INPUT;
-    ReportOptions report = {.format = format, .colour = cli_colour(), .width = cli_width()};
+    ReportOptions report = {.format = format,
+                            .colour = cli_colour(),
+                            .width = cli_width(),
+                            .notes_said = !pipeline_takes_bundles(&request)};
     if (!report_check_options(&report, error) || !check_output(options.output, error) ||
         !run_options_apply(&options, &pipeline_options, error))
         return STATUS_INPUT;
@@ -64,6 +75,10 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
     report_write(results, &report, stdout, error);
     fflush(stdout);
     cli_say("the results are in %s", path);
+    if (has_unexpected(results)) {
+        g_autofree char *explain = text_command((char *[]){"archproof", "explain", (char *)path, NULL});
+        cli_say("`%s` gives causes and fixes", explain);
+    }
     return results_status(results);
 }
 

@@ -76,7 +76,8 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
     if (!write || !find_shape(options, &report, error))
         return FALSE;
     /* Notes are often about the machine, and would make a README's table stale on the next one. */
-    g_autoptr(Summary) summary = summary_new(results, write != markdown_write);
+    gboolean notes = write != markdown_write && !(write == table_write && options->notes_said);
+    g_autoptr(Summary) summary = summary_new(results, notes);
     report.summary = summary;
     report.varying = axes_varying(results->cells);
     write(&report);

@@ -9,7 +9,8 @@ typedef struct {
     const char *format;      /* NULL is "table" */
     const char *rows, *cols; /* axis names; NULL for kernels by targets */
     gboolean colour;
-    int width; /* of the terminal, in columns; 0 is unlimited */
+    int width;           /* of the terminal, in columns; 0 is unlimited */
+    gboolean notes_said; /* the runs' notes are on standard error already, so a table leaves them out */
 } ReportOptions;
 
 /* An unknown format or axis is STATUS_INPUT. Commands ask before they start work. */

@@ -60,6 +60,14 @@ static void add_gpus(GPtrArray *facts, const json_t *run)
     }
 }
 
+static gboolean any_run_could_use_gpu(const Results *results)
+{
+    for (guint i = 0; i < results->runs->len; i++)
+        if (!json_get_text(results->runs->pdata[i], "not_run"))
+            return TRUE;
+    return FALSE;
+}
+
 static void add_what_did_not_run(GPtrArray *facts, const Results *results)
 {
     g_autoptr(GPtrArray) reasons = words_new();
@@ -71,6 +79,9 @@ static void add_what_did_not_run(GPtrArray *facts, const Results *results)
         if (cell->outcome == OUTCOME_BUILT && cell->reason)
             add_once(reasons, g_strdup(cell->reason));
     }
+    /* Where no run had a GPU, that is the whole reason, and the cells' own would only cloud it. */
+    if (!ran && !any_run_could_use_gpu(results))
+        g_ptr_array_set_size(reasons, 0);
     for (guint i = 0; !ran && reasons->len == 0 && i < results->runs->len; i++)
         words_add(reasons, json_get_text(results->runs->pdata[i], "not_run"), NULL);
     if (!ran && reasons->len == 0)

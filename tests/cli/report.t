@@ -61,6 +61,11 @@ for format in table tap junit markdown html github; do
     run archproof report idle.jsonl --format $format
     has "$format says that nothing ran, and why" "$out" "Nothing ran on a GPU: there is no driver."
 done
+sed '2s/}$/,"reason":"the source has no main"}/' idle.jsonl >mainless.jsonl
+run archproof report mainless.jsonl
+has "with no GPU, that is the whole reason" "$out" "Nothing ran on a GPU: there is no driver."
+run archproof report <(sed '1s/"there is no driver"/null/' mainless.jsonl)
+has "with one, the cells give theirs" "$out" "Nothing ran on a GPU: the source has no main."
 run archproof report idle.jsonl
 has "one kernel's toolchains share a grid" "$out" $'CUDA 12.9.86    o\nCUDA 13.0.88    o'
 sed '1s/}$/,"require_gpu":true}/' idle.jsonl >required.jsonl

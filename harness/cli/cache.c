@@ -10,7 +10,7 @@ static Status run(char **argv, GError **error)
 {
     g_autofree char *folder = NULL, *size = NULL;
     const GOptionEntry entries[] = {
-        CACHE_OPTION(&folder),
+        run_options_cache_entry(&folder),
         {"cache-size", 0, 0, G_OPTION_ARG_FILENAME, &size, "The size to trim to (default: 5G)", "SIZE"},
         G_OPTION_ENTRY_NULL,
     };

@@ -7,6 +7,13 @@
 
 enum { JOBS_UNSET = G_MININT, JOBS_LIMIT = 4096, SECONDS_LIMIT = 10000000 };
 
+GOptionEntry run_options_cache_entry(char **folder)
+{
+    return (GOptionEntry){
+        "cache", 0, 0, G_OPTION_ARG_FILENAME, folder, "The cache folder (default: under XDG_CACHE_HOME)",
+        "DIR"};
+}
+
 void run_options_init(RunOptions *options)
 {
     *options = (RunOptions){.jobs = JOBS_UNSET, .timeout = 60, .build_timeout = 3600};
@@ -30,7 +37,7 @@ void run_options_init(RunOptions *options)
          "S"},
         {"build-timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->build_timeout,
          "Seconds for one compiler step (default: 3600)", "S"},
-        CACHE_OPTION(&options->cache),
+        run_options_cache_entry(&options->cache),
         {"cache-size", 0, 0, G_OPTION_ARG_FILENAME, &options->cache_size,
          "The cache's size cap (default: 5G)", "SIZE"},
         G_OPTION_ENTRY_NULL,

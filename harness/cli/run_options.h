@@ -4,12 +4,6 @@
 #include "cli/cli.h"
 #include "pipeline/pipeline.h"
 
-#define CACHE_OPTION(place)                                                                                  \
-    {                                                                                                        \
-        "cache", 0, 0, G_OPTION_ARG_FILENAME, place, "The cache folder (default: under XDG_CACHE_HOME)",     \
-            "DIR"                                                                                            \
-    }
-
 typedef struct {
     char *output, *bundle, *baseline, *cache, *cache_size;
     int jobs;
@@ -25,6 +19,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
 
 /* Checks the parsed values and fills in the pipeline's options, which borrow from them. */
 gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline, GError **error);
+
+GOptionEntry run_options_cache_entry(char **folder);
 
 /* Reads a size such as 500M or 20G. NULL is $ARCHPROOF_CACHE_SIZE, or else the default. */
 gboolean run_options_cache_limit(const char *text, guint64 *limit, GError **error);

@@ -39,11 +39,13 @@ static Status dispatch(char **argv, GError **error)
         print_usage(stderr);
         return STATUS_INPUT;
     }
+    if (strcmp(argv[0], "help") == 0 && argv[1])
+        return dispatch((char *[]){argv[1], "--help", NULL}, error);
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0])) {
         print_usage(stdout);
         return STATUS_OK;
     }
-    if (strcmp(argv[0], "--version") == 0) {
+    if (g_strv_contains((const char *[]){"--version", "-V", "version", NULL}, argv[0])) {
         puts("archproof " ARCHPROOF_VERSION);
         return STATUS_OK;
     }
@@ -54,8 +56,17 @@ static Status dispatch(char **argv, GError **error)
         if ((*command)->summary)
             *name++ = (*command)->name;
     }
-    error_set(error, STATUS_INPUT, "unknown command `%s`; the nearest is `%s`", argv[0],
-              text_nearest(argv[0], names));
+    if (*argv[0] == '-')
+        error_set(error, STATUS_INPUT,
+                  "a command comes before its options, as in `archproof run %s ...`; see `archproof --help`",
+                  argv[0]);
+    else if (strpbrk(argv[0], "./"))
+        error_set(error, STATUS_INPUT,
+                  "a command comes before its files, as in `archproof run %s`; see `archproof --help`",
+                  argv[0]);
+    else
+        error_set(error, STATUS_INPUT, "unknown command `%s`; the nearest is `%s`", argv[0],
+                  text_nearest(argv[0], names));
     return STATUS_INPUT;
 }
 

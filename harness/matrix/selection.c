@@ -55,8 +55,12 @@ static gboolean names_a_subject(const char *glob, const GPtrArray *subjects, gbo
 static gboolean refuse_glob(const Value *glob, const GPtrArray *subjects, GError **error)
 {
     g_autoptr(GPtrArray) names = words_new();
-    for (guint i = 0; i < subjects->len; i++)
-        words_add(names, ((const Subject *)subjects->pdata[i])->name, NULL);
+    for (guint i = 0; i < subjects->len; i++) {
+        const char *name = ((const Subject *)subjects->pdata[i])->name, *slash = strrchr(name, '/');
+        words_add(names, name, NULL);
+        if (slash && strchr(glob->text, '*'))
+            words_printf(names, "%.*s/*", (int)(slash - name), name);
+    }
     const char *nearest = text_nearest(glob->text, (const char *const *)words_strv(names));
     error_set(error, STATUS_INPUT, "no kernel or source matches `%s`; the nearest is `%s`", glob->text,
               nearest);

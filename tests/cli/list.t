@@ -18,6 +18,7 @@ is "--kernel selects from the whole corpus" "$(summary units --kernel '*' --tool
     "$(find "$ROOT/kernels" -name '*.cu' | wc -l)"
 is "--kernel repeats" "$(listed .kernel --kernel 'cub/sc*' --kernel warp/match)" "cub/scan; warp/match"
 refuses "a kernel's typo" 2 'the nearest is `thrust/reduce`' archproof list --kernel thrust/redcue
+refuses "a topic's typo" 2 'the nearest is `atomics/*`' archproof list --kernel 'atomcs/*'
 is "a file named twice is one unit" "$(summary units src/a.cu ./src/../src/a.cu src/b.cu)" 2
 is "--kernel filters files" "$(listed .kernel src/*.cu --kernel ./src/b.cu)" src/b.cu
 is "--root names sources" "$(listed .kernel src/a.cu --root src)" a.cu

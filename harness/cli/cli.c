@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "report/escape.h"
 
 /* GOption does not take a short option joined to its value, as in -j8. */
 static gboolean has_joined_value(const char *word, const GOptionEntry *const *tables)
@@ -58,7 +59,8 @@ void cli_say(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "archproof: %s\n", line);
+    g_autofree char *safe = escape_text(ESCAPE_TERMINAL_LINES, line);
+    fprintf(stderr, "archproof: %s\n", safe);
 }
 
 gboolean cli_colour(void)

@@ -7,6 +7,7 @@
 #include "host/conflicts.h"
 #include "report/escape.h"
 #include "report/grid.h"
+#include "report/wording.h"
 
 static void print_heading(const char *heading)
 {
@@ -142,7 +143,8 @@ static Status run_doctor(char **argv, GError **error)
     print_list("Found, but not usable", host_faults(host));
     print_list("Set, but kept from compilers", ignored);
     print_list("What cannot work together", conflicts);
-    printf("%u conflict%s found.\n", conflicts->len, conflicts->len == 1 ? "" : "s");
+    g_autofree char *count = wording_count(conflicts->len, "conflict");
+    printf("%s found.\n", count);
     return STATUS_OK;
 }
 

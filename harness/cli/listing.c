@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 #include "build/command.h"
+#include "report/escape.h"
+#include "report/grid.h"
+#include "report/wording.h"
 
 #define GITHUB_JOB_LIMIT 256
 #define GAP 2
@@ -75,18 +78,22 @@ static void print_commands(const ListingRow *row)
 
 static int width_of(const char *text)
 {
-    return (int)g_utf8_strlen(text, -1);
+    g_autofree char *safe = escape_text(ESCAPE_TERMINAL, text);
+    return grid_text_width(safe);
 }
 
 /* A column with nothing in it has no width, and is left out. */
 static void print_line(const char *const *texts, const char *targets, const int *widths)
 {
-    for (Axis axis = 0; axis < AXIS_TARGET; axis++)
+    for (Axis axis = 0; axis < AXIS_TARGET; axis++) {
+        g_autofree char *safe = escape_text(ESCAPE_TERMINAL, texts[axis]);
         if (widths[axis])
-            printf("%s%*s", texts[axis], widths[axis] + GAP - width_of(texts[axis]), "");
+            printf("%s%*s", safe, widths[axis] + GAP - grid_text_width(safe), "");
+    }
     puts(targets);
 }
 
+/* Not a Grid, which would hold a copy of up to a million rows. */
 static void print_rows(const Listing *listing)
 {
     const char *names[AXIS_TARGET];
@@ -116,8 +123,9 @@ void listing_print_table(const Listing *listing)
     if (!listing->commands)
         print_rows(listing);
     guint cells = count_cells(listing), left_out = listing->entries_left_out;
-    printf("%s%u cell%s in %u unit%s", listing->commands ? "# " : "", cells, cells == 1 ? "" : "s",
-           listing->units, listing->units == 1 ? "" : "s");
+    g_autofree char *cell_count = wording_count(cells, "cell"),
+                    *unit_count = wording_count(listing->units, "unit");
+    printf("%s%s in %s", listing->commands ? "# " : "", cell_count, unit_count);
     if (left_out)
         printf("; %u other entr%s left out", left_out, left_out == 1 ? "y" : "ies");
     putchar('\n');

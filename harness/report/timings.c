@@ -25,10 +25,11 @@ static void add_kernel(Grid *grid, const GPtrArray *cells, Axes build)
     add_rate(grid, &fastest->timing);
     if (slowest == fastest)
         return;
+    double percent = 100 * (slowest->timing.median_ms / fastest->timing.median_ms - 1);
+    grid_cell(grid, STYLE_PLAIN, "+%.0f%%", percent);
+    /* Among equals, which one came last is chance. */
     g_autofree char *name = wording_axes(slowest, build);
-    grid_cell(grid, STYLE_PLAIN, "+%.0f%%",
-              100 * (slowest->timing.median_ms / fastest->timing.median_ms - 1));
-    grid_cell(grid, STYLE_PLAIN, "%s", name);
+    grid_cell(grid, STYLE_PLAIN, "%s", percent > 0.5 ? name : "");
 }
 
 void timings_write(const Report *report)

@@ -143,7 +143,7 @@ static gboolean read_list(Job *job, GError **error)
     if (!driver->gpus->len && !job->fallback)
         return error_set(
             error, STATUS_INPUT,
-            "the arch list is empty, and there is no GPU to detect (%s); give a LIST or --fallback",
+            "the arch list is empty, and there is no GPU to detect: %s; give a LIST or --fallback",
             driver->absence);
     arch_notes_add(job->reader->notes, "no list was given, so it is `native`");
     job->list = arch_list_parse("native", NULL, error);

@@ -83,7 +83,7 @@ static gboolean add_native(Host *host, TargetSet *targets, GError **error)
         return FALSE;
     if (driver->gpus->len == 0)
         return error_set(error, STATUS_ENVIRONMENT,
-                         "`native` needs a GPU (%s); name the targets, or give --fallback LIST",
+                         "`native` needs a GPU, but %s; name the targets, or give --fallback LIST",
                          driver->absence);
     Target highest = TARGET_HOST;
     for (guint i = 0; i < driver->gpus->len; i++) {

@@ -92,7 +92,7 @@ static gboolean add_native(ArchReader *reader, const Toolkit *otherwise, TargetS
         if (!add_listed(reader, reader->fallback, otherwise, fallback, error))
             return FALSE;
         g_autofree char *names = arch_list_names(fallback);
-        arch_notes_add(reader->notes, "warning: `native` found no GPU (%s); using the fallback list: %s",
+        arch_notes_add(reader->notes, "warning: `native` found no GPU, since %s; using the fallback list: %s",
                        driver->absence, names);
         target_set_add_all(targets, fallback);
         return TRUE;

@@ -291,8 +291,8 @@ static TargetSet *listed_targets(Resolver *resolver, const char *text, const Too
     if (!instead)
         return NULL;
     if (!driver->gpus->len) {
-        selection_note(resolver->selection, "`native` found no GPU (%s), so it falls back to %s",
-                       driver->absence, fallback);
+        selection_note(resolver->selection, "`native` found no GPU, so it falls back to %s: %s", fallback,
+                       driver->absence);
         list->keywords &= ~(guint)ARCH_NATIVE;
         target_set_add_all(list->targets, instead);
     }

@@ -145,7 +145,7 @@ static gboolean read_list(Job *job, GError **error)
             error, STATUS_INPUT,
             "the arch list is empty, and there is no GPU to detect: %s; give a LIST or --fallback",
             driver->absence);
-    arch_notes_add(job->reader->notes, "no list was given, so it is `native`");
+    words_printf_once(job->reader->notes, "no list was given, so it is `native`");
     job->list = arch_list_parse("native", NULL, error);
     return TRUE;
 }
@@ -191,11 +191,11 @@ static gboolean print_targets(const Job *job, const TargetSet *targets, GError *
     }
     g_autofree char *clash = arch_list_clash(targets);
     if (clash)
-        arch_notes_add(job->reader->notes, "warning: %s", clash);
+        words_printf_once(job->reader->notes, "warning: %s", clash);
     if (load_choose(targets, 0, FACTS_FUTURE_ARCH, 0, NULL) != LOAD_JIT)
-        arch_notes_add(job->reader->notes,
-                       "warning: no PTX for future GPUs; add a plain PTX target such as %s",
-                       target_name((Target){target_set_at(targets, targets->len - 1).arch, 0, 1}));
+        words_printf_once(job->reader->notes,
+                          "warning: no PTX for future GPUs; add a plain PTX target such as %s",
+                          target_name((Target){target_set_at(targets, targets->len - 1).arch, 0, 1}));
     return TRUE;
 }
 

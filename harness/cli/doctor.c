@@ -39,7 +39,7 @@ static void add_toolkit_row(Grid *grid, Host *host, const Toolkit *toolkit, gboo
          name++)
         if (toolkit_has_library(toolkit, *name))
             words_add(libraries, *name, NULL);
-    g_autofree char *names = g_strjoinv(" ", words_strv(libraries));
+    g_autofree char *names = words_join(" ", libraries);
     const HostCxx *cxx = host_cxx(host, NULL, toolkit, NULL);
     grid_row(grid, NULL);
     grid_cell(grid, STYLE_PLAIN, "%s%s", toolkit->version, is_default ? " (default)" : "");

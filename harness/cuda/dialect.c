@@ -49,16 +49,6 @@ guint dialect_keyword(const char *word)
     return 0;
 }
 
-void arch_notes_add(GPtrArray *notes, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(notes, note, g_str_equal, NULL))
-        words_add(notes, note, NULL);
-}
-
 gboolean dialect_add(ArchList *list, Target target, const char *word, GError **error)
 {
     Target nearest;
@@ -69,9 +59,9 @@ gboolean dialect_add(ArchList *list, Target target, const char *word, GError **e
         if (!facts_target_plausible(target))
             return error_set(error, STATUS_INPUT, "`%s`: no known toolkit has %s; the nearest is %s", word,
                              target_name(target), target_name(nearest));
-        arch_notes_add(list->notes,
-                       "archproof knows no toolkit with %s (the nearest is %s), and takes it as written",
-                       target_name(target_as_cubin(target)), target_name(target_as_cubin(nearest)));
+        words_printf_once(list->notes,
+                          "archproof knows no toolkit with %s (the nearest is %s), and takes it as written",
+                          target_name(target_as_cubin(target)), target_name(target_as_cubin(nearest)));
     }
     target_set_add(list->targets, target);
     return TRUE;

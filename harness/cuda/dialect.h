@@ -29,9 +29,6 @@ ArchList *arch_list_new(void);
 void arch_list_free(ArchList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchList, arch_list_free)
 
-/* Adds a string to a list of notes, unless it is there already. */
-void arch_notes_add(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
 /* A NULL `dialect` tells it from the text. An empty or unreadable list is STATUS_INPUT, and so is a target
  * that no toolkit can have; one that a future toolkit may have gets a note. */
 ArchList *arch_list_parse(const char *text, const char *dialect, GError **error);

@@ -53,7 +53,7 @@ static gboolean read_target(ArchList *list, const char *name, const char *flag, 
                          "cannot read `%.80s` in `%.200s`; write a target such as sm_80 or compute_80", name,
                          flag);
     if (lto)
-        arch_notes_add(list->notes, "%s is read as %s, which the link makes of it", lower, cubin);
+        words_printf_once(list->notes, "%s is read as %s, which the link makes of it", lower, cubin);
     return TRUE;
 }
 
@@ -62,9 +62,10 @@ static gboolean add_target(ArchList *list, Target target, Target from, const cha
     ArchOrigin origin = {target, from, flag};
     g_array_append_val(list->origins, origin);
     if (target_compare(target_as_ptx(target), from) != 0)
-        arch_notes_add(list->notes,
-                       "%s is compiled from %s, so its code sees __CUDA_ARCH__ %d0 and that arch's features",
-                       target_name(target), target_name(from), from.arch);
+        words_printf_once(
+            list->notes,
+            "%s is compiled from %s, so its code sees __CUDA_ARCH__ %d0 and that arch's features",
+            target_name(target), target_name(from), from.arch);
     return dialect_add(list, target, flag, error);
 }
 
@@ -194,7 +195,7 @@ static gboolean read_flags(ArchList *list, char *const *argv, GPtrArray *others,
         }
         if (flag.kind == FLAG_ARCH) {
             if (arch && strcmp(arch, flag.value) != 0)
-                arch_notes_add(list->notes, "`%s` has no effect, since the last -arch wins", arch_flag);
+                words_printf_once(list->notes, "`%s` has no effect, since the last -arch wins", arch_flag);
             arch = flag.value;
             arch_flag = text;
         }
@@ -259,10 +260,11 @@ gboolean dialect_read_nvcc(ArchList *list, const char *text, GError **error)
                              "arch=compute_80,code=sm_80 or -arch=sm_80",
                              (char *)others->pdata[i]);
     if (list->keywords & ARCH_NATIVE)
-        arch_notes_add(list->notes, "-arch=native is read as `native`, which adds PTX where nvcc adds none");
+        words_printf_once(list->notes,
+                          "-arch=native is read as `native`, which adds PTX where nvcc adds none");
     if (others->len) {
-        g_autofree char *ignored = g_strjoinv(" ", words_strv(others));
-        arch_notes_add(list->notes, "ignored, as no arch flags: %.200s", ignored);
+        g_autofree char *ignored = words_join(" ", others);
+        words_printf_once(list->notes, "ignored, as no arch flags: %.200s", ignored);
     }
     return TRUE;
 }

@@ -195,8 +195,9 @@ gboolean dialect_read_words(ArchList *list, const char *text, WordStyle style, G
         other_dialect |= word.cubin.arch && !fits_style(&word, WORDS_CMAKE);
     }
     if (style == WORDS_ANY && bare && other_dialect)
-        arch_notes_add(list->notes,
-                       "the list mixes dialects; a bare number such as `%s` is read as cubin and PTX", bare);
+        words_printf_once(list->notes,
+                          "the list mixes dialects; a bare number such as `%s` is read as cubin and PTX",
+                          bare);
     if (style == WORDS_LIST)
         arch_list_set_ptx(list->targets, PTX_HIGHEST);
     return TRUE;

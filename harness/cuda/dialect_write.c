@@ -113,7 +113,7 @@ static char *write_all(const Subject *subject, guint writer, GError **error)
         if (!writers[writer].write(subject, target, words, error))
             return NULL;
     }
-    return g_strjoinv(writers[writer].separator, words_strv(words));
+    return words_join(writers[writer].separator, words);
 }
 
 char *arch_list_translate(const ArchList *list, const TargetSet *targets, const char *dialect, GError **error)

@@ -38,7 +38,7 @@ static void set_failure(GError **error, const Part *part, const json_t *answer, 
     if (g_strv_length(lines) > COMPLAINT_LINES)
         g_strlcpy(lines[COMPLAINT_LINES], "...", strlen(lines[COMPLAINT_LINES]) + 1);
     g_autofree char *complaint = g_strchomp(g_strjoinv("\n", lines));
-    g_autofree char *libraries = g_strjoinv(" ", words_strv(part->libraries));
+    g_autofree char *libraries = words_join(" ", part->libraries);
     error_set(error, STATUS_ENVIRONMENT, "micromamba could not get %s %s%s%s from conda-forge%s%s",
               part->kind->name, part->version ? part->version : "(newest)", *libraries ? " with " : "",
               libraries, *complaint ? ":\n" : "", complaint);
@@ -94,9 +94,8 @@ static void add_missing_libraries(Part *part, GHashTable *installed)
 {
     for (guint i = 0; i < part->libraries->len; i++) {
         const char *package = part->libraries->pdata[i];
-        if (!(installed && g_hash_table_contains(installed, package)) &&
-            !g_ptr_array_find_with_equal_func(part->specs, package, g_str_equal, NULL))
-            words_add(part->specs, package, NULL);
+        if (!installed || !g_hash_table_contains(installed, package))
+            words_add_once(part->specs, package);
     }
 }
 

@@ -55,7 +55,7 @@ static gboolean refuse_name(const char *name, GError **error)
         words_add(names, kinds[i].name, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++)
         words_add(names, libraries[i].name, NULL);
-    g_autofree char *all = g_strjoinv(" ", words_strv(names));
+    g_autofree char *all = words_join(" ", names);
     return error_set(error, STATUS_INPUT,
                      "cannot add `%s`; the nearest is `%s`. Write NAME or NAME=VERSION, with one of: %s",
                      name, text_nearest(name, (const char *const *)words_strv(names)), all);

@@ -56,8 +56,8 @@ static GStrv read_variable(ArchReader *reader, const char *name)
         return NULL;
     for (char **word = words; *word; word++)
         if (arch_flag_length(word))
-            arch_notes_add(reader->notes, "%s holds arch flags, and counts for every file: %s", name,
-                           g_getenv(name));
+            words_printf_once(reader->notes, "%s holds arch flags, and counts for every file: %s", name,
+                              g_getenv(name));
     return words;
 }
 

@@ -37,10 +37,11 @@ gboolean arch_reader_set_toolkit(ArchReader *reader, const char *spec, GError **
         reader->toolkit =
             (ArchToolkit){load_cuda_number(toolkit->version), toolkit, g_array_copy(toolkit->targets)};
     else if (cuda)
-        arch_notes_add(reader->notes,
-                       "warning: CUDA %s is neither installed nor known to archproof, so the list is checked "
-                       "only against what other toolkits added and dropped",
-                       facts_cuda_name(cuda));
+        words_printf_once(
+            reader->notes,
+            "warning: CUDA %s is neither installed nor known to archproof, so the list is checked "
+            "only against what other toolkits added and dropped",
+            facts_cuda_name(cuda));
     return toolkit || cuda;
 }
 
@@ -61,8 +62,8 @@ static TargetSet *resolve_by_toolkit(ArchReader *reader, const ArchList *list, c
 
     const Toolkit *toolkit = named->cuda ? named->installed : otherwise;
     if (!named->cuda && !toolkit && (toolkit = host_toolkit(reader->host, NULL, NULL)))
-        arch_notes_add(reader->notes, "read for CUDA %s, the default toolkit; --toolkit names another",
-                       toolkit->version);
+        words_printf_once(reader->notes, "read for CUDA %s, the default toolkit; --toolkit names another",
+                          toolkit->version);
     if (toolkit)
         return host_resolve_archs(reader->host, list, toolkit, error);
     error_set(
@@ -78,7 +79,7 @@ static gboolean add_listed(ArchReader *reader, const ArchList *list, const Toolk
     ArchList part = *list;
     part.keywords &= ~(guint)ARCH_NATIVE;
     for (guint i = 0; i < list->notes->len; i++)
-        arch_notes_add(reader->notes, "%s", (char *)list->notes->pdata[i]);
+        words_printf_once(reader->notes, "%s", (char *)list->notes->pdata[i]);
     return add_resolved(targets, resolve_by_toolkit(reader, &part, otherwise, error));
 }
 
@@ -92,15 +93,16 @@ static gboolean add_native(ArchReader *reader, const Toolkit *otherwise, TargetS
         if (!add_listed(reader, reader->fallback, otherwise, fallback, error))
             return FALSE;
         g_autofree char *names = arch_list_names(fallback);
-        arch_notes_add(reader->notes, "warning: `native` found no GPU, since %s; using the fallback list: %s",
-                       driver->absence, names);
+        words_printf_once(reader->notes,
+                          "warning: `native` found no GPU, since %s; using the fallback list: %s",
+                          driver->absence, names);
         target_set_add_all(targets, fallback);
         return TRUE;
     }
     for (guint i = 0; i < driver->gpus->len; i++) {
         const Gpu *gpu = &g_array_index(driver->gpus, Gpu, i);
-        arch_notes_add(reader->notes, "found %u x %s (%s)", gpu->count, gpu->name,
-                       facts_arch_name(gpu->arch));
+        words_printf_once(reader->notes, "found %u x %s (%s)", gpu->count, gpu->name,
+                          facts_arch_name(gpu->arch));
     }
     g_autoptr(ArchList) native = arch_list_new();
     native->keywords = ARCH_NATIVE;
@@ -128,7 +130,7 @@ gboolean arch_reader_check(ArchReader *reader, TargetSet *targets, gboolean drop
         if (toolkit->accepted ? target_set_has(toolkit->accepted, target) : refusal == REFUSAL_NONE)
             continue;
         if (!target.ptx || !target_set_has(refused, target_as_cubin(target)))
-            arch_notes_add(reader->notes, "%s", why);
+            words_printf_once(reader->notes, "%s", why);
         target_set_add(refused, target);
     }
     if (!refused->len)
@@ -140,6 +142,6 @@ gboolean arch_reader_check(ArchReader *reader, TargetSet *targets, gboolean drop
                          facts_cuda_name(toolkit->cuda), names);
     for (guint i = 0; i < refused->len; i++)
         g_array_remove_index(targets, (guint)target_set_find(targets, target_set_at(refused, i)));
-    arch_notes_add(reader->notes, "warning: dropped from the list: %s", names);
+    words_printf_once(reader->notes, "warning: dropped from the list: %s", names);
     return TRUE;
 }

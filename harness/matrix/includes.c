@@ -126,7 +126,7 @@ static Search *search_for(Includes *includes, const Source *source, char *const 
     g_autoptr(GPtrArray) folders = words_new();
     read_flags(source->flags, source->folder, folders, names);
     read_flags(more_flags, source->folder, folders, names);
-    g_autofree char *id = g_strjoinv("\n", words_strv(folders));
+    g_autofree char *id = words_join("\n", folders);
     Search *search = g_hash_table_lookup(includes->searches, id);
     if (!search) {
         search = g_new(Search, 1);

@@ -209,7 +209,7 @@ static const Key *find_key(Value name, Place place, GError **error)
             return key;
         words_add(valid, key->name, NULL);
     }
-    g_autofree char *all = g_strjoinv(", ", words_strv(valid));
+    g_autofree char *all = words_join(", ", valid);
     error_set(error, STATUS_INPUT, "%s: unknown key `%s`; the nearest is `%s` (keys here: %s)", name.where,
               name.text, text_nearest(name.text, (const char *const *)words_strv(valid)), all);
     return NULL;

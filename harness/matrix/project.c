@@ -190,8 +190,8 @@ gboolean project_add_subjects(GPtrArray *subjects, const Matrix *matrix, const c
     for (guint i = 0; i < drops->len; i++) {
         words_add(selection->dropped_flags, values_at(drops, i)->text, NULL);
         if (!used[i])
-            selection_note(selection, "%s: `%s` matches no flag", values_at(drops, i)->where,
-                           values_at(drops, i)->text);
+            words_printf_once(selection->notes, "%s: `%s` matches no flag", values_at(drops, i)->where,
+                              values_at(drops, i)->text);
     }
     return TRUE;
 }

@@ -37,7 +37,8 @@ static GStrv environment_flags(Resolver *resolver, const char *name, GError **er
     if (!words)
         g_prefix_error(error, "%s: ", name);
     else if (*words)
-        selection_note(resolver->selection, "%s is set, so `%s` is part of every cell's flags", name, text);
+        words_printf_once(resolver->selection->notes, "%s is set, so `%s` is part of every cell's flags",
+                          name, text);
     return words;
 }
 
@@ -62,7 +63,7 @@ Resolver *resolver_new(const Request *request, const Matrix *matrix, Host *host,
         return NULL;
     for (char *const *name = host_ignored_variables(host); *name; name++)
         if (!g_pattern_match_simple("NVCC_*_FLAGS", *name))
-            selection_note(selection, "%s is ignored, since it would change builds unseen", *name);
+            words_printf_once(selection->notes, "%s is ignored, since it would change builds unseen", *name);
     return g_steal_pointer(&resolver);
 }
 
@@ -282,7 +283,7 @@ static TargetSet *listed_targets(Resolver *resolver, const char *text, const Too
     if (!list || !resolver_check_targets(resolver, list->targets, toolkit, error))
         return NULL;
     for (guint i = 0; i < list->notes->len; i++)
-        selection_note(resolver->selection, "%s", (const char *)list->notes->pdata[i]);
+        words_printf_once(resolver->selection->notes, "%s", (const char *)list->notes->pdata[i]);
     if (!fallback || !(list->keywords & ARCH_NATIVE))
         return host_resolve_archs(resolver->host, list, toolkit, error);
 
@@ -291,8 +292,8 @@ static TargetSet *listed_targets(Resolver *resolver, const char *text, const Too
     if (!instead)
         return NULL;
     if (!driver->gpus->len) {
-        selection_note(resolver->selection, "`native` found no GPU, so it falls back to %s: %s", fallback,
-                       driver->absence);
+        words_printf_once(resolver->selection->notes, "`native` found no GPU, so it falls back to %s: %s",
+                          fallback, driver->absence);
         list->keywords &= ~(guint)ARCH_NATIVE;
         target_set_add_all(list->targets, instead);
     }

@@ -11,16 +11,6 @@
 #include "matrix/project.h"
 #include "matrix/shard.h"
 
-void selection_note(Selection *selection, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *note = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (!g_ptr_array_find_with_equal_func(selection->notes, note, g_str_equal, NULL))
-        words_add(selection->notes, note, NULL);
-}
-
 /* Writes `all` out as versions. It stays if there is no toolkit. */
 static void spell_out_toolkits(Clause *clause, Host *host)
 {

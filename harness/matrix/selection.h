@@ -31,6 +31,3 @@ typedef struct {
 Selection *selection_new(const Request *request, Host *host, GError **error);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
-
-/* Adds to the notes, unless they hold the same already. */
-void selection_note(Selection *selection, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -35,7 +35,7 @@ static char *describe_figures(const Comparison *comparison, const Pair *pair)
         if (least > 0 && fmax(before, after) > LAUNCH_FACTOR * least + LAUNCH_MS)
             words_printf(parts, "first launch %.0f ms -> %.0f ms", before, after);
     }
-    return g_strjoinv(", ", words_strv(parts));
+    return words_join(", ", parts);
 }
 
 const char *section_title(Section section)
@@ -112,7 +112,7 @@ char *pair_describe(const Comparison *comparison, const Pair *pair)
     }
     g_autofree char *figures = describe_figures(comparison, pair);
     words_add(parts, *figures ? figures : NULL, NULL);
-    return g_strjoinv("; ", words_strv(parts));
+    return words_join("; ", parts);
 }
 
 /* The targets of one unit that changed in the same way. */

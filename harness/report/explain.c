@@ -128,7 +128,7 @@ static void write_entry(FILE *out, const GPtrArray *cells, GHashTable *by_kernel
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autoptr(GPtrArray) lines = words_new();
         parts[i].add(lines, cell, g_hash_table_lookup(by_kernel, cell->key[AXIS_KERNEL]));
-        g_autofree char *text = g_strjoinv("\n", words_strv(lines));
+        g_autofree char *text = words_join("\n", lines);
         write_part(out, parts[i].label, text);
     }
     fputc('\n', out);

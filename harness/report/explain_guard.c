@@ -77,7 +77,7 @@ static gboolean guard_by_arch(GPtrArray *lines, const Cell *cell, const GPtrArra
     for (guint i = 0; i < tried->len; i++)
         if (!target_set_at(tried, i).suffix || tried->len <= 8)
             g_string_append_printf(names, " %s", target_name(target_set_at(tried, i)));
-    g_autofree char *test = g_strjoinv(" || ", words_strv(terms));
+    g_autofree char *test = words_join(" || ", terms);
     words_printf(lines, "#if %s", test);
     words_printf(lines, "That is where it works among the archs tried:%s", names->str);
     return TRUE;

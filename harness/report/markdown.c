@@ -44,7 +44,7 @@ static void write_drivers(const Report *report)
         else
             words_printf(needs, "%d for CUDA %s (%d for its PTX)", cubin, version, ptx);
     }
-    g_autofree char *text = g_strjoinv("; ", words_strv(needs));
+    g_autofree char *text = words_join("; ", needs);
     write_between(report->out, "- Minimum driver: ", text, ".\n");
 }
 

@@ -17,7 +17,7 @@ static const struct {
 
 static gboolean refuse(const char *what, const char *word, GPtrArray *choices, GError **error)
 {
-    g_autofree char *all = g_strjoinv(", ", words_strv(choices));
+    g_autofree char *all = words_join(", ", choices);
     return error_set(error, STATUS_INPUT, "unknown %s `%s`; the nearest is `%s`, of %s", what, word,
                      text_nearest(word, (const char *const *)words_strv(choices)), all);
 }

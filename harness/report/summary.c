@@ -4,15 +4,6 @@
 #include "report/mark.h"
 #include "report/wording.h"
 
-/* Takes `sentence`. Each shard repeats what is true of the whole run. */
-static void add_once(GPtrArray *list, char *sentence)
-{
-    if (g_ptr_array_find_with_equal_func(list, sentence, g_str_equal, NULL))
-        g_free(sentence);
-    else
-        g_ptr_array_add(list, sentence);
-}
-
 static guint *counter_of(Summary *summary, const Cell *cell)
 {
     if (verdict_is_unexpected(cell->verdict))
@@ -55,8 +46,8 @@ static void add_gpus(GPtrArray *facts, const json_t *run)
     const json_t *gpus = json_object_get(run, "gpus");
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         const char *name = json_get_text(json_array_get(gpus, i), "name");
-        add_once(facts, g_strconcat("GPU: ", name ? name : "unknown", ", driver ",
-                                    release ? release : "unknown", ".", NULL));
+        words_printf_once(facts, "GPU: %s, driver %s.", name ? name : "unknown",
+                          release ? release : "unknown");
     }
 }
 
@@ -76,8 +67,8 @@ static void add_what_did_not_run(GPtrArray *facts, const Results *results)
         const Cell *cell = results->cells->pdata[i];
         ran |= has_run(cell);
         tried |= cell->key[AXIS_GPU] != NULL;
-        if (cell->outcome == OUTCOME_BUILT && cell->reason)
-            add_once(reasons, g_strdup(cell->reason));
+        if (cell->outcome == OUTCOME_BUILT)
+            words_add_once(reasons, cell->reason);
     }
     /* Where no run had a GPU, that is the whole reason, and the cells' own would only cloud it. */
     if (!ran && !any_run_could_use_gpu(results))
@@ -86,7 +77,7 @@ static void add_what_did_not_run(GPtrArray *facts, const Results *results)
         words_add(reasons, json_get_text(results->runs->pdata[i], "not_run"), NULL);
     if (!ran && reasons->len == 0)
         words_add(reasons, tried ? "no cell loaded" : "no cell was ready to run", NULL);
-    g_autofree char *why = g_strjoinv("; ", words_strv(reasons));
+    g_autofree char *why = words_join("; ", reasons);
     if (*why)
         words_printf(facts, "%s: %s.", ran ? "Some cells did not run" : "Nothing ran on a GPU", why);
 }
@@ -95,18 +86,18 @@ static void add_what_was_left_out(GPtrArray *facts, const json_t *run)
 {
     json_int_t entries = json_integer_value(json_object_get(run, "entries_left_out"));
     if (entries)
-        add_once(facts, g_strdup_printf("Entries of the compile database left out: %lld.", entries));
+        words_printf_once(facts, "Entries of the compile database left out: %lld.", entries);
     g_autoptr(GPtrArray) dropped = json_get_words(run, "dropped_flags");
-    g_autofree char *flags = g_strjoinv(" ", words_strv(dropped));
+    g_autofree char *flags = words_join(" ", dropped);
     if (*flags)
-        add_once(facts, g_strconcat("Flags dropped: ", flags, NULL));
+        words_printf_once(facts, "Flags dropped: %s", flags);
 }
 
 static void add_notes(GPtrArray *list, const json_t *run)
 {
     g_autoptr(GPtrArray) notes = json_get_words(run, "notes");
     for (guint i = 0; i < notes->len; i++)
-        add_once(list, g_strconcat("Note: ", notes->pdata[i], NULL));
+        words_printf_once(list, "Note: %s", (char *)notes->pdata[i]);
 }
 
 Summary *summary_new(const Results *results, gboolean notes)
@@ -121,10 +112,11 @@ Summary *summary_new(const Results *results, gboolean notes)
     for (guint i = 0; i < results->missing->len; i++)
         words_printf(summary->problems, "INCOMPLETE: %s is missing", (char *)results->missing->pdata[i]);
     gboolean unmet = summary->passed == 0 && results_status(results) != STATUS_OK;
+    /* Each shard repeats what is true of the whole run, so sentences are added once. */
     for (guint i = 0; i < results->runs->len; i++) {
         const json_t *run = results->runs->pdata[i];
         if (unmet && json_is_true(json_object_get(run, "require_gpu")))
-            add_once(summary->problems, g_strdup("FAILED: --require-gpu was given, and no cell passed"));
+            words_add_once(summary->problems, "FAILED: --require-gpu was given, and no cell passed");
         add_gpus(summary->facts, run);
         add_what_was_left_out(summary->facts, run);
         if (notes)

@@ -93,7 +93,7 @@ static char *products_of(const Groups *targets, const Range *range)
             return g_strconcat(best_known, " and later", NULL);
         words_add(names, range->lines->len > 1 ? best_known : facts->products, NULL);
     }
-    return g_strjoinv(", ", words_strv(names));
+    return words_join(", ", names);
 }
 
 static void write_table(const Support *support)

@@ -36,7 +36,7 @@ char *wording_axes(const Cell *cell, Axes axes)
         else
             words_printf(parts, "%s%s", phrases[axis].prefix, cell->key[axis]);
     }
-    return g_strjoinv(", ", words_strv(parts));
+    return words_join(", ", parts);
 }
 
 Axes wording_stated_axes(const Cell *cell)
@@ -64,7 +64,7 @@ static char *list_values(const GPtrArray *cells, Axis axis)
         g_ptr_array_add(listed, wording_axes(groups_first(values, i), AXES(axis)));
     if (shown < values->len)
         words_printf(listed, "and %u more", values->len - shown);
-    return g_strjoinv(", ", words_strv(listed));
+    return words_join(", ", listed);
 }
 
 char *wording_scope(const GPtrArray *cells, Axes axes)
@@ -75,7 +75,7 @@ char *wording_scope(const GPtrArray *cells, Axes axes)
         if (list && *list)
             words_add(lists, list, NULL);
     }
-    return g_strjoinv("; ", words_strv(lists));
+    return words_join("; ", lists);
 }
 
 char *wording_axis_names(Axes axes)
@@ -84,7 +84,7 @@ char *wording_axis_names(Axes axes)
     for (Axis axis = 0; axis < AXIS_COUNT; axis++)
         if (axes & AXES(axis))
             words_add(names, axis_name(axis), NULL);
-    return g_strjoinv(", ", words_strv(names));
+    return words_join(", ", names);
 }
 
 char *wording_outcome(const Cell *cell)

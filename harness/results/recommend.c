@@ -131,12 +131,12 @@ static gboolean cover(const Evidence *evidence, const TargetSet *good, const Tar
             continue;
         g_autofree char *why = find_objection(evidence, (Target){arch, 0, 0});
         gboolean jit = target.arch || load == LOAD_JIT;
-        arch_notes_add(notes, "%s is %s: %s", facts_arch_name(arch),
-                       jit ? "covered only by JIT" : "not covered", why);
+        words_printf_once(notes, "%s is %s: %s", facts_arch_name(arch),
+                          jit ? "covered only by JIT" : "not covered", why);
         if (!jit)
             words_add(uncovered, facts_arch_name(arch), NULL);
     }
-    g_autofree char *names = g_strjoinv(", ", words_strv(uncovered));
+    g_autofree char *names = words_join(", ", uncovered);
     return !uncovered->len ||
            error_set(error, STATUS_UNEXPECTED, "no target that works in these results covers %s", names);
 }
@@ -175,8 +175,8 @@ TargetSet *recommend_targets(const Results *results, int cuda, const TargetSet *
     for (guint i = 0; i < evidence.cells->len; i++) {
         const Cell *cell = evidence.cells->pdata[i];
         if (cell->warning && target_set_has(chosen, cell_target(cell)))
-            arch_notes_add(notes, "warning: %s for %s: %s", cell->key[AXIS_KERNEL], cell->key[AXIS_TARGET],
-                           cell->warning);
+            words_printf_once(notes, "warning: %s for %s: %s", cell->key[AXIS_KERNEL], cell->key[AXIS_TARGET],
+                              cell->warning);
     }
     return g_steal_pointer(&chosen);
 }

@@ -107,11 +107,8 @@ static gboolean check_options(Job *job, GError **error)
 
     static const char *const ptx_rules[] = {
         [PTX_HIGHEST] = "highest", [PTX_EACH] = "each", [PTX_NONE] = "none"};
-    for (int i = 0; job->ptx && i < (int)G_N_ELEMENTS(ptx_rules); i++)
-        if (g_ascii_strcasecmp(job->ptx, ptx_rules[i]) == 0)
-            job->ptx_rule = i;
-    if (job->ptx && job->ptx_rule < 0)
-        return error_set(error, STATUS_INPUT, "--ptx takes highest, each or none, not `%s`", job->ptx);
+    if (job->ptx && (job->ptx_rule = TEXT_CHOOSE("--ptx rule", job->ptx, ptx_rules, error)) < 0)
+        return FALSE;
     g_autoptr(TargetSet) nothing = target_set_new();
     g_autofree char *written = arch_list_format(nothing, job->to, error);
     return written != NULL;

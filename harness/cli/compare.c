@@ -92,12 +92,8 @@ static Status gate_across(const Arguments *arguments, const CompareOptions *opti
                           GError **error)
 {
     Axis axis;
-    if (!axis_parse(arguments->across, &axis)) {
-        error_set(error, STATUS_INPUT,
-                  "--across has no axis `%s`; use kernel, toolkit, cub, host_cxx, std, flags, target or gpu",
-                  arguments->across);
+    if (!axis_parse(arguments->across, &axis, error))
         return STATUS_INPUT;
-    }
     g_autoptr(Results) results = results_load(arguments->files, error);
     return conclude(results ? compare_across(results, axis, arguments->base, options, error) : NULL, write);
 }

@@ -1,4 +1,5 @@
 /* `archproof list`: the cells that `run` would take. */
+#include "base/text.h"
 #include "build/bundle.h"
 #include "cli/listing.h"
 #include "cli/request.h"
@@ -15,15 +16,13 @@ static Print find_format(const char *name, GError **error)
     } formats[] = {{"table", listing_print_table},
                    {"json", listing_print_json},
                    {"github-matrix", listing_print_github_matrix}};
-    for (guint i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (!name || g_ascii_strcasecmp(name, formats[i].name) == 0)
-            return formats[i].print;
-    if (report_check_options(&(ReportOptions){.format = name}, NULL)) {
+    if (TEXT_CHOOSE("format", name, formats, NULL) < 0 &&
+        report_check_options(&(ReportOptions){.format = name}, NULL)) {
         cli_say("%s is a format for results, so this is a table", name);
         return listing_print_table;
     }
-    error_set(error, STATUS_INPUT, "--format: `list` writes table, json or github-matrix, not `%s`", name);
-    return NULL;
+    int index = TEXT_CHOOSE("format", name, formats, error);
+    return index < 0 ? NULL : formats[index].print;
 }
 
 static gboolean list_selection(const Request *request, Host *host, Listing *listing, Print print,

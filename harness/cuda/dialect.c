@@ -97,16 +97,10 @@ static const char *after_variable(const char *text, const char *name)
 
 static gboolean find_style(const char *dialect, int *style, GError **error)
 {
-    const char *names[G_N_ELEMENTS(dialects) + 1] = {NULL};
-    for (guint i = 0; i < G_N_ELEMENTS(dialects); i++) {
-        names[i] = dialects[i].name;
-        *style = dialects[i].style;
-        if (g_ascii_strcasecmp(dialect, names[i]) == 0)
-            return TRUE;
-    }
-    g_autofree char *all = g_strjoinv(", ", (char **)names);
-    return error_set(error, STATUS_INPUT, "unknown dialect `%s`; the nearest is `%s`, of %s", dialect,
-                     text_nearest(dialect, names), all);
+    int index = TEXT_CHOOSE("dialect", dialect, dialects, error);
+    if (index >= 0)
+        *style = dialects[index].style;
+    return index >= 0;
 }
 
 /* Moves `*text` past a variable's name, if it starts with one. */

@@ -118,16 +118,9 @@ static char *write_all(const Subject *subject, guint writer, GError **error)
 
 char *arch_list_translate(const ArchList *list, const TargetSet *targets, const char *dialect, GError **error)
 {
-    const char *names[G_N_ELEMENTS(writers) + 1] = {NULL};
-    for (guint i = 0; i < G_N_ELEMENTS(writers); i++) {
-        names[i] = writers[i].name;
-        if (g_ascii_strcasecmp(dialect ? dialect : "targets", names[i]) == 0)
-            return write_all(&(Subject){targets, list ? list->origins : NULL}, i, error);
-    }
-    g_autofree char *all = g_strjoinv(", ", (char **)names);
-    error_set(error, STATUS_INPUT, "cannot write `%s`; the nearest is `%s`, of %s", dialect,
-              text_nearest(dialect, names), all);
-    return NULL;
+    int index = TEXT_CHOOSE("output dialect", dialect ? dialect : "targets", writers, error);
+    return index < 0 ? NULL
+                     : write_all(&(Subject){targets, list ? list->origins : NULL}, (guint)index, error);
 }
 
 char *arch_list_format(const TargetSet *targets, const char *dialect, GError **error)

@@ -125,9 +125,6 @@ CompareWriter compare_writer(const char *format, GError **error)
         CompareWriter write;
     } formats[] = {
         {"table", write_table}, {"markdown", write_markdown}, {"json", write_json}, {"tap", write_tap}};
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (!format || g_ascii_strcasecmp(format, formats[i].name) == 0)
-            return formats[i].write;
-    error_set(error, STATUS_INPUT, "compare has no format `%s`; use table, markdown, json or tap", format);
-    return NULL;
+    int index = TEXT_CHOOSE("format", format, formats, error);
+    return index < 0 ? NULL : formats[index].write;
 }

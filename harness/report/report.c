@@ -15,33 +15,10 @@ static const struct {
     {"html", html_write},   {"csv", csv_write}, {"json", json_write},   {"github", github_write},
 };
 
-static gboolean refuse(const char *what, const char *word, GPtrArray *choices, GError **error)
-{
-    g_autofree char *all = words_join(", ", choices);
-    return error_set(error, STATUS_INPUT, "unknown %s `%s`; the nearest is `%s`, of %s", what, word,
-                     text_nearest(word, (const char *const *)words_strv(choices)), all);
-}
-
 static Writer find_writer(const char *name, GError **error)
 {
-    g_autoptr(GPtrArray) names = words_new();
-    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (!name || g_ascii_strcasecmp(name, formats[i].name) == 0)
-            return formats[i].write;
-        words_add(names, formats[i].name, NULL);
-    }
-    refuse("format", name, names, error);
-    return NULL;
-}
-
-static gboolean find_axis(const char *name, Axis *axis, GError **error)
-{
-    if (!name || axis_parse(name, axis))
-        return TRUE;
-    g_autoptr(GPtrArray) names = words_new();
-    for (Axis each = 0; each < AXIS_COUNT; each++)
-        words_add(names, axis_name(each), NULL);
-    return refuse("axis", name, names, error);
+    int index = TEXT_CHOOSE("format", name, formats, error);
+    return index < 0 ? NULL : formats[index].write;
 }
 
 static gboolean find_shape(const ReportOptions *options, Report *report, GError **error)
@@ -49,7 +26,8 @@ static gboolean find_shape(const ReportOptions *options, Report *report, GError 
     report->rows = AXIS_KERNEL;
     report->cols = AXIS_TARGET;
     report->shaped = options->rows || options->cols;
-    if (!find_axis(options->rows, &report->rows, error) || !find_axis(options->cols, &report->cols, error))
+    if ((options->rows && !axis_parse(options->rows, &report->rows, error)) ||
+        (options->cols && !axis_parse(options->cols, &report->cols, error)))
         return FALSE;
     if (report->rows != report->cols)
         return TRUE;

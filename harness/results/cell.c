@@ -82,9 +82,13 @@ static gboolean find_name(const char *const *names, guint count, const char *nam
     return FALSE;
 }
 
-gboolean axis_parse(const char *name, Axis *axis)
+gboolean axis_parse(const char *name, Axis *axis, GError **error)
 {
-    return find_name(axis_names, AXIS_COUNT, name, axis) || find_name(axis_aliases, AXIS_COUNT, name, axis);
+    if (find_name(axis_aliases, AXIS_COUNT, name, axis))
+        return TRUE;
+    int index = TEXT_CHOOSE("axis", name, axis_names, error);
+    *axis = (Axis)MAX(index, 0);
+    return index >= 0;
 }
 
 gboolean outcome_parse(const char *name, Outcome *outcome)

@@ -124,7 +124,7 @@ const char *axis_name(Axis axis);
 const char *outcome_name(Outcome outcome);
 const char *cause_name(Cause cause); /* NULL for CAUSE_NONE */
 const char *verdict_name(Verdict verdict);
-gboolean axis_parse(const char *name, Axis *axis); /* also takes "arch" and "host-cxx" */
+gboolean axis_parse(const char *name, Axis *axis, GError **error); /* also takes "arch" and "host-cxx" */
 gboolean outcome_parse(const char *name, Outcome *outcome);
 gboolean cause_parse(const char *name, Cause *cause);
 gboolean verdict_parse(const char *name, Verdict *verdict);

@@ -78,7 +78,7 @@ rejects 2 "\`sm_90\`" -- -arch=sm_80 sm_90
 rejects 2 "write compute_80" -- -gencode arch=sm_80,code=sm_80
 rejects 2 "the nearest is \`torch\`" --from pytorch 8.0
 rejects 2 "the nearest is \`cmake\`" --to make 8.0
-rejects 2 "highest, each or none" --ptx all 8.0
+rejects 2 "of highest, each, none" --ptx all 8.0
 rejects 2 "needs --toolkit" --drop-unsupported 8.0
 rejects 2 "--fallback: cannot read \`cpu\`" 8.0 --fallback cpu
 rejects 2 "empty" --ptx none compute_80

@@ -50,7 +50,7 @@ refuses "different GPU models" 2 "no cell in common" archproof compare old new
 refuses "a gate that covers nothing" 2 "suits any GPU" archproof compare old old --require 70
 refuses "a keyword for GPUs" 2 "name the GPUs" archproof compare old old --require all
 refuses "a bad threshold" 2 "percentage" archproof compare old old --threshold fast
-refuses "a bad format" 2 "table, markdown, json or tap" archproof compare old old --format html
+refuses "a bad format" 2 "of table, markdown, json, tap" archproof compare old old --format html
 refuses "one file" 2 "OLD and NEW" archproof compare old
 head -n -1 old >unended
 run archproof compare unended old
@@ -83,7 +83,7 @@ exits "across GPUs, times are not compared" 0
 refuses "a base that is absent" 2 13.0.88 archproof compare both --across toolkit --base 12.9
 refuses "a base that is not one value" 2 "more than one" archproof compare gpus --across gpu --base 'H*'
 refuses "an axis with one value" 2 "needs two values" archproof compare both --across cub --base bundled
-refuses "an unknown axis" 2 "no axis" archproof compare both --across colour --base red
+refuses "an unknown axis" 2 "unknown axis \`colour" archproof compare both --across colour --base red
 refuses "no base" 2 "go together" archproof compare both --across toolkit
 
 while read -r number kernel median low high noise processes host; do

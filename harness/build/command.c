@@ -132,7 +132,8 @@ static void add_kernel_options(GPtrArray *words)
     if (!chooses_runtime(words))
         words_add(words, "-cudart", "shared", NULL);
     words_add(words, "-shared", "-Xlinker", "--no-undefined,--version-script", "-Xlinker", NULL);
-    words_printf(words, strpbrk(exports, " '") ? "\"%s\"" : "%s", exports);
+    /* nvcc pastes this value into a shell line as it is. */
+    words_printf(words, "\"%s\"", exports);
 }
 
 GPtrArray *command_link(const Unit *unit, LinkKind kind, char *const *objects, const Target *target,

@@ -71,6 +71,7 @@ Engine *engine_new(Pool *pool, Host *host, const GPtrArray *units, const EngineO
         .folder = options->folder,
         .binaries = g_steal_pointer(&binaries),
         .timeout = options->timeout,
+        .relocatable_files = options->relocatable_files,
     };
     engine->active = g_ptr_array_new();
     engine->count = units->len;

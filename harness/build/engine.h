@@ -10,6 +10,7 @@ typedef struct {
     double timeout;    /* seconds for one step */
     guint64 cache_limit;
     const char *folder; /* private to this run; binaries stay in it after the engine is freed */
+    const GPtrArray *relocatable_files; /* the selection's */
     /* Called with each cell once its unit is built. */
     void (*finished)(const Unit *unit, const Built *built, gpointer data);
     gpointer data;

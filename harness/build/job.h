@@ -15,6 +15,7 @@ typedef struct {
     const char *folder; /* holds the jobs' folders, and the tools' temporary files */
     char *binaries;     /* the folder that linked files end up in, named by their content */
     double timeout;     /* seconds for one step */
+    const GPtrArray *relocatable_files;
 } Shop;
 
 /* One source for one target. */

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "build/elsewhere.h"
 #include "build/figures.h"
 #include "build/hollow.h"
 #include "inspect/elf.h"
@@ -124,13 +125,17 @@ static void linked(const StepResult *result, gpointer data)
     const char *failure = foreign || result->ok ? foreign : job_own(job, g_strdup(result->output), g_free);
     const char *binary = failure || link->kind == LINK_DEVICE ? NULL : keep_binary(link);
     job->inputs->is_volatile |= failure != NULL;
+    gboolean excused = failure && link->kind == LINK_DEVICE &&
+                       elsewhere_explains(failure, job->unit, job->shop->relocatable_files);
     for (guint i = 0; i < link->targets->len * unit_rows(job->unit); i++) {
         Built *built =
             built_at(job, i / link->targets->len, target_set_at(link->targets, i % link->targets->len));
         built->link = link->kind;
         built->whole = link->device;
         built->binary = binary;
-        if (failure)
+        if (excused)
+            warn(built, "not linked: it needs device symbols from another target of the project");
+        else if (failure)
             fail(built, OUTCOME_BUILD_FAILED, "link", failure);
     }
 }

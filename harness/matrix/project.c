@@ -104,7 +104,10 @@ static void add_entry(Project *project, const Entry *entry)
                                                               : rewrite.archs);
     subject->own[AXIS_TARGET].where = source.name;
 
-    subject->build_target = flags_are_relocatable(source.flags) ? build_target_of(entry) : NULL;
+    if (flags_are_relocatable(source.flags)) {
+        subject->build_target = build_target_of(entry);
+        words_add(project->selection->relocatable_files, source.path, NULL);
+    }
 }
 
 static const char *place_of(const char *database, const char *part, const char *option)

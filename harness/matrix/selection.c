@@ -158,6 +158,7 @@ Selection *selection_new(const Request *request, Host *host, GError **error)
         .units = g_ptr_array_new_with_free_func(unit_free),
         .rules = g_array_new(FALSE, FALSE, sizeof(ExpectRule)),
         .dropped_flags = words_new(),
+        .relocatable_files = words_new(),
         .notes = words_new(),
         .owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
     };
@@ -183,6 +184,7 @@ void selection_free(Selection *selection)
     g_array_unref(selection->rules);
     g_ptr_array_unref(selection->dropped_flags);
     g_ptr_array_unref(selection->notes);
+    g_ptr_array_unref(selection->relocatable_files);
     g_ptr_array_unref(selection->owned);
     g_free(selection);
 }

@@ -22,9 +22,10 @@ typedef struct {
     guint cells;      /* of these units, before GPUs multiply them */
     Digest digest;    /* of the whole selection and its sources: the same for every shard, on every host */
     guint entries_left_out;
-    GPtrArray *dropped_flags; /* strings: the globs of --drop-flag and `drop-flag:` */
-    GPtrArray *notes;         /* strings that the user must be told */
-    GPtrArray *owned;         /* what the units point to */
+    GPtrArray *dropped_flags;     /* strings: the globs of --drop-flag and `drop-flag:` */
+    GPtrArray *notes;             /* strings that the user must be told */
+    GPtrArray *relocatable_files; /* paths of the relocatable entries, selected or not */
+    GPtrArray *owned;             /* what the units point to */
 } Selection;
 
 /* Checks all input before anything is compiled. The host must outlive the selection. */

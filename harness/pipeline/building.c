@@ -89,6 +89,7 @@ static gboolean build_units(Building *building, GError **error)
         .timeout = options->build_timeout,
         .cache_limit = options->cache_limit,
         .folder = pipeline->workspace->folder,
+        .relocatable_files = building->selection->relocatable_files,
         .finished = finished,
         .data = building,
     };

@@ -76,4 +76,10 @@ is "its target is one unit too" "$(summary units -p meson)" 2
 run archproof build -p meson --kernel twice.cu --toolkit 12.9 -o ../meson.jsonl
 is "part of it builds, and says that it is not linked" "$(cells ../meson.jsonl '.outcome + " " + .warning[:10]')" "built not linked"
 
+jq '(.[] | select(.file | endswith("twice.cu")) | .output, .command) |= gsub("[.]p/"; "2.p/") |
+    (.[] | .command) += " -DNAME=123"' meson/compile_commands.json >meson/split.json
+run archproof build -p meson/split.json --kernel kernel.cu -o ../split.jsonl
+is "a symbol that another target defines is no failure" "$(cells ../split.jsonl '.outcome + " " + .warning[:28]')" \
+    "built not linked: it needs device "
+
 finish

@@ -45,14 +45,16 @@ static const struct {
     {"Too many open files", SYSTEM},
 };
 
-/* Compilers quote the source on indented lines, and the source may say anything. */
+/* Compilers quote the source on indented lines and in its own messages, and the source may say anything. */
 static gboolean tool_says(const char *output, const char *words)
 {
     for (const char *found = output; (found = strstr(found, words)); found++) {
         const char *line = found;
         while (line > output && line[-1] != '\n')
             line--;
-        if (!g_ascii_isspace(*line) && !g_strstr_len(line, found - line, "#error"))
+        if (!g_ascii_isspace(*line) && !g_strstr_len(line, found - line, "#error") &&
+            !g_strstr_len(line, found - line, "#warning") &&
+            !g_strstr_len(line, found - line, "static assert"))
             return TRUE;
     }
     return FALSE;

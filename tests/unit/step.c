@@ -73,7 +73,8 @@ static void test_runs_once(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 
 static void test_failures(Fixture *fixture, gconstpointer unused G_GNUC_UNUSED)
 {
-    const char *diagnosed = "echo 'a.cu(1): error: no'; echo '  puts(\"No space left on device\");'; exit 1";
+    const char *diagnosed = "echo 'a.cu(1): error: static assertion failed with \"File too large\"';"
+                            "echo '  puts(\"No space left on device\");'; exit 1";
     g_assert_cmpuint(run_step(fixture, diagnosed, NULL, 1), ==, 1);
     g_assert_cmpuint(run_step(fixture, diagnosed, NULL, 1), ==, 1);
     /* A crash is believed the second time. */

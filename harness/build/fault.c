@@ -127,6 +127,8 @@ gboolean fault_output_is_whole(const char *path)
     const char *data = g_mapped_file_get_contents(file);
     if (g_str_has_suffix(path, ".fatbin.c"))
         return size > TAIL && memmem(data + size - TAIL, TAIL, "fatbinData, ", strlen("fatbinData, "));
+    if (g_str_has_suffix(path, ".stub.c"))
+        return data[size - 1] == '\n';
     /* With clang's -flto an object is not ELF. */
     return g_str_has_suffix(path, ".cubin") || data[0] == '\177' ? elf_is_whole(data, size) : TRUE;
 }

@@ -17,6 +17,7 @@ gboolean fault_disk_is_full(const char *folder);
  * stub. */
 gboolean fault_cannot_write(const char *folder);
 
-/* Whether a tool's output is there and ends as its kind must: ptxas and fatbinary exit 0 when a write fails.
+/* Whether a tool's output is there and ends as its kind must: cicc, ptxas and fatbinary exit 0 when a write
+ * fails.
  */
 gboolean fault_output_is_whole(const char *path);

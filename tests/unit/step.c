@@ -94,6 +94,7 @@ static void test_machine_faults(Fixture *fixture, gconstpointer unused G_GNUC_UN
     } faults[] = {
         {"head -c 200 /bin/sh >unit.cubin", "unit.cubin"},
         {"echo '.quad 0x00' >unit.fatbin.c", "unit.fatbin.c"},
+        {"printf 'static void' >unit.stub.c", "unit.stub.c"},
         {"true", "absent"},
         {"echo 'Catastrophic error: out of memory'; exit 1", NULL},
         {"kill -9 $$", NULL},

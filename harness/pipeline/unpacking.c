@@ -1,4 +1,6 @@
 /* Takes a session's built cells from bundles, on a host that may have no compiler. */
+#include <string.h>
+
 #include "base/text.h"
 #include "pipeline/libraries.h"
 #include "pipeline/phases.h"
@@ -88,6 +90,19 @@ static gboolean check_shards(const GPtrArray *bundles, GError **error)
     return TRUE;
 }
 
+/* The loader would pass over the bundle's runtime, and take any other that the host has. */
+static gboolean check_folders(const GPtrArray *bundles, GError **error)
+{
+    for (guint i = 0; i < bundles->len; i++) {
+        const char *folder = ((const Bundle *)bundles->pdata[i])->folder, *found = strpbrk(folder, ":;");
+        if (found)
+            return error_set(error, STATUS_INPUT,
+                             "%s holds the character %c: the loader splits the path there; rename or move it",
+                             folder, *found);
+    }
+    return TRUE;
+}
+
 static json_t *describe_bundles(const GPtrArray *bundles, const Request *request)
 {
     json_t *run = json_deep_copy(((const Bundle *)bundles->pdata[0])->run);
@@ -167,7 +182,8 @@ gboolean unpacking_feed(Pipeline *pipeline, const Request *request, GError **err
                          request->inputs[0]);
     g_autoptr(GPtrArray) bundles = pipeline_load_bundles(pipeline->host, request, error);
     g_autoptr(json_t) run = bundles ? describe_bundles(bundles, request) : NULL;
-    if (!bundles || !check_shards(bundles, error) || !session_open(pipeline, run, error))
+    if (!bundles || !check_folders(bundles, error) || !check_shards(bundles, error) ||
+        !session_open(pipeline, run, error))
         return FALSE;
     take_cells(pipeline, bundles);
     return TRUE;

@@ -63,6 +63,8 @@ is "a library that goes missing fails the link" "$(cells unlinked.jsonl 'select(
 
 refuses "a toolkit for a bundle" 2 "fixed when it was built" archproof run bundle --toolkit 12.9
 refuses "a bundle over other files" 2 "not a bundle and is not empty" archproof build broken.cu --bundle "my código"
+cp -r bundle at-12:30
+refuses "a bundle whose path the loader would split" 2 "character :" archproof run at-12:30
 mkdir -p mine/lib
 echo '{"type":"run"}' | tee mine/cells.jsonl >mine/bundle.json
 refuses "a bundle over files with a bundle's names" 2 "not a bundle and is not empty" archproof build broken.cu --bundle mine

@@ -59,18 +59,6 @@ static gboolean parse_threshold(const char *text, double *threshold, GError **er
                      text);
 }
 
-static ArchList *parse_required(const char *text, GError **error)
-{
-    g_autoptr(ArchList) list = arch_list_parse(text, NULL, error);
-    if (list && !list->keywords)
-        return g_steal_pointer(&list);
-    if (list)
-        error_set(error, STATUS_INPUT, "`%s` depends on a toolkit or a machine; name the GPUs, as in 80,90",
-                  text);
-    g_prefix_error(error, "--require: ");
-    return NULL;
-}
-
 static Status conclude(Comparison *taken, CompareWriter write)
 {
     g_autoptr(Comparison) comparison = taken;
@@ -105,10 +93,11 @@ static Status compare(char **argv, GError **error)
     if (!parse_arguments(&arguments, argv, error) ||
         (arguments.threshold && !parse_threshold(arguments.threshold, &options.threshold, error)))
         return STATUS_INPUT;
-    g_autoptr(ArchList) required = arguments.require ? parse_required(arguments.require, error) : NULL;
+    g_autoptr(TargetSet) required =
+        arguments.require ? arch_list_parse_fixed("--require", arguments.require, error) : NULL;
     if (arguments.require && !required)
         return STATUS_INPUT;
-    options.require = required ? required->targets : NULL;
+    options.require = required;
     CompareWriter write = compare_writer(arguments.format, error);
     return write ? (arguments.across ? gate_across : gate_runs)(&arguments, &options, write, error)
                  : STATUS_INPUT;

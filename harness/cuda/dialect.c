@@ -139,6 +139,20 @@ ArchList *arch_list_parse(const char *text, const char *dialect, GError **error)
     return g_steal_pointer(&list);
 }
 
+TargetSet *arch_list_parse_fixed(const char *option, const char *text, GError **error)
+{
+    g_autoptr(ArchList) list = arch_list_parse(text, NULL, error);
+    if (list && !list->keywords)
+        return g_array_ref(list->targets);
+    if (list)
+        error_set(error, STATUS_INPUT,
+                  "`%s` depends on a toolkit or a machine; name the GPUs, as in 80,90, or give what "
+                  "`archproof archs` prints for that word",
+                  text);
+    g_prefix_error(error, "%s: ", option);
+    return NULL;
+}
+
 TargetSet *arch_list_resolve(const ArchList *list, const TargetSet *accepted)
 {
     TargetSet *targets = g_array_copy(list->targets);

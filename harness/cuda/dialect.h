@@ -33,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchList, arch_list_free)
  * that no toolkit can have; one that a future toolkit may have gets a note. */
 ArchList *arch_list_parse(const char *text, const char *dialect, GError **error);
 
+/* For an option that has no toolkit or GPU to ask, so that `all`, `native` and the like are STATUS_INPUT. */
+TargetSet *arch_list_parse_fixed(const char *option, const char *text, GError **error);
+
 /* The arch flags among an nvcc command's words; the list is empty if there are none. */
 ArchList *arch_list_from_nvcc(char *const *argv, GError **error);
 

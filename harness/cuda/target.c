@@ -68,6 +68,15 @@ void target_set_add_all(TargetSet *set, const TargetSet *more)
         target_set_add(set, target_set_at(more, i));
 }
 
+TargetSet *target_set_subtract(const TargetSet *set, const TargetSet *these)
+{
+    TargetSet *rest = target_set_new();
+    for (guint i = 0; i < set->len; i++)
+        if (!target_set_has(these, target_set_at(set, i)))
+            target_set_add(rest, target_set_at(set, i));
+    return rest;
+}
+
 int target_set_find(const TargetSet *set, Target target)
 {
     for (guint i = 0; i < set->len; i++)

@@ -28,5 +28,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TargetSet, g_array_unref)
 TargetSet *target_set_new(void);
 void target_set_add(TargetSet *set, Target target);
 void target_set_add_all(TargetSet *set, const TargetSet *more);
-int target_set_find(const TargetSet *set, Target target); /* its index, or -1 */
+TargetSet *target_set_subtract(const TargetSet *set, const TargetSet *these); /* a new set */
+int target_set_find(const TargetSet *set, Target target);                     /* its index, or -1 */
 gboolean target_set_has(const TargetSet *set, Target target);

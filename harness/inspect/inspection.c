@@ -34,10 +34,7 @@ static void check_gpus(Inspection *inspection, const Binary *binary)
 static void add_difference(GPtrArray *differences, const char *label, const TargetSet *set,
                            const TargetSet *other)
 {
-    g_autoptr(TargetSet) only = target_set_new();
-    for (guint i = 0; i < set->len; i++)
-        if (!target_set_has(other, target_set_at(set, i)))
-            target_set_add(only, target_set_at(set, i));
+    g_autoptr(TargetSet) only = target_set_subtract(set, other);
     g_autofree char *names = arch_list_names(only);
     if (only->len > 0)
         words_printf(differences, "%s %s", label, names);

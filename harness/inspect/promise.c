@@ -5,21 +5,6 @@
 #include "cuda/load.h"
 #include "inspect/inspection.h"
 
-static TargetSet *read_list(const char *option, const char *text, GError **error)
-{
-    g_autoptr(ArchList) list = arch_list_parse(text, NULL, error);
-    if (list && list->keywords)
-        error_set(
-            error, STATUS_INPUT,
-            "`%s` depends on a toolkit or a GPU, and inspect uses neither; name the archs, or give it what "
-            "`archproof archs` prints for that word",
-            text);
-    else if (list)
-        return g_array_ref(list->targets);
-    g_prefix_error(error, "%s: ", option);
-    return NULL;
-}
-
 gboolean promise_require(Promise *promise, const char *list, GError **error)
 {
     if (!promise->gpus)
@@ -32,7 +17,7 @@ gboolean promise_require(Promise *promise, const char *list, GError **error)
     gboolean and_later = g_str_has_suffix(text, "+");
     if (and_later)
         text[strlen(text) - 1] = '\0';
-    g_autoptr(TargetSet) targets = read_list("--require", text, error);
+    g_autoptr(TargetSet) targets = arch_list_parse_fixed("--require", text, error);
     if (!targets)
         return FALSE;
     int highest = 0;
@@ -47,7 +32,7 @@ gboolean promise_require(Promise *promise, const char *list, GError **error)
 
 gboolean promise_exact(Promise *promise, const char *list, GError **error)
 {
-    g_autoptr(TargetSet) targets = read_list("--exact", list, error);
+    g_autoptr(TargetSet) targets = arch_list_parse_fixed("--exact", list, error);
     if (targets && !promise->exact)
         promise->exact = target_set_new();
     if (targets)

@@ -201,15 +201,6 @@ static const char *find_source(const ArchList *list, Target target)
     return source;
 }
 
-static TargetSet *subtract(const TargetSet *from, const TargetSet *these)
-{
-    TargetSet *rest = target_set_new();
-    for (guint i = 0; i < from->len; i++)
-        if (!target_set_has(these, target_set_at(from, i)))
-            target_set_add(rest, target_set_at(from, i));
-    return rest;
-}
-
 /* Notes the targets with the flags that carry them, one line for each run of targets from one flag. */
 static void note_sources(ArchReader *reader, const Group *group, const char *verb, const TargetSet *targets)
 {
@@ -227,8 +218,8 @@ static void note_sources(ArchReader *reader, const Group *group, const char *ver
 static gboolean note_differences(ArchReader *reader, const Group *group, const TargetSet *found,
                                  const TargetSet *intended)
 {
-    g_autoptr(TargetSet) extra = subtract(found, intended);
-    g_autoptr(TargetSet) missing = subtract(intended, found);
+    g_autoptr(TargetSet) extra = target_set_subtract(found, intended);
+    g_autoptr(TargetSet) missing = target_set_subtract(intended, found);
     note_sources(reader, group, "extra", extra);
     if (missing->len) {
         g_autofree char *names = arch_list_names(missing);

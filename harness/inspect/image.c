@@ -154,5 +154,5 @@ char *image_plain_name(const char *mangled)
             g_ptr_array_add(parts, g_strndup(part, length));
         at = part + length;
     }
-    return parts->len ? g_strjoinv("::", words_strv(parts)) : g_strdup(mangled);
+    return parts->len ? words_join("::", parts) : g_strdup(mangled);
 }

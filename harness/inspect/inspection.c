@@ -47,7 +47,7 @@ static void check_exact(Inspection *inspection, const Binary *binary)
     add_difference(differences, "lacks", inspection->promise->exact, targets);
     add_difference(differences, "also has", targets, inspection->promise->exact);
     add_check(inspection, binary, g_strdup("has exactly the listed targets"), differences->len == 0,
-              differences->len ? g_strjoinv("; ", words_strv(differences)) : arch_list_names(targets));
+              differences->len ? words_join("; ", differences) : arch_list_names(targets));
 }
 
 static void check_presence(Inspection *inspection, gboolean count_unknown)

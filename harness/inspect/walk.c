@@ -25,7 +25,8 @@ typedef struct {
 
 static gboolean read_open_file(Walk *walk, const char *path, int fd, gboolean named, GError **error);
 
-Format walk_format(Span bytes)
+/* What a file is, by its first bytes; PTX may need all of them. */
+static Format walk_format(Span bytes)
 {
     Target target;
     int isa;

@@ -9,9 +9,6 @@ typedef struct {
                       be NULL */
 } WalkOptions;
 
-/* What a file is, by its first bytes; PTX may need all of them. */
-Format walk_format(Span bytes);
-
 /* Every binary at or under the paths, in order, as a list that owns them. A path that is no binary, and any
  * file that is damaged, is STATUS_INPUT. */
 GPtrArray *walk_paths(char *const *paths, const WalkOptions *options, GError **error);

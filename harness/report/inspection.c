@@ -136,9 +136,6 @@ InspectionWriter inspection_writer(const char *format, GError **error)
         {"json", write_json},
         {"tap", write_tap},
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (!format || g_ascii_strcasecmp(format, formats[i].name) == 0)
-            return formats[i].write;
-    error_set(error, STATUS_INPUT, "--format: inspect writes table, markdown, json or tap, not `%s`", format);
-    return NULL;
+    int index = TEXT_CHOOSE("format", format, formats, error);
+    return index < 0 ? NULL : formats[index].write;
 }

@@ -5,6 +5,7 @@
 #include "report/escape.h"
 #include "report/grid.h"
 #include "report/inspection.h"
+#include "report/wording.h"
 
 #define NO_VALUE "-"
 
@@ -68,11 +69,6 @@ static void add_cell(Grid *grid, Style style, char *text)
     g_free(text);
 }
 
-static char *join(GPtrArray *words)
-{
-    return g_strjoinv(", ", words_strv(words));
-}
-
 /* The GPUs that are marked, with runs of three or more as "7.5 to 9.0". */
 static char *name_gpus(const TargetSet *gpus, const gboolean *marked)
 {
@@ -92,7 +88,7 @@ static char *name_gpus(const TargetSet *gpus, const gboolean *marked)
         else
             words_printf(runs, "%s%s%s", from, i == first + 1 ? ", " : " to ", to);
     }
-    return runs->len ? join(runs) : g_strdup(NO_VALUE);
+    return runs->len ? words_join(", ", runs) : g_strdup(NO_VALUE);
 }
 
 static char *name_reached(const Page *page, const Binary *binary, Reach reach)
@@ -207,7 +203,7 @@ static char *name_some(const GPtrArray *names, gboolean more)
                      strlen(names->pdata[i]) > NAME_WIDTH ? "..." : "");
     if (more || names->len > NAMES_SHOWN)
         words_add(shown, "and others", NULL);
-    return join(shown);
+    return words_join(", ", shown);
 }
 
 static void write_hole(Page *page, const Binary *binary, const Group *group, const TargetSet *gpus)
@@ -221,7 +217,8 @@ static void write_hole(Page *page, const Binary *binary, const Group *group, con
     const char *label = group->specific ? "Arch-specific" : "Hole";
 
     g_autoptr(GString) text = g_string_new(group->accepted ? "Accepted" : label);
-    g_string_append_printf(text, ": %u fatbin%s", group->fatbins, group->fatbins == 1 ? "" : "s");
+    g_autofree char *count = wording_count(group->fatbins, "fatbin");
+    g_string_append_printf(text, ": %s", count);
     if (*members)
         g_string_append_printf(text, " (%s)", members);
     g_string_append_printf(text, " with %s, missing on %s", *targets ? targets : "relocatable code", missed);
@@ -283,7 +280,7 @@ static void write_summary(Page *page, const Binary *binary)
         if (strcmp(gpus, NO_VALUE) != 0)
             words_printf(parts, "%s on %s", leads[reach], gpus);
     }
-    g_autofree char *text = g_strjoinv("; ", words_strv(parts));
+    g_autofree char *text = words_join("; ", parts);
     write_paragraph(page, "Loads %s.", parts->len ? text : "on no GPU");
 }
 
@@ -294,7 +291,7 @@ static void write_binary(Page *page, const Binary *binary)
     g_string_append_printf(text, "%s%s", binary->machine ? " " : "", binary->kind);
     if (binary->toolkit)
         g_string_append_printf(text, ", CUDA %s", facts_cuda_name(binary->toolkit));
-    g_autofree char *needs = join(binary->needs);
+    g_autofree char *needs = words_join(", ", binary->needs);
     write_paragraph(page, "%s%s%s.", text->str, *needs ? ". Needs " : "", needs);
     if (binary->unknown)
         write_paragraph(page,
@@ -317,14 +314,14 @@ static void write_without_code(Page *page, const GPtrArray *binaries)
     guint listed = 0;
     for (guint i = 0; i < binaries->len; i++) {
         const Binary *binary = binaries->pdata[i];
-        g_autofree char *needs = join(binary->needs);
+        g_autofree char *needs = words_join(", ", binary->needs);
         if (*needs || binaries->len == 1) {
             grid_row(grid, short_path(page, binary), *needs ? needs : "no CUDA library", NULL);
             listed++;
         }
     }
-    g_autofree char *heading =
-        g_strdup_printf("%u file%s without CUDA device code", binaries->len, binaries->len == 1 ? "" : "s");
+    g_autofree char *count = wording_count(binaries->len, "file");
+    g_autofree char *heading = g_strconcat(count, " without CUDA device code", NULL);
     write_heading(page, 3, heading);
     if (listed)
         write_grid(page, grid);

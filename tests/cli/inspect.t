@@ -178,5 +178,5 @@ refuses "no path" 2 "name a binary" archproof inspect
 refuses "a bad list" 2 "--require: " archproof inspect program --require sm_85
 refuses "a list that needs a toolkit" 2 "name the archs" archproof inspect program --exact all-major
 refuses "a bad driver" 2 "such as 580" archproof inspect program --driver 58
-refuses "a bad format" 2 "table, markdown, json or tap" archproof inspect program --format html
+refuses "a bad format" 2 "of table, markdown, json, tap" archproof inspect program --format html
 finish

@@ -146,7 +146,7 @@ TargetSet *arch_list_parse_fixed(const char *option, const char *text, GError **
         return g_array_ref(list->targets);
     if (list)
         error_set(error, STATUS_INPUT,
-                  "`%s` depends on a toolkit or a machine; name the GPUs, as in 80,90, or give what "
+                  "`%s` depends on a toolkit or a machine; name the archs, as in 80,90, or give what "
                   "`archproof archs` prints for that word",
                   text);
     g_prefix_error(error, "%s: ", option);

@@ -48,7 +48,7 @@ results old <<<"$one_ms"
 timed a 12.9.86 sm_90 2 '"gpu":"A100"' | results new
 refuses "different GPU models" 2 "no cell in common" archproof compare old new
 refuses "a gate that covers nothing" 2 "suits any GPU" archproof compare old old --require 70
-refuses "a keyword for GPUs" 2 "name the GPUs" archproof compare old old --require all
+refuses "a keyword for GPUs" 2 "name the archs" archproof compare old old --require all
 refuses "a bad threshold" 2 "percentage" archproof compare old old --threshold fast
 refuses "a bad format" 2 "of table, markdown, json, tap" archproof compare old old --format html
 refuses "one file" 2 "OLD and NEW" archproof compare old

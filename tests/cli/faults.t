@@ -25,7 +25,7 @@ fault "a cache removed during the run" "folder is gone" \
     "rm -rf $XDG_CACHE_HOME/archproof/work; echo 'cc1plus: fatal error: unit.cudafe1.cpp: No such file' >&2; exit 1"
 
 # A sanitizer reserves more than any such limit.
-if (ulimit -v 1000000 && archproof --version) &>/dev/null; then
+if bash -c 'ulimit -v 1000000; archproof --version || exit 1' &>/dev/null; then
     echo 'kill -SEGV $$' >spy.fault
     refuses "a crash under a tight limit on memory" 3 "ulimit -v" bash -c 'ulimit -v 1000000; "$@"' - "${build[@]}" a.cu -o tight.jsonl
 fi

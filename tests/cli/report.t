@@ -72,6 +72,14 @@ sed '1s/}$/,"require_gpu":true}/' idle.jsonl >required.jsonl
 run archproof report required.jsonl --format tap
 has "an unmet --require-gpu fails in TAP" "$out" "not ok 3 - FAILED: --require-gpu"
 
+results timed.jsonl 'a.cu 13.0.88 sm_90 passed H100' 'a.cu 13.0.88 compute_80 passed H100'
+# slowest MS: the row of timings, where the PTX takes this long and the cubin 1 ms.
+slowest() {
+    archproof report <(jq -c ".timing.median_ms = if .target == \"sm_90\" then 1 else $1 end" timed.jsonl) | grep ' ms '
+}
+has "timings name the slowest cell" "$(slowest 1.5)" "+50%  compute_80"
+lacks "but not among equals" "$(slowest 1.001)" compute_80
+
 results gpus.jsonl 'a.cu 13.0.88 sm_80 passed A100' 'a.cu 13.0.88 sm_80 no-load H100 expected-failure' \
     'b.cu 13.0.88 sm_80 no-load H100 expected-failure' 'c.cu 13.0.88 sm_80 passed A100' \
     'c.cu 13.0.88 sm_80 no-load H100 unexpected-failure'

@@ -58,8 +58,8 @@ void progress_erase(ProgressLine *line)
     line->on_screen = FALSE;
 }
 
-void progress_notice(const char *text, gpointer line)
+void progress_notice(const char *text, gpointer data)
 {
-    progress_erase(line);
+    progress_erase(data);
     cli_say("%s", text);
 }

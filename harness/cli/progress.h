@@ -9,8 +9,8 @@ typedef struct {
     gboolean on_screen;
 } ProgressLine;
 
-/* These two fit PipelineOptions; `line` is a ProgressLine. */
-void progress_show(const Progress *progress, gpointer line);
-void progress_notice(const char *text, gpointer line);
+/* These two fit PipelineOptions; `data` is a ProgressLine. */
+void progress_show(const Progress *progress, gpointer data);
+void progress_notice(const char *text, gpointer data);
 
 void progress_erase(ProgressLine *line);

@@ -24,16 +24,19 @@ static char *describe_figures(const Comparison *comparison, const Pair *pair)
     g_autoptr(GPtrArray) parts = words_new();
     if (pair->before->build.image_bytes && pair->after->build.image_bytes) {
         const BuildFigures *before = &pair->before->build, *after = &pair->after->build;
-        add_figure(parts, "registers", before->registers, after->registers);
-        add_figure(parts, "spill bytes", before->spill_bytes, after->spill_bytes);
-        add_figure(parts, "shared bytes", before->shared_bytes, after->shared_bytes);
+        /* PTX has none of these until a driver compiles it. */
+        if (before->registers && after->registers) {
+            add_figure(parts, "registers", before->registers, after->registers);
+            add_figure(parts, "spill bytes", before->spill_bytes, after->spill_bytes);
+            add_figure(parts, "shared bytes", before->shared_bytes, after->shared_bytes);
+        }
         if (fabs((double)after->image_bytes / (double)before->image_bytes - 1) > comparison->threshold)
             add_figure(parts, "image bytes", before->image_bytes, after->image_bytes);
     }
     if (pair->both_passed) {
         double before = pair->before->load_ms, after = pair->after->load_ms, least = fmin(before, after);
         if (least > 0 && fmax(before, after) > LAUNCH_FACTOR * least + LAUNCH_MS)
-            words_printf(parts, "first launch %.0f ms -> %.0f ms", before, after);
+            words_printf(parts, "first launch %.*f ms -> %.*f ms", before < 1, before, after < 1, after);
     }
     return words_join(", ", parts);
 }

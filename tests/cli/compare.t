@@ -58,7 +58,7 @@ exits "an incomplete run is no pass" 3
 
 {
     timed sort 12.4.131 sm_90 5.87 '"load_ms":1,"build":{"image_bytes":9000,"registers":64}'
-    timed sort 12.4.131 compute_52 8.93 '"load_ms":1240'
+    timed sort 12.4.131 compute_52 8.93 '"load_ms":1240,"build":{"image_bytes":9000}'
     timed sort 13.0.88 sm_90 6.39 '"host_cxx":"gcc-14.3.0","build":{"image_bytes":9100,"registers":72,"spill_bytes":16}'
     for target in sm_90 compute_90; do
         timed 'ge|mm#' 12.4.131 $target 2 '"libraries":"cublas 12.4.5"'
@@ -77,6 +77,7 @@ run archproof compare both --across arch --base sm_90
 has "across targets, PTX has its cost" "$out" "+52.1%"
 has "and its first launch" "$out" "first launch 1 ms -> 1240 ms"
 has "and nothing is lost" "$out" "0 lost"
+lacks "and PTX has no registers to compare" "$out" registers
 { timed a 12.9.86 sm_90 1 && timed a 12.9.86 sm_90 2 '"gpu":"H200"'; } | results gpus
 run archproof compare gpus --across gpu --base H100
 exits "across GPUs, times are not compared" 0

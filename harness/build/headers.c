@@ -1,5 +1,6 @@
 #include "build/headers.h"
 
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -83,7 +84,6 @@ static gboolean mentions(const char *text, gsize size, const char *word)
 
 Header *headers_get(Headers *headers, const char *path)
 {
-    static const char *const volatile_words[] = {"__DATE__", "__TIME", ".incbin", ".include", "#embed"};
     Header *header = g_hash_table_lookup(headers->files, path);
     if (header)
         return header;
@@ -101,10 +101,20 @@ Header *headers_get(Headers *headers, const char *path)
     header->content = digest_of(text, size);
     find_includes(text, text + size, "include", header);
     find_includes(text, text + size, "INCLUDE", header);
+    return header;
+}
+
+void header_examine(Header *header)
+{
+    static const char *const volatile_words[] = {"__DATE__", "__TIME", ".incbin", ".include", "#embed"};
+    g_autofree char *text = NULL;
+    gsize size = 0;
+    if (header->examined || !header->exists || !g_file_get_contents(header->path, &text, &size, NULL))
+        return;
+    header->examined = TRUE;
     header->reads_arch_list = mentions(text, size, "__CUDA_ARCH_LIST__");
     for (gsize i = 0; i < G_N_ELEMENTS(volatile_words); i++)
         header->is_volatile |= mentions(text, size, volatile_words[i]);
-    return header;
 }
 
 /* Most names are in few of the folders searched, and a listing says so without a system call for each. It is
@@ -119,7 +129,11 @@ static gboolean may_hold(Headers *headers, const char *folder, const char *name)
             g_hash_table_add(listing, g_ascii_strdown(entry, -1));
         g_hash_table_insert(headers->listings, g_strdup(folder), listing);
     }
-    g_autofree char *first = g_ascii_strdown(name, (gssize)strcspn(name, "/"));
+    char first[NAME_MAX + 1];
+    size_t length = 0;
+    for (; length < NAME_MAX && name[length] && name[length] != '/'; length++)
+        first[length] = g_ascii_tolower(name[length]);
+    first[length] = '\0';
     return *name == '.' || g_hash_table_contains(listing, first);
 }
 

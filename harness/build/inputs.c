@@ -90,6 +90,7 @@ static const char *add_header(Inputs *inputs, Header *header)
     g_hash_table_insert(inputs->read, header, foreign);
     note_versions(inputs, real);
     if (!foreign_is_own(toolchain, real)) {
+        header_examine(header);
         inputs->reads_arch_list |= header->reads_arch_list;
         inputs->is_volatile |= header->is_volatile && !is_system_header(toolchain->host_cxx, real);
     }

@@ -1,0 +1,24 @@
+#!/bin/bash
+# The recorded GPU runs open, say what the docs claim of them, and the published tables are theirs.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+run archproof report "$ROOT"/results/{between,corpus-*,quick-*,hopper-*,speed}.jsonl --format json
+exits "the runs are whole, with no unexpected verdict" 0
+echo "$out" >all.json
+
+# Each line is a toolkit, a target, an outcome or cause, and the __CUDA_ARCH__ that ran.
+jq -r '.cells[] | select(.kernel == "tensor/wmma" or .kernel == "atomics/add-int32" or .kernel == "cub/warp-reduce")
+    | select(.gpu) | "\(.toolkit[:4]) \(.target) \(.cause // .outcome) \(.ran_arch // "-")"' all.json | sort -u >seen
+sed -E '1d; s/\t.*code=/ /; s/\tcudaSuccess/ passed/; s/\tcudaErrorNoKernel[a-zA-Z]*/ no-image/
+    s/\tcudaErrorUnsupportedPtxVersion/ ptx-too-new/; s/\t/ /' "$ROOT/tests/cases/h100-loads.tsv" | sort >known
+is "the loads agree with plain nvcc's on an H100, but for those of 12.9 that were not run" \
+    "$(comm -23 known seen | cut -d' ' -f1,2 | xargs)" \
+    "12.9 compute_100 12.9 compute_60 12.9 sm_100f 12.9 sm_80 12.9 sm_90a"
+
+is "every check that passed was seen to fail on spoiled output" \
+    "$(jq -c '[.cells[] | select(.outcome == "passed") | .check_can_fail] | unique' all.json)" "[true]"
+
+ARCHPROOF=$BUILD/archproof run "$ROOT/scripts/publish" --check
+exits "the tables are up to date" 0
+finish

@@ -252,7 +252,10 @@ gboolean toolkit_expand(Host *host, const Toolkit *toolkit, const char *word, Ta
 
 gboolean toolkit_has_library(const Toolkit *toolkit, const char *name)
 {
-    return has_library(toolkit->library_dirs, name);
+    /* nvlink loads this one for LTO from its own folder alone, which a toolkit put together from wheels
+     * lacks. */
+    g_autofree char *nvvm = g_build_filename(toolkit->root, "nvvm/lib64", NULL);
+    return has_library(strcmp(name, "nvvm") == 0 ? (char *[]){nvvm, NULL} : toolkit->library_dirs, name);
 }
 
 char *toolkit_release(const Toolkit *toolkit)

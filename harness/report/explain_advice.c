@@ -127,7 +127,8 @@ static const struct {
          "`archproof add cuda=VERSION cublas` and the like do that."},
     [CAUSE_LINK] =
         {NULL, AXES(AXIS_TOOLKIT) | AXES(AXIS_FLAGS),
-         "Link the file (--link) or library (-l) that defines the symbol, exactly once.\n"
+         "If a symbol is undefined or defined twice, link the file (--link) or library (-l) that has it, "
+         "exactly once.\n"
          "Device code that spans files needs -rdc=true. From CUDA 13, so does a kernel template that another "
          "file instantiates, or else -static-global-template-stub=false."},
     [CAUSE_COMPILER_CRASH] =

@@ -75,7 +75,8 @@ static const Rule plain_rules[] = {
      "compute capability)|_is_(?:not_supported_before|only_supported_on)_SM_)"},
     {CAUSE_API_TOO_NEW, SAYS "requires PTX ISA"},
     {CAUSE_LIBRARY_MISSING,
-     SAYS "(?:cannot find -l|unable to find library|Could not open input file '.*\\.a')"},
+     SAYS "(?:cannot find -l|unable to find library|Could not open input file '.*\\.a'|"
+          "linker library load error)"},
 };
 
 /* Any slip can set these off further down, so only the first error counts. */

@@ -2,6 +2,7 @@
 // CUDA 12.8 cannot link PTX alone for an `a` target, nor can 13.0 for an arch of three digits.
 // needs: code=cubin or toolkit<12.8 or toolkit>=12.9 or arch<90 or arch=90,100,101,120
 // needs: code=cubin or toolkit<13.0 or toolkit>=13.1 or arch<100
+// needs: code=ptx or library=nvvm
 // flags: -dlto
 #include <archproof.cuh>
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # The fast path against --isolate, over the corpus and the cases. By default, some 2,400 cells on three toolkits.
 # AGREEMENT_TOOLKITS, AGREEMENT_ARCHS and AGREEMENT_KERNELS change the selection.
+# Each toolkit needs its libraries: `archproof add cuda=12.4 cublas cufft cusolver`.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 mkdir cases

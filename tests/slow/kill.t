@@ -55,6 +55,6 @@ for ((kills = 0, round = 0; kills < 100; round++)); do
     run standin "${command[@]}" -o run.jsonl --resume
     is "round $round ends as a clean run does" "$(cells run.jsonl "$outcomes")" "$wanted"
     is "with the cells that it had" "$(comm -23 <(echo "$before") <(whole_cells run.jsonl))" ""
-    is "and none twice" "$(whole_cells run.jsonl | wc -l)" "$(wc -l <<<"$wanted")"
+    is "and none twice" "$(whole_cells run.jsonl | wc -l)" "$(whole_cells clean.jsonl | wc -l)"
 done
 finish

@@ -11,6 +11,8 @@ PATH=$PATH:$TEST_TOOLS/bin
 TEST_WHEELS=$ADDED/test-wheels
 
 have_micromamba() { command -v "${MAMBA_EXE:-micromamba}" >/dev/null; }
+# A snap cannot be installed in a container, and does not see the tests' files in /tmp.
+chromium_is_a_snap() { [[ -e /etc/os-release && $(</etc/os-release) == *$'\nID=ubuntu'* ]]; }
 
 # nvcc_of VERSION: prints the path of that toolkit's nvcc, for a version such as 12.9.
 nvcc_of() {

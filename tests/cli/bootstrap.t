@@ -6,17 +6,18 @@ mkdir bin built
 for tool in dirname env sort tail cut nproc pkg-config; do
     ln -s "$(command -v "$tool")" bin/
 done
-for tool in bin/{apt-get,make,gcc,g++,clang-format} built/archproof; do
+for tool in bin/{apt-get,make,gcc,g++,dpkg-shlibdeps,lintian,clang-format} built/archproof; do
     # shellcheck disable=SC2016
     printf '#!/bin/sh\necho "${0##*/} $*" >>%s/calls\n' "$SCRATCH" >"$tool"
 done
 printf '#!/bin/sh\nexec "$@"\n' >bin/sudo
-chmod +x bin/{apt-get,make,gcc,g++,clang-format,sudo} built/archproof
+chmod +x bin/{apt-get,make,gcc,g++,dpkg-shlibdeps,lintian,clang-format,sudo} built/archproof
 
 bootstrap() {
     : >calls
     run env PATH="$SCRATCH/bin" XDG_DATA_HOME="$SCRATCH/data" CUDA_HOME="$SCRATCH/none" BUILD="$SCRATCH/built" \
         "$ROOT/scripts/bootstrap" "$@"
+    sed -i '/^gcc -E /d' calls
 }
 
 bootstrap build
@@ -27,6 +28,11 @@ has "it says what it installs" "$err" "installing Debian packages: clang-tidy sh
 is "and installs just that" "$(grep '^apt-get install' calls)" "apt-get install -qq -y --no-install-recommends clang-tidy shellcheck"
 PKG_CONFIG_LIBDIR=/nowhere bootstrap build
 has "libraries too" "$(<calls)" "libglib2.0-dev libyaml-dev"
+has "with those that libarchive.a needs" "$(<calls)" "nettle-dev liblzma-dev"
+mv bin/gcc .
+bootstrap build
+has "and those that only a header shows" "$(<calls)" "gcc libbz2-dev"
+mv gcc bin/
 
 bootstrap run
 ok "with no nvcc it adds a toolkit" grep -qxE 'archproof add cuda=(12\.9|13\.0) cublas cufft cusolver' calls

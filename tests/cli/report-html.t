@@ -2,6 +2,10 @@
 # The HTML report, in a real browser.
 . "$(dirname "$0")/../lib.sh"
 . "$ROOT/tests/browser.sh"
+if chromium_is_a_snap; then
+    echo "1..0 # SKIP Ubuntu has Chromium only as a snap"
+    exit
+fi
 right='\ue014' down='\ue015' end='\ue010' enter='\ue007'
 
 archproof report "$ROOT/tests/report/hostile.jsonl" --format html >small.html

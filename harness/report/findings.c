@@ -35,8 +35,8 @@ static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*
         g_array_append_val(findings, finding);
     }
     if (groups->len > LISTED_FINDINGS) {
-        Finding rest = {.what = g_strdup_printf("and %u more, which the html and csv formats show",
-                                                groups->len - LISTED_FINDINGS)};
+        Finding rest = {.left_out = groups->len - LISTED_FINDINGS};
+        rest.what = g_strdup_printf("and %u more, which the html and csv formats show", rest.left_out);
         g_array_append_val(findings, rest);
     }
     return findings;

@@ -9,6 +9,7 @@ typedef struct {
     char *where;      /* "2 cells: scan.cu; sm_75, sm_80", or NULL */
     char *evidence;   /* the telling line of the diagnostic, or NULL */
     const char *log;  /* of the first cell's command, or NULL */
+    guint left_out;   /* in that last finding, how many */
 } Finding;
 
 /* Arrays of Finding, cut to a length that a person reads. Their texts are not escaped. */

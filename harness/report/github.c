@@ -7,6 +7,9 @@
 #include "report/findings.h"
 #include "results/project_cells.h"
 
+/* GitHub shows this many of each level for a step, and drops the rest without a word. */
+enum { ANNOTATION_LIMIT = 10 };
+
 /* The first line of the cell's own source that the diagnostic names, as in "scan.cu(12)", "scan.cu:12:" or
  * "at line 12 of scan.cu"; or 0. */
 static int line_in_source(const Cell *cell)
@@ -67,26 +70,44 @@ static void write_command(FILE *out, const char *level, const Cell *cell, const 
     fputc('\n', out);
 }
 
-static void write_findings(FILE *out, const char *level, const GArray *findings)
+/* Writes as many as there is room for, and returns how many it left out. */
+static guint write_findings(FILE *out, const char *level, const GArray *findings, guint room)
 {
+    guint left_out = 0;
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
+        if (i >= room) {
+            left_out += finding->left_out ?: 1;
+            continue;
+        }
         g_autofree char *text = g_strjoin("\n", finding->what, finding->where, finding->evidence, NULL);
         const char *cause = finding->cell ? cause_name(finding->cell->cause) : NULL;
         g_autofree char *title = g_strjoin(": ", "archproof", cause, NULL);
         write_command(out, level, finding->cell, title, text);
     }
+    return left_out;
+}
+
+static void append_left_out(GString *text, guint count, const char *level)
+{
+    if (count)
+        g_string_append_printf(
+            text, "\nNot annotated: %u more %s%s, since GitHub shows %d. The html and csv formats have them.",
+            count, level, count == 1 ? "" : "s", ANNOTATION_LIMIT);
 }
 
 void github_write(const Report *report)
 {
     const Summary *summary = report->summary;
-    for (guint i = 0; i < summary->problems->len; i++)
+    guint problems = MIN(summary->problems->len, ANNOTATION_LIMIT);
+    for (guint i = 0; i < problems; i++)
         write_command(report->out, "error", NULL, "archproof", summary->problems->pdata[i]);
     g_autoptr(GArray) unexpected = findings_unexpected(report), warnings = findings_warnings(report);
-    write_findings(report->out, "error", unexpected);
-    write_findings(report->out, "warning", warnings);
+    guint errors_left = write_findings(report->out, "error", unexpected, ANNOTATION_LIMIT - problems);
+    guint warnings_left = write_findings(report->out, "warning", warnings, ANNOTATION_LIMIT);
     g_autoptr(GString) text = g_string_new(summary->counts);
+    append_left_out(text, summary->problems->len - problems + errors_left, "error");
+    append_left_out(text, warnings_left, "warning");
     for (guint i = 0; i < summary->facts->len; i++)
         g_string_append_printf(text, "\n%s", (char *)summary->facts->pdata[i]);
     write_command(report->out, "notice", NULL, "archproof", text->str);

@@ -21,13 +21,13 @@ runs:
   steps:
     - if: inputs.cache-key != 'none' && inputs.command != 'report'
       id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ~/.cache/archproof
         key: archproof-${{ github.job }}-${{ inputs.cache-key }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: archproof-${{ github.job }}-${{ inputs.cache-key }}-
     - if: inputs.add != ''
-      uses: mamba-org/setup-micromamba@v2
+      uses: mamba-org/setup-micromamba@v3
       with:
         init-shell: none
     - shell: bash
@@ -42,7 +42,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/../../scripts/ci/github-step"'
     # A run with failures is the one whose cache the next push needs.
     - if: ${{ !cancelled() && steps.cache.outcome == 'success' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ~/.cache/archproof
         key: ${{ steps.cache.outputs.cache-primary-key }}

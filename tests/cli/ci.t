@@ -1,6 +1,7 @@
 #!/bin/bash
 # The CI scripts with real builds, as the action and the template call them.
 . "$(dirname "$0")/../lib.sh"
+. "$ROOT/tests/records.sh"
 export GITHUB_STEP_SUMMARY=$SCRATCH/summary
 step() { COMMAND=$1 ARGUMENTS=$2 "$ROOT/scripts/ci/github-step"; }
 
@@ -40,6 +41,26 @@ refuses "arguments are never evaluated" 2 'touch' step build "'\$(touch made).cu
 ok "so nothing was made" test ! -e made
 is "and a refused run leaves no old reports" "$(ls archproof-report)" ""
 is "setup finds the program" "$("$ROOT/scripts/ci/setup")" "$BUILD"
+
+many() {
+    local n name
+    for ((n = 0; n < $1; n++)); do
+        name=$(tr 0-9 a-j <<<"$n")
+        failed "$name.cu" 13.0.88 sm_80 "$name.cu(1): error: identifier \"$name\" is undefined"
+        cell "$name.cu" 13.0.88 sm_90 built "\"warning\":\"$name spills\""
+    done
+}
+levels() { grep -oE '^::[a-z]+' <<<"$out" | uniq -c | xargs; }
+many 10 | results ten.jsonl
+run archproof report --format github ten.jsonl
+is "GitHub shows ten annotations of a level" "$(levels)" "10 ::error 10 ::warning 1 ::notice"
+lacks "so none of ten is left out" "$out" "Not annotated"
+many 35 | results more.jsonl '"shard":{"index":1,"count":2}'
+run archproof report --format github more.jsonl
+is "of more, ten are written" "$(levels)" "10 ::error 10 ::warning 1 ::notice"
+has "with a run's own problem first" "${out%%$'\n'*}" "shard 2/2 is missing"
+has "the other errors are counted" "$out" "Not annotated: 26 more errors"
+has "and the other warnings" "$out" "Not annotated: 25 more warnings"
 
 needs_conda "actionlint"
 # actionlint reads an action, and checks its inputs, only where a workflow uses it from the same repository.

@@ -12,7 +12,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: OWNER/archproof/integrations/github@main
         with:
           command: build
@@ -23,7 +23,7 @@ jobs:
       - if: ${{ !cancelled() }}
         run: tar -czf bundle.tar.gz bundle
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: bundle-${{ matrix.shard }}
           path: bundle.tar.gz
@@ -31,13 +31,13 @@ jobs:
   run:
     needs: build
     if: ${{ !cancelled() }}
-    runs-on: [self-hosted, linux] # and your GPU runners' label
+    runs-on: [self-hosted, linux] # and your GPU runners' label. Node 24 needs runner 2.327.1
     strategy:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: bundle-${{ matrix.shard }}
       - run: rm -rf bundle && tar -xzf bundle.tar.gz
@@ -46,7 +46,7 @@ jobs:
           arguments: bundle --require-gpu
           cache-key: none
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: results-${{ matrix.shard }}
           path: archproof-report/results.jsonl
@@ -56,7 +56,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: results-*
           path: shards
@@ -65,7 +65,7 @@ jobs:
           command: report
           arguments: shards
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: archproof-report

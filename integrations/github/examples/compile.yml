@@ -7,7 +7,7 @@ jobs:
   compile:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: OWNER/archproof/integrations/github@main
         with:
           add: cuda=12.9 cuda=13.0

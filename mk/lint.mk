@@ -10,7 +10,7 @@ LINT_CFLAGS = $(HARNESS_CFLAGS) -DSHIM_FILE='"$(SHIM)"' -Ikernels/include -Itest
 # The analyser's default budget for a function takes several times as long.
 TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=10000
 
-LINTS := lint-layers lint-format lint-shell lint-warnings lint-tidy lint-kernels
+LINTS := lint-layers lint-format lint-shell lint-warnings lint-tidy lint-kernels lint-package
 .PHONY: lint $(LINTS)
 lint:
 	scripts/bootstrap lint
@@ -35,3 +35,8 @@ lint-tidy:
 
 lint-kernels:
 	@scripts/tidy-kernels $(wildcard kernels/*/*.cu)
+
+# Until the project has a LICENSE, the package has no copyright file.
+lint-package: deb
+	lintian --allow-root --fail-on error,warning $(if $(wildcard LICENSE),,--suppress-tags no-copyright-file) \
+	    $(DIST)/archproof_$(VERSION)_*.deb

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/json.h"
 #include "base/pool.h"
 #include "base/text.h"
@@ -19,14 +20,23 @@ static Status serve(char **argv, GError **error)
     if (strcmp(argv[0], SWAP_COMMAND) == 0)
         swap_serve(argv + 1, error);
     else
-        (strcmp(argv[0], WORKER_COMMAND) == 0 ? worker_serve : driver_answer)(error);
+        driver_answer(error);
+    return STATUS_OK;
+}
+
+/* The Debian package has a worker of its own; packaging/worker.c says why. */
+static Status work(char **argv G_GNUC_UNUSED, GError **error)
+{
+    g_autofree char *own = g_canonicalize_filename("../../libexec/archproof/worker", files_program());
+    execl(own, own, NULL);
+    worker_serve(error);
     return STATUS_OK;
 }
 
 /* archproof's own children: one runs cells on a GPU, one asks the driver for its GPUs, and one prepares code
  * for the shim. */
 static const Command swap_command = {.name = SWAP_COMMAND, .run = serve};
-static const Command worker_command = {.name = WORKER_COMMAND, .run = serve};
+static const Command worker_command = {.name = WORKER_COMMAND, .run = work};
 static const Command driver_command = {.name = DRIVER_COMMAND, .run = serve};
 
 static const Command *const commands[] = {

@@ -6,7 +6,7 @@ in_checkout() { run make --silent -C "$ROOT" "$@"; }
 
 in_checkout install DESTDIR="$SCRATCH/stage dir" PREFIX=/opt/ap
 exits "make install" 0
-in_checkout deb DIST="$SCRATCH/dist"
+in_checkout dist deb DIST="$SCRATCH/dist"
 exits "make dist and make deb" 0
 mv 'stage dir' staged
 mkdir unpacked
@@ -22,10 +22,31 @@ for prefix in staged/opt/ap unpacked/archproof deb/usr; do
     has "$prefix uses its own corpus" "$out" "$prefix/share/archproof/kernels"
 done
 
-is "the portable program needs only glibc" \
-    "$(objdump -p deb/usr/bin/archproof | grep NEEDED | grep -vE ' (lib(c|m|dl|pthread|asan|ubsan)\.so|ld-linux)')" ""
-ok "the notices cover GLib" grep -q '^==== glib2.0 ' unpacked/archproof/share/doc/archproof/THIRD-PARTY-NOTICES
-ok "and quote its licence" grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' deb/usr/share/doc/archproof/copyright
+needed() { objdump -p "$1" | awk '$1 == "NEEDED" { print $2 }' | grep -vE '^(lib(c|m|dl|pthread|asan|ubsan)\.so|ld-linux)'; }
+portable=$SCRATCH/unpacked/archproof
+for file in "$portable"/{bin/archproof,lib/archproof/*}; do needed "$file"; done | sort -u >needs
+is "the archive carries what it needs but glibc, and no more" "$(ls "$portable/lib/archproof")" "$(<needs)"
+is "the LGPL libraries are not linked in" "$(needed "$portable/bin/archproof" | sed 's/\.so.*//' | grep -cxE 'lib(glib-2.0|elf)')" 2
+mkdir decoys
+xargs -I{} touch decoys/{} <needs
+LD_LIBRARY_PATH=$SCRATCH/decoys run "$portable/bin/archproof" --version
+exits "a toolkit's folder of libraries does not displace them" 0
+run "$portable/bin/archproof" build --toolkit 13.0 --build "env >'$SCRATCH/environment'" decoys -o decoys.jsonl
+ok "a project's build gets an environment" grep -q '^CUDACXX=' environment
+lacks "which does not lead to them" "$(<environment)" lib/archproof
+LC_ALL=C sed -i 's/Help Options:/Help Changed:/' "$portable/lib/archproof/libglib-2.0.so.0"
+has "a user's changed GLib is used" "$("$portable/bin/archproof" run --help)" "Help Changed:"
+for package in glib2.0 elfutils pcre2 libarchive; do
+    ok "the notices cover $package" grep -q "^==== $package " "$portable/share/doc/archproof/THIRD-PARTY-NOTICES"
+done
+ok "and quote the LGPL" grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' "$portable/share/doc/archproof/THIRD-PARTY-NOTICES"
+
+for library in glib-2.0:libglib2.0-0 archive:libarchive13 jansson:libjansson4 elf:libelf1; do
+    has "the package links to the system's ${library%:*}" "$(needed deb/usr/bin/archproof)" "lib${library%:*}.so"
+    has "and depends on it" "$(dpkg-deb --field dist/archproof_*.deb Depends)" "${library#*:}"
+done
+LD_DEBUG=files refuses "the package's worker starts" 2 "for archproof's own use" deb/usr/bin/archproof __worker
+lacks "without ICU's libstdc++, which would displace a kernel's" "${err#*libexec/archproof/worker}" libicu
 is "the package's version" "archproof $(dpkg-deb --field dist/archproof_*.deb Version)" "$(archproof --version)"
 
 run groff -man -ww -Tascii -P-cbou staged/opt/ap/share/man/man1/archproof.1

@@ -4,12 +4,12 @@
 unset MAKEFLAGS
 
 git clone --quiet "file://$ROOT" checkout
-run make -C checkout -j"$(nproc)" install deb PREFIX="$SCRATCH/installed"
+run make -C checkout -j"$(nproc)" install dist deb PREFIX="$SCRATCH/installed"
 exits "a clone builds" 0
 mkdir unpacked
 tar -C unpacked -xzf checkout/build/dist/archproof-*.tar.gz
 
-# dpkg installs into a private root, where libc6 is not on record.
+# dpkg installs into a private root, where no library is on record.
 mkdir -p root/var/lib/dpkg/{info,updates}
 touch root/var/lib/dpkg/status
 PATH=$PATH:/usr/sbin:/sbin run dpkg --root="$SCRATCH/root" --log=/dev/null --force-not-root --force-depends \

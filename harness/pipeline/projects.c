@@ -74,8 +74,7 @@ static gboolean open_tree(Projects *projects, const Unit *unit, GError **error)
     projects->first_tree = projects->first_tree ?: text_intern(path);
     Build build = {.unit = unit, .tree = build_tree_new(folder, projects->snapshot->folder)};
     g_ptr_array_add(projects->builds, g_memdup2(&build, sizeof build));
-    return build_tree_update(build.tree, unit, projects->snapshot, projects->command,
-                             pipeline->options.isolate, error);
+    return build_tree_update(build.tree, unit, projects->snapshot, pipeline->options.isolate, error);
 }
 
 static void start_build(const Projects *projects, Build *build)
@@ -85,7 +84,7 @@ static void start_build(const Projects *projects, Build *build)
         environment_for_build(build->tree, build->unit, MAX(1, options->jobs / projects->builds->len));
     build->cell = whole_cell(build->unit, CELL_BUILD);
     g_autofree char *log = logs_assign(projects->logs, &build->cell);
-    build->started = g_get_real_time();
+    build->started = build->started ?: g_get_real_time();
     build->shell =
         shell_start(projects->pipeline->pool, &(ShellSpec){.command = projects->command,
                                                            .folder = build->tree->copy,
@@ -150,7 +149,12 @@ static gboolean test_build(Projects *projects, const Build *build, const char *c
     ProjectTests tests = {
         whole_cell(build->unit, CELL_TEST), command,       env, targets, build->tree, toolkit->nvcc,
         projects->selection->rules,         projects->logs};
-    static const char *const lasting[] = {BUILD_TREE_COPY, BUILD_TREE_INDEX, BUILD_TREE_CALLS, BUILD_TREE_PTX,
+    static const char *const lasting[] = {BUILD_TREE_COPY,
+                                          BUILD_TREE_INDEX,
+                                          BUILD_TREE_CALLS,
+                                          BUILD_TREE_READS,
+                                          BUILD_TREE_STEPS,
+                                          BUILD_TREE_PTX,
                                           NULL};
     BundledTree bundled = {build->tree->folder->path, build->tree->project, command, targets, NULL};
     return (!projects->bundle ||
@@ -171,6 +175,25 @@ static gboolean check_memory(const Shell *shell, GError **error)
                      "a compiler was killed or ran out of memory; a lower -j needs less; see %s", shell->log);
 }
 
+/* Each pass redoes steps of earlier runs, so they come to an end. */
+static gboolean catch_up(Projects *projects, Build *build, GError **error)
+{
+    Pipeline *pipeline = projects->pipeline;
+    while (!build->shell->stopped &&
+           build_tree_is_behind(build->tree, build->started, !child_succeeded(&build->shell->result))) {
+        pipeline->options.notice(
+            "the build changed a file without rebuilding all that reads it, so it runs again",
+            pipeline->options.data);
+        if (!build_tree_update(build->tree, build->unit, projects->snapshot, FALSE, error))
+            return FALSE;
+        shell_free(build->shell);
+        start_build(projects, build);
+        if (!pool_run(pipeline->pool, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* `(build)` is recorded last, so that a resumed run which has it has all the rest. */
 static gboolean finish_build(Projects *projects, Build *build, GError **error)
 {
@@ -178,7 +201,8 @@ static gboolean finish_build(Projects *projects, Build *build, GError **error)
     const Toolchain *toolchain = build->unit->toolchain;
     pool_set_tick(pipeline->pool, tick, projects);
     g_autoptr(ProjectSources) sources =
-        shell_check(build->shell, error) && check_memory(build->shell, error)
+        catch_up(projects, build, error) && shell_check(build->shell, error) &&
+                check_memory(build->shell, error)
             ? project_sources_new(build->tree, build->unit, pipeline->host, build->started, error)
             : NULL;
     if (!sources || !find_failing_targets(projects, sources, error))

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -12,6 +13,7 @@
 #include "project/calls.h"
 #include "project/copy.h"
 #include "project/environment.h"
+#include "project/reads.h"
 #include "project/wrapper.h"
 
 #define ENTER "enter"
@@ -53,16 +55,6 @@ static char *read_scripts(const Snapshot *snapshot, const char *build)
             g_string_append_printf(all, "\n%s", text);
     }
     return g_string_free(all, FALSE);
-}
-
-/* The command, and the lines by which a Makefile reads its settings from other files. */
-static char *find_settings(const Snapshot *snapshot, const char *build)
-{
-    g_autofree char *scripts = read_scripts(snapshot, "");
-    g_autoptr(GRegex) others = g_regex_new("^(?!.*(?:^\\s*[-s]?include\\s|\\$[({](?:shell|file)\\s|!=|`)).*$",
-                                           G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autofree char *lines = g_regex_replace_literal(others, scripts, -1, 0, "", 0, NULL);
-    return g_strconcat(build, lines, NULL);
 }
 
 static gboolean is_in_word(char character)
@@ -165,23 +157,15 @@ static gboolean write_entrance(const BuildTree *tree, const Unit *unit, GError *
     return files_write(path, text, strlen(text), 0666, error);
 }
 
-static gboolean is_outdated(const BuildTree *tree, const Copy *copy, const NvccCall *call)
+/* A call that is forgotten is made again, or its source shows as never reached. */
+static void forget_calls(const BuildTree *tree, const GPtrArray *calls, GHashTable *renewed)
 {
-    for (guint i = 0; i < call->sources->len; i++) {
-        const char *source = call->sources->pdata[i];
-        if (files_is_inside(source, tree->copy) && copy_renewed(copy, source + strlen(tree->copy) + 1))
-            return TRUE;
-    }
-    return call->status != 0;
-}
-
-/* With its output gone, any build system makes the call again, or the source shows as never reached. */
-static void forget_outdated_calls(const BuildTree *tree, const Copy *copy)
-{
-    g_autoptr(GPtrArray) calls = calls_load(tree->calls);
     for (guint i = 0; i < calls->len; i++) {
         const NvccCall *call = calls->pdata[i];
-        if (!is_outdated(tree, copy, call))
+        gboolean outdated = call->status != 0;
+        for (guint j = 0; j < call->sources->len; j++)
+            outdated |= g_hash_table_contains(renewed, call->sources->pdata[j]);
+        if (!outdated)
             continue;
         if (call->output && files_is_inside(call->output, tree->copy))
             unlink(call->output);
@@ -189,10 +173,50 @@ static void forget_outdated_calls(const BuildTree *tree, const Copy *copy)
     }
 }
 
+static void add_paths(GHashTable *set, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++)
+        g_hash_table_add(set, paths->pdata[i]);
+}
+
+/* What make, a shell, a generator or nvcc itself has read may have decided anything. */
+static gboolean is_reusable(const BuildTree *tree, const Copy *copy, const GPtrArray *calls)
+{
+    g_autofree char *steps = part_of(tree, BUILD_TREE_STEPS);
+    g_autoptr(GPtrArray) noted = calls_list_reads(tree->reads);
+    g_autoptr(GHashTable) settings = g_hash_table_new(g_str_hash, g_str_equal);
+    add_paths(settings, noted);
+    for (guint i = 0; i < calls->len; i++)
+        add_paths(settings, ((const NvccCall *)calls->pdata[i])->reads);
+    return g_file_test(steps, G_FILE_TEST_IS_DIR) && copy_is_reusable(copy, settings);
+}
+
+/* Brings the copy in step, and has the build redo each step that read what has changed. `reused` ends FALSE
+ * if that cannot be done. */
+static gboolean update_in_place(const BuildTree *tree, Copy *copy, gboolean *reused, GError **error)
+{
+    g_autoptr(GPtrArray) calls = calls_load(tree->calls);
+    if (!is_reusable(tree, copy, calls))
+        return TRUE;
+    /* By the clock that files have, and older than all that is copied now, so that a generated source which
+     * is touched is still made again. */
+    struct timespec before;
+    clock_gettime(CLOCK_REALTIME_COARSE, &before);
+    before.tv_nsec -= before.tv_nsec > 0;
+    if (!reads_keep_logs(tree->folder->path, error) || !copy_update(copy, error))
+        return FALSE;
+    g_autoptr(GHashTable) new_names = copy_new_names(copy);
+    g_autoptr(GHashTable) renewed = reads_renew(tree->folder->path, new_names, before);
+    if (renewed)
+        forget_calls(tree, calls, renewed);
+    *reused = renewed != NULL;
+    return TRUE;
+}
+
 static gboolean make_parts(const BuildTree *tree, GError **error)
 {
-    static const char *const folders[] = {BUILD_TREE_CALLS, BUILD_TREE_READS, BUILD_TREE_PTX,
-                                          BUILD_TREE_SCRATCH, (BUILD_TREE_TOOLKIT "/bin")};
+    static const char *const folders[] = {BUILD_TREE_CALLS, BUILD_TREE_READS,   BUILD_TREE_STEPS,
+                                          BUILD_TREE_PTX,   BUILD_TREE_SCRATCH, (BUILD_TREE_TOOLKIT "/bin")};
     g_autofree char *scratch = part_of(tree, BUILD_TREE_SCRATCH);
     files_remove(scratch);
     for (gsize i = 0; i < G_N_ELEMENTS(folders); i++) {
@@ -215,21 +239,27 @@ BuildTree *build_tree_new(KeptFolder *folder, const char *project)
     return tree;
 }
 
-gboolean build_tree_update(const BuildTree *tree, const Unit *unit, const Snapshot *snapshot,
-                           const char *build, gboolean afresh, GError **error)
+gboolean build_tree_update(const BuildTree *tree, const Unit *unit, const Snapshot *snapshot, gboolean afresh,
+                           GError **error)
 {
     g_autofree char *index = part_of(tree, BUILD_TREE_INDEX);
-    g_autofree char *settings = find_settings(snapshot, build);
     g_autoptr(Copy) copy = copy_new(snapshot, tree->copy, index);
-    if (afresh || !copy_is_reusable(copy, settings)) {
+    gboolean reused = FALSE;
+    if (!afresh && !update_in_place(tree, copy, &reused, error))
+        return FALSE;
+    if (!reused) {
         copy_clear(copy);
         kept_empty(tree->folder);
     }
-    if (!copy_update(copy, error) || !make_parts(tree, error) ||
-        !lay_out_toolkit(tree, unit->toolchain, error) || !write_entrance(tree, unit, error))
-        return FALSE;
-    forget_outdated_calls(tree, copy);
-    return TRUE;
+    return (reused || copy_update(copy, error)) && make_parts(tree, error) &&
+           lay_out_toolkit(tree, unit->toolchain, error) && write_entrance(tree, unit, error) &&
+           copy_write_index(copy, error);
+}
+
+gboolean build_tree_is_behind(const BuildTree *tree, gint64 since, gboolean failed)
+{
+    /* If the logs cannot be kept, the update says why. */
+    return !reads_keep_logs(tree->folder->path, NULL) || reads_any_stale(tree->folder->path, since, !failed);
 }
 
 void build_tree_free(BuildTree *tree)

@@ -11,7 +11,8 @@
 #define BUILD_TREE_INDEX "index"     /* see copy.h */
 #define BUILD_TREE_TOOLKIT "cuda"    /* the toolkit in NVIDIA's layout, with the wrapper for nvcc */
 #define BUILD_TREE_CALLS "calls"     /* see calls.h */
-#define BUILD_TREE_READS "reads"     /* the CUDA files that tools read outside nvcc's logged calls */
+#define BUILD_TREE_READS "reads"     /* what the preloaded library notes outside nvcc's logged calls */
+#define BUILD_TREE_STEPS "steps"     /* see reads.h */
 #define BUILD_TREE_PTX "ptx"         /* see ptx_store.h */
 #define BUILD_TREE_SCRATCH "scratch" /* the wrappers' own */
 #define BUILD_TREE_PRELOAD "preload.so"
@@ -34,8 +35,12 @@ void build_tree_free(BuildTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildTree, build_tree_free)
 
 /* Makes it ready to build the project as it is now. With `afresh`, nothing of earlier builds is kept. */
-gboolean build_tree_update(const BuildTree *tree, const Unit *unit, const Snapshot *snapshot,
-                           const char *build, gboolean afresh, GError **error);
+gboolean build_tree_update(const BuildTree *tree, const Unit *unit, const Snapshot *snapshot, gboolean afresh,
+                           GError **error);
+/* Whether a build that began at the time `since` changed a file, such as a generated header, and left what an
+ * earlier build had made of it. If so, it needs another update and must run again. One that `failed` need not
+ * have linked. */
+gboolean build_tree_is_behind(const BuildTree *tree, gint64 since, gboolean failed);
 /* The next build will start afresh. */
 void build_tree_spoil(const BuildTree *tree);
 

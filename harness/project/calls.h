@@ -24,7 +24,7 @@ typedef struct {
     int status;
     char *diagnostic; /* its standard error, or NULL */
     double cpu_seconds;
-    GPtrArray *reads; /* the CUDA headers and libraries that its tools opened */
+    GPtrArray *reads; /* the CUDA files that its tools opened, and the project's that nvcc itself did */
     json_t *figures;  /* see images.h */
 } NvccCall;
 
@@ -39,5 +39,5 @@ void call_forget(const NvccCall *call, const char *log);
 /* A list of NvccCall, ordered by output. */
 GPtrArray *calls_load(const char *log);
 
-/* The paths that the preloaded library has noted in a folder, sorted. */
+/* The paths that the preloaded library has linked to in a folder, sorted. */
 GPtrArray *calls_list_reads(const char *folder);

@@ -29,7 +29,6 @@ struct Copy {
     char *tree, *index;
     GStringChunk *strings;
     GHashTable *before, *now; /* name to Version */
-    GHashTable *renewed;      /* names */
 };
 
 static void add_version(Copy *copy, GHashTable *versions, const char *name, const char *stamp,
@@ -54,7 +53,7 @@ static void read_index(Copy *copy)
     }
 }
 
-static gboolean write_index(const Copy *copy, GError **error)
+gboolean copy_write_index(const Copy *copy, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     GHashTableIter iter;
@@ -104,8 +103,7 @@ Copy *copy_new(const Snapshot *snapshot, const char *tree, const char *index)
                    .index = g_strdup(index),
                    .strings = g_string_chunk_new(1 << 16),
                    .before = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                   .now = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                   .renewed = g_hash_table_new(g_str_hash, g_str_equal)};
+                   .now = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
     read_index(copy);
     for (guint i = 0; i < snapshot->files->len; i++)
         read_version(copy, snapshot->files->pdata[i]);
@@ -116,7 +114,6 @@ void copy_free(Copy *copy)
 {
     g_hash_table_unref(copy->before);
     g_hash_table_unref(copy->now);
-    g_hash_table_unref(copy->renewed);
     g_string_chunk_free(copy->strings);
     g_free(copy->tree);
     g_free(copy->index);
@@ -146,7 +143,7 @@ static gboolean is_compiled(const char *path)
     return known || g_str_has_suffix(path, ".ptx");
 }
 
-static gboolean spoils_builds(const Copy *copy, const char *name, const char *settings)
+static gboolean spoils_builds(const Copy *copy, const char *name, GHashTable *settings)
 {
     if (!has_changed(copy, name))
         return FALSE;
@@ -161,10 +158,10 @@ static gboolean spoils_builds(const Copy *copy, const char *name, const char *se
     if (!before || lstat(path, &info) != 0 || S_ISDIR(info.st_mode))
         return FALSE;
     return S_ISLNK(info.st_mode) ||
-           (is_compiled(path) ? info.st_mtime == LONG_AGO : strstr(settings, strrchr(path, '/') + 1) != NULL);
+           (is_compiled(path) ? info.st_mtime == LONG_AGO : g_hash_table_contains(settings, path));
 }
 
-gboolean copy_is_reusable(const Copy *copy, const char *settings)
+gboolean copy_is_reusable(const Copy *copy, GHashTable *settings)
 {
     GHashTable *lists[] = {copy->before, copy->now};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++) {
@@ -246,7 +243,6 @@ static gboolean update_file(Copy *copy, const ProjectFile *file)
     if (present && compiled && is_compiled(to))
         return TRUE; /* the build makes its own */
     files_remove(to);
-    g_hash_table_add(copy->renewed, file->name);
     return S_ISLNK(file->info.st_mode)
                ? copy_link(copy, from, to)
                : copy_bytes(from, to, file->info.st_mode, time_for(copy, file, compiled));
@@ -264,52 +260,6 @@ static void remove_vanished(const Copy *copy)
     }
 }
 
-/* The last part of each included name, to the files that include it. Going by that alone can only add work.
- */
-static GHashTable *find_includers(const Copy *copy)
-{
-    g_autoptr(GRegex) pattern = g_regex_new("#[ \\t]*include\\w*[ \\t]*[<\"](?:[^>\"\\n]*/)?([^>\"\\n]+)",
-                                            G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-    GHashTable *includers =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < copy->snapshot->files->len; i++) {
-        const ProjectFile *file = copy->snapshot->files->pdata[i];
-        g_autofree char *path = g_build_filename(copy->tree, file->name, NULL), *text = NULL;
-        if (file->kind != PROJECT_FILE_CODE || !g_file_get_contents(path, &text, NULL, NULL))
-            continue;
-        g_autoptr(GMatchInfo) match = NULL;
-        for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
-             g_match_info_next(match, NULL)) {
-            g_autofree char *name = g_match_info_fetch(match, 1);
-            GPtrArray *files = g_hash_table_lookup(includers, name);
-            if (!files)
-                g_hash_table_insert(includers, g_steal_pointer(&name), files = g_ptr_array_new());
-            g_ptr_array_add(files, file->name);
-        }
-    }
-    return includers;
-}
-
-static void touch_includers(Copy *copy)
-{
-    g_autoptr(GHashTable) includers = find_includers(copy);
-    GList *pending = g_hash_table_get_keys(copy->renewed);
-    while (pending) {
-        g_autofree char *base = g_path_get_basename(pending->data);
-        pending = g_list_delete_link(pending, pending);
-        const GPtrArray *files = g_hash_table_lookup(includers, base);
-        for (guint i = 0; files && i < files->len; i++) {
-            if (!g_hash_table_add(copy->renewed, files->pdata[i]))
-                continue;
-            pending = g_list_prepend(pending, files->pdata[i]);
-            /* Through a link, the time would be set outside the copy. */
-            g_autofree char *path = g_build_filename(copy->tree, files->pdata[i], NULL);
-            utimensat(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
-        }
-    }
-}
-
-/* There is no index meanwhile, so an update that is cut short leads to a fresh copy. */
 gboolean copy_update(Copy *copy, GError **error)
 {
     files_remove(copy->index);
@@ -322,12 +272,16 @@ gboolean copy_update(Copy *copy, GError **error)
             return error_set(error, STATUS_ENVIRONMENT, "cannot copy %s to %s: %s", file->name, copy->tree,
                              g_strerror(errno));
     }
-    if (g_hash_table_size(copy->before) && g_hash_table_size(copy->renewed))
-        touch_includers(copy);
-    return write_index(copy, error);
+    return TRUE;
 }
 
-gboolean copy_renewed(const Copy *copy, const char *name)
+GHashTable *copy_new_names(const Copy *copy)
 {
-    return g_hash_table_contains(copy->renewed, name);
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < copy->snapshot->files->len; i++) {
+        const ProjectFile *file = copy->snapshot->files->pdata[i];
+        if (!g_hash_table_contains(copy->before, file->name))
+            g_hash_table_add(names, g_path_get_basename(file->name));
+    }
+    return names;
 }

@@ -12,14 +12,17 @@ void copy_free(Copy *copy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Copy, copy_free)
 
 /* Whether earlier builds can be built on. They cannot once a source has gone, or a change has come to a build
- * script, a prebuilt library or a file that the text `settings` names: make would not notice. */
-gboolean copy_is_reusable(const Copy *copy, const char *settings);
+ * script, a prebuilt library or one of `settings`, a set of paths in the tree that counts for all but code:
+ * make would not notice. */
+gboolean copy_is_reusable(const Copy *copy, GHashTable *settings);
 
 /* Removes the copy, so that the update starts from nothing. */
 void copy_clear(Copy *copy);
 
-/* Copies what has changed, and touches the code that includes it, since many Makefiles list no headers. */
+/* Copies what has changed. There is no index until it is written again, so an update that is cut short leads
+ * to a fresh copy. */
 gboolean copy_update(Copy *copy, GError **error);
+gboolean copy_write_index(const Copy *copy, GError **error);
 
-/* Whether the update wrote or touched this file, which is relative to the tree. */
-gboolean copy_renewed(const Copy *copy, const char *name);
+/* The set of the last parts of the names that are new in the project. The caller frees it. */
+GHashTable *copy_new_names(const Copy *copy);

@@ -99,6 +99,7 @@ GStrv environment_for_build(const BuildTree *tree, const Unit *unit, guint jobs)
     env = g_environ_setenv(env, "CCACHE_DISABLE", "1", TRUE);
     env = g_environ_setenv(env, PRELOAD_WRAPPER, nvcc, TRUE);
     env = g_environ_setenv(env, PRELOAD_READS, tree->reads, TRUE);
+    env = g_environ_setenv(env, PRELOAD_COPY, tree->copy, TRUE);
     env = join_variable(env, "LD_PRELOAD", NULL, ":", preload);
     /* A build may run programs of its own, and ASan refuses to start after a preloaded library. */
     return join_variable(env, "ASAN_OPTIONS", NULL, ":", "verify_asan_link_order=0");

@@ -53,15 +53,16 @@ void project_sources_free(ProjectSources *sources)
     g_free(sources);
 }
 
-static gboolean has_flag(const NvccCall *call, const char *name)
+/* Of the flags with that name; or with NULL, of the inputs. */
+static guint count_flags(const NvccCall *call, const char *name)
 {
+    guint count = 0;
     Flag flag;
     for (char **word = words_strv(call->words); *word; word += flag.length) {
         flag = flag_read(word);
-        if (g_strcmp0(flag.name, name) == 0)
-            return TRUE;
+        count += name ? g_strcmp0(flag.name, name) == 0 : flag.role == FLAG_INPUT;
     }
-    return FALSE;
+    return count;
 }
 
 /* nvcc's `native` is a cubin for each GPU. Without a GPU or a flag, it falls to its default. */
@@ -87,7 +88,8 @@ static TargetSet *targets_of(Host *host, const Toolkit *toolkit, const NvccCall 
     if (list)
         add_unnamed(host, toolkit, list);
     g_autoptr(TargetSet) named = list ? host_resolve_archs(host, list, toolkit, NULL) : NULL;
-    gboolean ptx = has_flag(call, "-ptx") || has_flag(call, "-optix-ir"), cubin = has_flag(call, "-cubin");
+    gboolean ptx = count_flags(call, "-ptx") || count_flags(call, "-optix-ir"),
+             cubin = count_flags(call, "-cubin");
     TargetSet *targets = target_set_new();
     for (guint i = 0; named && i < named->len; i++) {
         Target target = target_set_at(named, i);
@@ -348,12 +350,7 @@ void project_sources_take(const Unit *unit, const Built *built, gpointer data)
 /* The project's call failed, so its only input cannot be let pass on every target. */
 static void hold_to_call(const ProjectSources *sources, Compiled *compiled)
 {
-    guint inputs = 0;
-    Flag flag;
-    for (char **word = words_strv(compiled->call->words); *word; word += flag.length) {
-        flag = flag_read(word);
-        inputs += flag.role == FLAG_INPUT;
-    }
+    guint inputs = count_flags(compiled->call, NULL);
     for (guint i = 0; i < compiled->unit.targets->len; i++)
         if (inputs > 1 || outcome_is_failure(compiled->cells[i].outcome))
             return;
@@ -362,15 +359,20 @@ static void hold_to_call(const ProjectSources *sources, Compiled *compiled)
         cell_warn(&compiled->cells[i], "each target builds alone, but not in the project's own call");
 }
 
-static void add_warnings(Compiled *compiled)
+static void add_warnings(const ProjectSources *sources, Compiled *compiled)
 {
     const TargetSet *targets = compiled->unit.targets;
     g_autofree const KernelFigures **kernels = g_new(const KernelFigures *, targets->len);
     for (guint i = 0; i < targets->len; i++)
         kernels[i] = compiled->cells[i].build.kernels;
+    /* A call's output does not say which target a warning is for. */
+    BuildFigures said = {0};
+    figures_add_step(&said, compiled->call->diagnostic ?: "", 0);
     for (guint i = 0; i < targets->len; i++) {
         Cell *cell = &compiled->cells[i];
         kernel_warnings_add(targets, kernels, i, cell);
+        for (TextList omen = said.omens; omen && *omen; omen++)
+            cell_warn(cell, diagnostic_of(sources, compiled->call, *omen));
         if (cell->outcome == OUTCOME_BUILT && !compiled->rebuilt &&
             !target_set_has(targets, target_as_cubin(cell_target(cell))))
             cell_warn(cell, "this PTX was not assembled, since the project asks for no cubin of it");
@@ -394,7 +396,7 @@ GArray *project_sources_cells(const ProjectSources *sources)
         Compiled *compiled = sources->compiled->pdata[i];
         if (compiled->rebuilt)
             hold_to_call(sources, compiled);
-        add_warnings(compiled);
+        add_warnings(sources, compiled);
         for (guint j = 0; j < compiled->unit.targets->len; j++)
             if (!g_hash_table_add(seen, &compiled->cells[j]))
                 g_hash_table_add(repeated, (char *)compiled->source.name);

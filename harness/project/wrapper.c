@@ -19,6 +19,7 @@
 #include "project/environment.h"
 #include "project/images.h"
 #include "project/preload/variables.h"
+#include "project/reads.h"
 
 enum { DIAGNOSTIC_LIMIT = 1 << 20 }; /* bytes */
 
@@ -99,6 +100,22 @@ static gboolean run_nvcc(NvccCall *call, char *const *argv, const char *stderr_p
     return said != NULL;
 }
 
+/* A build may clear its environment, and the tools below nvcc must still be seen. */
+static void watch_tools(const char *root, const char *reads)
+{
+    g_autofree char *copy = g_build_filename(root, BUILD_TREE_COPY, NULL);
+    g_autofree char *preload = g_build_filename(root, BUILD_TREE_PRELOAD, NULL);
+    g_setenv("LD_PRELOAD", preload, FALSE);
+    g_setenv(PRELOAD_COPY, copy, FALSE);
+    g_setenv(PRELOAD_READS, reads, TRUE);
+}
+
+/* What the tests compile is no part of the build, but its PTX is needed to run them as another GPU. */
+static gboolean is_in_build(void)
+{
+    return !g_getenv(JUNIT_VARIABLE);
+}
+
 static gboolean compile(NvccCall *call, GPtrArray *argv, const char *root, const char *scratch,
                         GError **error)
 {
@@ -112,8 +129,10 @@ static gboolean compile(NvccCall *call, GPtrArray *argv, const char *root, const
         g_ptr_array_insert(argv, 1, g_strdup("--keep"));
         g_ptr_array_insert(argv, 2, g_strconcat("--keep-dir=", kept, NULL));
     }
-    g_setenv(PRELOAD_READS, reads, TRUE);
-    if (!run_nvcc(call, words_strv(argv), said, error))
+    if (is_in_build())
+        watch_tools(root, reads);
+    if (!run_nvcc(call, words_strv(argv), said, error) ||
+        (is_in_build() && !reads_keep_call(root, reads, call, error)))
         return FALSE;
     g_ptr_array_extend_and_steal(call->reads, calls_list_reads(reads));
     if (call->status == 0)
@@ -121,11 +140,10 @@ static gboolean compile(NvccCall *call, GPtrArray *argv, const char *root, const
     return call->status != 0 || ptx_store_add_kept(store, kept, error);
 }
 
-/* What the tests compile is no part of the build, but its PTX is needed to run them as another GPU. */
 static gboolean log_call(const NvccCall *call, const char *root, GError **error)
 {
     g_autofree char *log = g_build_filename(root, BUILD_TREE_CALLS, NULL);
-    return g_getenv(JUNIT_VARIABLE) || call_store(call, log, error);
+    return !is_in_build() || call_store(call, log, error);
 }
 
 int wrapper_run(char **argv, GError **error)

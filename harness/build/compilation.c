@@ -62,7 +62,9 @@ static void ask_for_plan(Compilation *compilation, const TargetSet *targets, Ste
     g_autoptr(GPtrArray) argv =
         command_compile(compilation->job->unit, compilation->source, targets, PLAN_OBJECT);
     words_add(argv, "--dryrun", "--keep", NULL);
-    ChildSpec child = {.argv = words_strv(argv), .folder = compilation->source->folder};
+    ChildSpec child = {.argv = words_strv(argv),
+                       .folder = compilation->source->folder,
+                       .priority = job_opening_priority(compilation->job, compilation->targets)};
     job_step(compilation->job, (Step){.child = child, .home = compilation->folder}, done, data);
 }
 
@@ -119,6 +121,7 @@ static gboolean retry_alone(DevicePass *pass)
         foretold &= unit_cell(compilation->job->unit, 0, target_set_at(pass->targets, i)).unmet_need != NULL;
     if (compilation->single || (foretold && !depends_on_other_archs(compilation)))
         return FALSE;
+    target_set_add_all(compilation->job->first, pass->targets);
     compilation_start(compilation->job, compilation->index, pass->targets);
     g_array_set_size(pass->targets, 0);
     return TRUE;
@@ -161,6 +164,7 @@ static void assembled(const StepResult *result, gpointer data)
     Compilation *compilation = pass->compilation;
     if (result->ok) {
         figures_add_step(&pass->ptxas, result->output, result->cpu_seconds);
+        compilation->job->seconds.device += pass->front.compile_seconds + result->cpu_seconds;
         pass->ptxas.kernels = kernels_read(pass_file(pass, PLAN_PTX), pass_file(pass, PLAN_CUBIN),
                                            pass->arch->target.arch, result->output);
         const char *store = job_ptx_store(compilation->job);
@@ -244,8 +248,9 @@ static void advance(Compilation *compilation)
         if (pass->state == DEVICE_WAITING && compilation->state >= start_from) {
             pass->state = DEVICE_PREPROCESSING;
             pass->folder = job_make_folder(compilation->job);
+            /* It goes ahead of the plans of compilations that have not begun. */
             preprocess(compilation, pass->arch->preprocess, pass->folder, PLAN_DEVICE_TEXT,
-                       PRIORITY_PREPROCESS, device_preprocessed, pass);
+                       job_opening_priority(compilation->job, pass->targets) + 1, device_preprocessed, pass);
         } else if (pass->state == DEVICE_PREPROCESSED && compilation->state == HOST_DONE) {
             if (pass->refusal)
                 device_pass_fail(pass, STAGE_COMPILE, pass->refusal);

@@ -34,6 +34,7 @@ Job *job_new(const BuildContext *context, const Unit *asked, const char *folder)
         .unit = unit,
         .ptx_has_twin = twins,
         .open = g_array_copy(unit->targets),
+        .first = target_set_new(),
         .written_failures = g_new0(Product, unit->sources->len),
         .folder = g_strdup(folder),
         .inputs = inputs_new(context->headers, unit),
@@ -57,6 +58,7 @@ void job_free(Job *job)
     inputs_free(job->inputs);
     g_array_unref(job->unit->targets);
     g_array_unref(job->open);
+    g_array_unref(job->first);
     g_free(job->unit);
     g_free(job->written_failures);
     g_free(job->built);
@@ -90,6 +92,7 @@ typedef struct {
     Job *job;
     StepDone done;
     gpointer data;
+    gboolean cached;
 } Waiter;
 
 static void step_ended(const StepResult *result, gpointer data)
@@ -97,6 +100,8 @@ static void step_ended(const StepResult *result, gpointer data)
     const Waiter *waiter = data;
     if (result->doubtful)
         inputs_doubt(waiter->job->inputs, "a tool hung or crashed");
+    waiter->job->seconds.all += result->cpu_seconds;
+    waiter->job->seconds.uncached += waiter->cached ? 0 : result->cpu_seconds;
     waiter->done(result, waiter->data);
     waiter->job->pending--;
 }
@@ -104,13 +109,25 @@ static void step_ended(const StepResult *result, gpointer data)
 void job_step(Job *job, Step step, StepDone done, gpointer data)
 {
     Waiter *waiter = job_own(job, g_new(Waiter, 1), g_free);
-    *waiter = (Waiter){job, done, data};
+    *waiter = (Waiter){job, done, data, step.key != NULL};
     step.child.timeout = job->context->timeout;
     step.child.env = step.child.env ? step.child.env : job->context->env;
     step.child.folder = step.child.folder ? step.child.folder : step.home;
     step.child.priority = step.child.priority > 0 ? step.child.priority : PRIORITY_URGENT;
     job->pending++;
     step_run(job->context->steps, &step, step_ended, waiter);
+}
+
+int job_opening_priority(const Job *job, const TargetSet *targets)
+{
+    for (guint i = 0; i < job->first->len; i++)
+        if (target_set_has(targets, target_set_at(job->first, i)))
+            return PRIORITY_OPEN_FIRST;
+    const TargetSet *all = job->unit->targets;
+    return target_set_has(targets, target_set_at(all, 0)) ||
+                   target_set_has(targets, target_set_at(all, all->len - 1))
+               ? PRIORITY_OPEN_END
+               : PRIORITY_OPEN;
 }
 
 const char *job_ptx_store(Job *job)

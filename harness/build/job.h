@@ -29,8 +29,22 @@ typedef struct {
     gboolean among_archs; /* its compiler saw other archs in the list */
 } Product;
 
-/* Steps that others wait for go first. Preprocessing goes last, so that its large output is soon used up. */
-enum { PRIORITY_PREPROCESS = 1, PRIORITY_COMPILE, PRIORITY_URGENT };
+/* Steps that others wait for go first. Those that open the work on a target go last, so that large output is
+ * soon used up, and `job_opening_priority` orders them. */
+enum {
+    PRIORITY_OPEN = 1,
+    PRIORITY_OPEN_END = 3,
+    PRIORITY_OPEN_FIRST = 5,
+    PRIORITY_COMPILE = 7,
+    PRIORITY_URGENT
+};
+
+/* CPU seconds of a job's steps, as of the runs that made them. */
+typedef struct {
+    double all;
+    double device;   /* those that each arch repeats; 0 where plain calls hide them */
+    double uncached; /* those that the cache never answers */
+} JobSeconds;
 
 /* A job leaves a state when it has no step under way. */
 typedef enum {
@@ -49,6 +63,8 @@ struct Job {
     Unit *unit;            /* the same, with any cubin that its relocatable PTX is judged by */
     gboolean ptx_has_twin; /* it is such a unit */
     TargetSet *open;       /* the targets that are yet to be linked */
+    TargetSet *first;      /* those that go ahead of all others */
+    JobSeconds seconds;
     gboolean linker_finds_main;
     Product *written_failures; /* for each source, how its own command failed, if it did */
     const char *mismatch;      /* a line on another toolkit's file that such a command read */
@@ -76,6 +92,10 @@ const char *job_make_folder(Job *job);
 
 /* Runs a step. By default it is urgent, and runs in its `home` with the context's environment. */
 void job_step(Job *job, Step step, StepDone done, gpointer data);
+
+/* For the step that opens the work on these targets: the job's `first` lead, and then its lowest and highest.
+ */
+int job_opening_priority(const Job *job, const TargetSet *targets);
 
 /* The job's own PTX store, or NULL if nothing of it will ever run. */
 const char *job_ptx_store(Job *job);

@@ -32,8 +32,9 @@ static gboolean is_host_code(const Call *call)
 
 static void run(Call *call, GPtrArray *argv, const char *const *outputs, StepDone done, gpointer data)
 {
-    ChildSpec child = {
-        .argv = words_strv(argv), .folder = call->source->folder, .priority = PRIORITY_COMPILE};
+    ChildSpec child = {.argv = words_strv(argv),
+                       .folder = call->source->folder,
+                       .priority = job_opening_priority(call->job, call->targets)};
     job_step(call->job, (Step){.child = child, .home = call->folder, .outputs = outputs}, done, data);
 }
 

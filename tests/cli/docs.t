@@ -3,10 +3,16 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+# anchors PAGE: what GitHub names its headings.
+anchors() { sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] -]//g; s/ /-/g; s/.*/\L&/p}' "$1"; }
+
 for page in "$ROOT"/README.md "$ROOT"/docs/*.md "$ROOT"/results/README.md; do
     name=${page#"$ROOT"/}
     broken=$(grep -oP '\]\(\K[^)#:]+(?=[)#])' "$page" | while read -r link; do
         [[ -e $(dirname "$page")/$link ]] || echo "$link"
+    done)
+    broken+=$(grep -oP '\]\(\K[^):]*#[^)]+' "$page" | while IFS='#' read -r file anchor; do
+        anchors "$(dirname "$page")/${file:-${page##*/}}" | grep -qxF -- "$anchor" || echo "$file#$anchor"
     done)
     is "$name has no broken link" "$broken" ""
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/gate.h"
+#include "check.h"
 #include "run/stopping.h"
 
 #define THRESHOLD 0.05
@@ -100,11 +101,47 @@ static void test_edges(void)
     g_assert_cmpint(speed_of((Timing){.median_ms = 0.01}, (Timing){.median_ms = 0.0108}), ==, SPEED_SAME);
 }
 
+/* Student's t for 0.001 on one side is 22.33, 10.21, 7.17, 4.14, 4.02 and 3.55 at 2, 3, 4, 10, 11 and 20
+ * degrees of freedom. */
+static void test_margins(void)
+{
+    static const struct {
+        Timing before, after;
+        double margin;
+    } rows[] = {
+        {{.median_ms = 1}, {.median_ms = 1}, 0.005},
+        {{.median_ms = 0.01}, {.median_ms = 1}, 0.1},
+        {{.median_ms = 0.1, .includes_host = TRUE}, {.median_ms = 1}, 0.2},
+        {{.median_ms = 0.1}, {.median_ms = 1, .includes_host = TRUE}, 0.2},
+        {{.median_ms = 1, .low_ms = 0.97, .high_ms = 1.03},
+         {.median_ms = 2, .low_ms = 1.92, .high_ms = 2.08},
+         0.05},
+        {{.median_ms = 1, .noise = 0.01}, {.median_ms = 1}, 0.2233},
+        {{.median_ms = 1, .noise = 0.02, .processes = 4}, {.median_ms = 1}, 0.1021},
+        {{.median_ms = 1}, {.median_ms = 1, .noise = 0.02, .processes = 4}, 0.1021},
+        {{.median_ms = 1, .noise = 0.03, .processes = 3},
+         {.median_ms = 1, .noise = 0.04, .processes = 3},
+         0.2070},
+        {{.median_ms = 1, .noise = 0.03, .processes = 9}, {.median_ms = 1, .processes = 3}, 0.0414},
+        {{.median_ms = 1, .noise = 0.03, .processes = 9}, {.median_ms = 1, .processes = 4}, 0.0402},
+        {{.median_ms = 1, .noise = 0.04, .processes = 16}, {.median_ms = 1, .processes = 6}, 0.0355},
+    };
+    FOR_EACH_ROW (row, rows) {
+        Shift shift = gate_judge(&row->before, &row->after, THRESHOLD);
+        g_assert_cmpfloat_with_epsilon(shift.margin / row->margin, 1, 0.02);
+        g_assert_cmpfloat_with_epsilon(row->before.median_ms * (1 + shift.change), row->after.median_ms,
+                                       1e-9);
+    }
+    Shift untimed = gate_judge(&(Timing){0}, &rows[0].after, THRESHOLD);
+    g_assert_true(untimed.speed == SPEED_UNTIMED && untimed.change == 0 && untimed.margin == 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/gate/repeats-raise-no-alarm", test_repeats_raise_no_alarm);
     g_test_add_func("/gate/seven-percent-is-caught", test_seven_percent_is_caught);
     g_test_add_func("/gate/edges", test_edges);
+    g_test_add_func("/gate/margins", test_margins);
     return g_test_run();
 }

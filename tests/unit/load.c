@@ -75,6 +75,14 @@ static void test_rules(void)
         {"compute_100f", 0, 110, 0, LOAD_NO_IMAGE},
         {"sm_120f", 0, 121, 0, LOAD_CUBIN},
         {"sm_130", 0, 131, 0, LOAD_CUBIN},
+        {"sm_130f", 0, 139, 0, LOAD_CUBIN},
+        {"sm_130f", 0, 140, 0, LOAD_NO_IMAGE},
+        {"sm_120f", 0, 125, 0, LOAD_CUBIN},
+        {"sm_80", 13020, 87, 0, LOAD_CUBIN},
+        {"sm_110", 0, 101, 0, LOAD_CUBIN},
+        {"sm_80", 13000, 80, 13000, LOAD_CUBIN},
+        {"compute_80", 14000, 80, 14000, LOAD_JIT},
+        {"compute_80", 13000, 80, 14000, LOAD_JIT},
         {"sm_80", 12090, 80, 12000, LOAD_CUBIN},
         {"sm_80", 13000, 80, 12090, LOAD_DRIVER_TOO_OLD},
         {"compute_80", 12040, 80, 12020, LOAD_PTX_TOO_NEW},
@@ -103,6 +111,48 @@ static void test_choice(void)
         load_choose(list->targets, 0, rows[i].gpu, 0, &chosen);
         g_assert_cmpstr(target_name(chosen), ==, rows[i].chosen);
     }
+}
+
+static void test_closest_fit(void)
+{
+    static const struct {
+        const char *targets, *chosen;
+        int gpu, driver;
+        Load load;
+    } rows[] = {
+        {"sm_90 sm_90a compute_90", "sm_90a", 90, 0, LOAD_CUBIN},
+        {"sm_100f sm_103a", "sm_103a", 103, 0, LOAD_CUBIN},
+        {"sm_101a sm_110", "sm_110", 110, 0, LOAD_CUBIN},
+        {"compute_80 sm_100", "compute_80", 90, 12040, LOAD_PTX_TOO_NEW},
+        {"sm_80", "host", 90, 11080, LOAD_NO_IMAGE},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(ArchList) list = arch_list_parse(rows[i].targets, NULL, NULL);
+        Target chosen;
+        g_assert_cmpint(load_choose(list->targets, 12090, rows[i].gpu, rows[i].driver, &chosen), ==,
+                        rows[i].load);
+        g_assert_cmpstr(target_name(chosen), ==, rows[i].chosen);
+    }
+}
+
+static void test_uncovered(void)
+{
+    g_autoptr(ArchList) list = arch_list_parse("sm_80 sm_90", NULL, NULL);
+    g_autoptr(TargetSet) gpus = target_set_new();
+    target_set_add(gpus, named("sm_86"));
+    g_assert_null(load_name_uncovered(list->targets, gpus));
+    target_set_add(gpus, named("sm_75"));
+    target_set_add(gpus, named("sm_130"));
+    g_autofree char *names = load_name_uncovered(list->targets, gpus);
+    g_assert_cmpstr(names, ==, "7.5 (T4, RTX 20, GTX 16), 13.0");
+}
+
+static void test_cuda_numbers(void)
+{
+    g_assert_cmpint(load_cuda_number("12.9.86"), ==, 12090);
+    g_assert_cmpint(load_cuda_number("12.10"), ==, 12100);
+    g_assert_cmpint(load_cuda_number("13"), ==, 13000);
+    g_assert_cmpint(load_cuda_number("1000.1") + load_cuda_number("12.100") + load_cuda_number("new"), ==, 0);
 }
 
 static void test_refusals(void)
@@ -153,6 +203,9 @@ int main(int argc, char **argv)
     g_test_add_func("/load/h100", test_h100);
     g_test_add_func("/load/rules", test_rules);
     g_test_add_func("/load/choice", test_choice);
+    g_test_add_func("/load/closest-fit", test_closest_fit);
+    g_test_add_func("/load/uncovered", test_uncovered);
+    g_test_add_func("/load/cuda-numbers", test_cuda_numbers);
     g_test_add_func("/facts/refusals", test_refusals);
     g_test_add_func("/facts/drivers", test_drivers);
     return g_test_run();

@@ -1,4 +1,6 @@
+/* What a kernel declares in its first comment, and which cells meet that. */
 #include "matrix/needs.h"
+#include "check.h"
 
 static const char *unmet(const char *comment, const char *target_text, const char *std, char **flags)
 {
@@ -26,6 +28,13 @@ static void test_conditions(void)
         {"arch=90a,100a", "compute_100a", TRUE},
         {"arch=90a,100a", "sm_90", FALSE},
         {"arch=100", "sm_100f", FALSE},
+        {"form=a", "sm_90a", TRUE},
+        {"form=a", "sm_100f", FALSE},
+        {"form=a,f", "compute_100f", TRUE},
+        {"form=a,f", "sm_100", FALSE},
+        {"cub>=2.3.2", "sm_80", TRUE},
+        {"code=ptx", "compute_80", TRUE},
+        {"toolkit>=12.4.131", "sm_80", TRUE},
         {"toolkit>=12.4", "sm_80", TRUE},
         {"toolkit>=12.10", "sm_80", FALSE},
         {"toolkit<12.4", "sm_80", FALSE},
@@ -59,9 +68,14 @@ static void test_standard(void)
 
 static void test_refusals(void)
 {
-    static const char *const comments[] = {
-        "// needs:",           "// needs: arch>=7.0",    "// needs: arch>=70 and cub<3",
-        "// needs: code=sass", "// libraries: -lcublas", "// flags: -arch=sm_80"};
+    static const char *const comments[] = {"// needs:",
+                                           "// needs: arch>=7.0",
+                                           "// needs: arch>=70 and cub<3",
+                                           "// needs: code=sass",
+                                           "// libraries: -lcublas",
+                                           "// flags: -arch=sm_80",
+                                           "// flags: -std=c++17",
+                                           "// libraries: a/b"};
     for (guint i = 0; i < G_N_ELEMENTS(comments); i++) {
         g_autoptr(GError) error = NULL;
         g_assert_null(needs_parse(comments[i], "k.cu", "/", &error));
@@ -69,12 +83,58 @@ static void test_refusals(void)
     }
 }
 
+static void test_the_comment(void)
+{
+    g_autoptr(Needs) needs =
+        needs_parse("/* A licence.\n// libraries: no\n*/\n\n/* needs: no */\n// Note: this\n"
+                    "///\tLIBRARIES :\tcublas, nvJitLink  stdc++\n  // Flags: -DA -O2\n"
+                    "int x;\n// libraries: late\n",
+                    "k.cu", "/", NULL);
+    g_assert_cmpstr(joined(words_strv(needs->libraries)), ==, "cublas|nvJitLink|stdc++");
+    g_assert_cmpstr(joined(words_strv(needs->flags)), ==, "-DA|-O2");
+    g_assert_cmpuint(needs->lines->len, ==, 0);
+
+    g_autoptr(GError) error = NULL;
+    g_assert_null(needs_parse("//\r\n\n\r// needs: luck", "k.cu", "/", &error));
+    assert_has(error->message, "k.cu:4: cannot read the need `luck`");
+}
+
+static void test_other_toolchains(void)
+{
+    g_autofree char *folder = g_path_get_dirname(scratch_write("lib/libcublas.so", ""));
+    scratch_write("lib/cublas_v2.h", "");
+    Toolkit toolkit = {.version = "11.8.89",
+                       .library_dirs = (char *[]){folder, NULL},
+                       .include_dirs = (char *[]){folder, NULL}};
+    static const struct {
+        const char *comment;
+        gboolean other_cub, met, misses_library;
+    } rows[] = {
+        {"// needs: std>=14", FALSE, TRUE, FALSE},
+        {"// needs: std>=17", FALSE, FALSE, FALSE},
+        {"// needs: cub>=1", FALSE, FALSE, FALSE},
+        {"// needs: cub>=3", TRUE, TRUE, FALSE},
+        {"// needs: library=cublas", FALSE, TRUE, FALSE},
+        {"// needs: library=cufft", FALSE, FALSE, TRUE},
+        {"// needs: arch>=70\n// needs: arch>=90 or library=cufft", FALSE, FALSE, TRUE},
+    };
+    FOR_EACH_ROW (row, rows) {
+        Toolchain toolchain = {.toolkit = &toolkit,
+                               .cub = row->other_cub ? &(Cub){.version = "3.0.1"} : NULL};
+        g_autoptr(Needs) needs = needs_parse(row->comment, "k.cu", "/", NULL);
+        g_assert_cmpint(needs_unmet(needs, &toolchain, (Target){80, 0, FALSE}) == NULL, ==, row->met);
+        g_assert_cmpint(needs_miss_library(needs, &toolkit), ==, row->misses_library);
+    }
+}
+
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, NULL);
+    check_init(&argc, &argv);
     g_test_add_func("/needs/conditions", test_conditions);
     g_test_add_func("/needs/first-unmet-line", test_first_unmet_line);
     g_test_add_func("/needs/standard", test_standard);
     g_test_add_func("/needs/refusals", test_refusals);
+    g_test_add_func("/needs/the-comment", test_the_comment);
+    g_test_add_func("/needs/other-toolchains", test_other_toolchains);
     return g_test_run();
 }

@@ -1,0 +1,154 @@
+/* What a project's test command comes to, from how it ended and what it wrote. */
+#include <signal.h>
+
+#include "check.h"
+#include "project/verdict.h"
+
+typedef struct {
+    ChildEnd end;
+    int code;
+    const char *stopped;
+    gboolean flooded, from_bundle;
+} Ending;
+
+/* "name outcome: words" for the whole and for each test. Interned. */
+static const char *judge(Ending ending, const char *log)
+{
+    Shell shell = {.log = (char *)scratch_write("log", log),
+                   .stopped = (char *)ending.stopped,
+                   .flooded = ending.flooded,
+                   .result = {.end = ending.end, .code = ending.code}};
+    BuildTree tree = {.copy = "/cache/copy",
+                      .project = "/app",
+                      .toolkit = "/cache/cuda",
+                      .from_bundle = ending.from_bundle};
+    Cell whole = cell_of("kernel=(test) host");
+    g_autoptr(GArray) cells = verdict_of_tests(&shell, scratch("junit"), &tree, &whole);
+    g_array_prepend_val(cells, whole);
+    g_autoptr(GPtrArray) parts = words_new();
+    for (guint i = 0; i < cells->len; i++) {
+        const Cell *cell = &g_array_index(cells, Cell, i);
+        gboolean failed = outcome_is_failure(cell->outcome);
+        g_assert_cmpint(cell->stage, ==, failed ? STAGE_RUN : STAGE_NONE);
+        g_assert_null(failed ? cell->reason : cell->diagnostic);
+        g_assert_cmpstr(cell->key[AXIS_TARGET], ==, "host");
+        words_printf(parts, "%s %s: %s%s%s", cell->key[AXIS_KERNEL], outcome_name(cell->outcome),
+                     cell->diagnostic ?: cell->reason ?: "", cell->warnings ? " + " : "", joined(cell->warnings));
+    }
+    return joined(words_strv(parts));
+}
+
+static void test_endings(void)
+{
+    static const struct {
+        Ending ending;
+        const char *log, *summary;
+    } rows[] = {
+        {{0}, "fine\n", "(test) passed: "},
+        {{.code = 1},
+         "/cache/copy/a.c: no\n",
+         "(test) wrong: the test command exited with status 1\n/app/a.c: no"},
+        {{.code = 128}, "", "(test) wrong: the test command exited with status 128\n"},
+        {{.code = 128 + SIGHUP}, "", "(test) crashed: the test command exited with status 129\n"},
+        {{.code = 128 + SIGSYS}, "", "(test) crashed: the test command exited with status 159\n"},
+        {{.code = 160}, "", "(test) wrong: the test command exited with status 160\n"},
+        {{.end = CHILD_SIGNALLED, .code = SIGABRT},
+         "",
+         "(test) crashed: the test command was killed by signal 6 (Aborted)\n"},
+        {{.end = CHILD_TIMED_OUT, .stopped = "ran long"},
+         "so far",
+         "(test) timeout: archproof: error: the test command ran long, and was stopped; --test-timeout gives "
+         "it "
+         "longer\nso far"},
+        {{.end = CHILD_TIMED_OUT, .stopped = "printed much", .flooded = TRUE},
+         "1..1\nok",
+         "(test) wrong: archproof: error: the test command printed much, and was stopped\n1..1\nok"},
+
+        {{0},
+         "1..2\nok a\nok b # SKIP",
+         "(test) passed: |(test) a passed: |(test) b built: a test was skipped"},
+        {{0}, "1..1\nok a # SKIP", "(test) built: every test was skipped|(test) a built: a test was skipped"},
+        {{.code = 2},
+         "1..1\nok a # SKIP",
+         "(test) wrong: the test command exited with status 2\n1..1\nok a # SKIP|(test) a built: a test was "
+         "skipped"},
+        {{0},
+         "1..2\nok a\nnot ok b\n/cache/copy/b.c",
+         "(test) wrong: 1 of 2 tests failed, and the test command exited with status 0|(test) a passed: "
+         "|(test) b wrong: not ok b\n/app/b.c"},
+        /* Some runners exit with the number of failures. */
+        {{.code = 130},
+         "1..1\nnot ok a",
+         "(test) wrong: 1 of 1 tests failed, and the test command exited with status 130|(test) a wrong: not "
+         "ok a"},
+        {{0},
+         "1..2",
+         "(test) wrong: the test command exited with status 0, but its TAP plans 2 tests, and has 0"},
+        {{.code = 1},
+         "1..2",
+         "(test) wrong: the test command exited with status 1\n1..2 + its TAP plans 2 tests, and has 0"},
+        {{0},
+         "1..2\nnot ok a",
+         "(test) wrong: 1 of 1 tests failed, and the test command exited with status 0 + its TAP plans 2 "
+         "tests, and "
+         "has 1|(test) a wrong: not ok a"},
+    };
+    FOR_EACH_ROW (row, rows)
+        g_assert_cmpstr(judge(row->ending, row->log), ==, row->summary);
+}
+
+#define NO_CUBLAS "x: libcublas.so.13: cannot open shared object file"
+
+static void test_what_another_host_lacks(void)
+{
+    static const Ending bundled = {.code = 1, .from_bundle = TRUE};
+    g_assert_cmpstr(judge(bundled, NO_CUBLAS), ==, "(test) built: this host lacks libcublas.so.13");
+    g_assert_cmpstr(judge(bundled, "x: version `GLIBC_2.38' not found"), ==,
+                    "(test) built: this host lacks GLIBC_2.38");
+    g_assert_cmpstr(judge(bundled, "bash: line 1: ctest: command not found"), ==,
+                    "(test) built: this host lacks ctest");
+    g_assert_cmpstr(
+        judge(bundled, "1..3\nnot ok a\n" NO_CUBLAS "\nok b\nok c # SKIP"), ==,
+        "(test) built: this host lacks libcublas.so.13|(test) a built: this host lacks libcublas.so.13"
+        "|(test) b passed: |(test) c built: a test was skipped");
+
+    assert_has(judge((Ending){.code = 1}, NO_CUBLAS), "(test) wrong: ");
+    assert_has(judge(bundled, "x: libmine.so: cannot open shared object file"), "(test) wrong: ");
+    assert_has(judge(bundled, "1..2\nnot ok a\n" NO_CUBLAS "\nnot ok b"), "(test) wrong: 1 of 2");
+    assert_has(judge((Ending){.code = 139, .from_bundle = TRUE}, NO_CUBLAS), "(test) crashed: ");
+    assert_has(judge((Ending){.end = CHILD_TIMED_OUT, .stopped = "ran long", .from_bundle = TRUE},
+                     "1..1\nnot ok a\n" NO_CUBLAS),
+               "(test) timeout: ");
+}
+
+static void test_junit_file(void)
+{
+    scratch_write("junit", "<s><testcase name='a'><error/></testcase></s>");
+    g_assert_cmpstr(judge((Ending){0}, "1..1\nok tap"), ==,
+                    "(test) wrong: 1 of 1 tests failed, and the test command exited with status 0"
+                    "|(test) a crashed: the test failed");
+}
+
+static void test_junit_folder(void)
+{
+    scratch_write("junit/1.xml", "<testcase name='a'/>");
+    scratch_write("junit/2.xml", "<testcase name='b'/>");
+    scratch_write("junit/notes.txt", "not XML");
+    g_assert_cmpstr(judge((Ending){0}, "1..1\nnot ok tap"), ==,
+                    "(test) passed: |(test) a passed: |(test) b passed: ");
+    scratch_write("junit/3.xml", "<s>");
+    scratch_write("junit/4.xml", "\n\n<s>");
+    assert_has(
+        judge((Ending){0}, ""),
+        "(test) wrong: the test command exited with status 0, but its JUnit file cannot be read: line 1: ");
+}
+
+int main(int argc, char **argv)
+{
+    check_init(&argc, &argv);
+    g_test_add_func("/verdict/endings", test_endings);
+    g_test_add_func("/verdict/what-another-host-lacks", test_what_another_host_lacks);
+    g_test_add_func("/verdict/junit-file", test_junit_file);
+    g_test_add_func("/verdict/junit-folder", test_junit_folder);
+    return g_test_run();
+}

@@ -36,7 +36,6 @@ static gboolean install(Part *part, const StoreLock *store, gboolean dry_run, GE
     if (missing && dry_run)
         return TRUE;
     if (missing) {
-        fflush(stdout);
         cli_say("installing %s-%s", name, version);
         /* An earlier part may have been the same prefix, whose libraries must be kept. */
         if ((store_is_ready(part->prefix) && !part_plan(part, store, error)) ||

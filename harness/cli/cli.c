@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -53,6 +54,19 @@ gboolean cli_parse(const Command *command, char **argv, const GOptionEntry *cons
     return TRUE;
 }
 
+/* Puts all of standard output ahead of a message, since a full buffer is written without regard to lines. A
+ * pipe's reader, such as tee, may be writing to the same terminal, so it gets a moment to catch up. */
+static void finish_output(void)
+{
+    static int patience = 200; /* milliseconds, for the whole run: a pager never catches up */
+    struct stat out;
+    int unread;
+    (void)fflush(stdout);
+    if (fstat(STDOUT_FILENO, &out) == 0 && S_ISFIFO(out.st_mode))
+        for (; patience > 0 && ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 && unread > 0; patience--)
+            g_usleep(1000);
+}
+
 void cli_say(const char *format, ...)
 {
     va_list arguments;
@@ -60,6 +74,7 @@ void cli_say(const char *format, ...)
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *safe = escape_text(ESCAPE_TERMINAL_LINES, line);
+    finish_output();
     fprintf(stderr, "archproof: %s\n", safe);
 }
 

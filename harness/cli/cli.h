@@ -22,7 +22,8 @@ extern const Command run_command, build_command, list_command, explain_command, 
 gboolean cli_parse(const Command *command, char **argv, const GOptionEntry *const *tables, GStrv *arguments,
                    GStrv *rest, GError **error);
 
-/* A line on standard error, after "archproof: ", with control characters spelled out. */
+/* A line on standard error, after "archproof: ", with control characters spelled out. It follows all that was
+ * written to standard output, which must be whole lines. */
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Whether standard output is a terminal that wants colour, and its width or 0. */

@@ -22,7 +22,6 @@ static void say_first_unmet(const Inspection *inspection)
     g_autofree char *title = inspection_check_title(check);
     g_autofree char *line = g_strdup_printf("%s (%s)", title, check->why);
     g_autofree char *safe = escape_text(ESCAPE_TERMINAL, line);
-    fflush(stdout);
     cli_say("%u of %u checks failed, first: %s", inspection->unmet, inspection->checks->len, safe);
 }
 

@@ -1,5 +1,5 @@
 # `make lint` runs every check. Each also runs alone, and `make lint-tidy C_FILES=harness/base/text.c` narrows one.
-CODE_FOLDERS = $(wildcard harness shim kernels tests integrations scripts packaging .ci)
+CODE_FOLDERS = $(wildcard harness shim kernels tests integrations examples scripts packaging .ci)
 # tests/cases holds programs as they were reported, faults and all.
 find_code = $(sort $(shell find $(CODE_FOLDERS) -path tests/cases -prune -o -type f \( $(1) \) -print))
 

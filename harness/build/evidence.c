@@ -35,13 +35,14 @@ const char *evidence_diagnostic(const Job *job, const char *output)
     return text_intern(shown);
 }
 
-static void add_call(GString *line, GPtrArray *argv, char *const *ignored)
+static void add_call(GString *line, GPtrArray *argv, char *const *ignored, gboolean links)
 {
-    g_autofree char *call = text_command_without_home(words_strv(argv));
-    g_string_append_printf(line, "%s%s", line->len ? " && " : "", ignored && *ignored ? "env " : "");
+    g_autoptr(GString) unset = g_string_new(NULL);
     for (; ignored && *ignored; ignored++)
-        g_string_append_printf(line, "-u %s ", *ignored);
-    g_string_append(line, call);
+        if (links || strcmp(*ignored, "LIBRARY_PATH") != 0)
+            g_string_append_printf(unset, "%s-u %s ", unset->len ? "" : "env ", *ignored);
+    g_autofree char *call = text_command_without_home(words_strv(argv));
+    g_string_append_printf(line, "%s%s%s", line->len ? " && " : "", unset->str, call);
 }
 
 /* The failures that the tools themselves need not repeat. */
@@ -62,7 +63,7 @@ static void add_folder(GString *line, const Unit *unit, const Source *source)
         return;
     g_autoptr(GPtrArray) argv = words_new();
     words_add(argv, "cd", source->folder, NULL);
-    add_call(line, argv, NULL);
+    add_call(line, argv, NULL, FALSE);
 }
 
 const char *evidence_command(const Unit *unit, const Built *built, char *const *ignored)
@@ -87,7 +88,7 @@ const char *evidence_command(const Unit *unit, const Built *built, char *const *
                                         ? command_written(unit, source, object)
                                         : command_compile_one(unit, source, target, object);
         add_folder(line, unit, source);
-        add_call(line, argv, ignored);
+        add_call(line, argv, ignored, FALSE);
     }
     if (built->link != LINK_NONE) {
         g_autoptr(TargetSet) one = target_set_new();
@@ -95,7 +96,7 @@ const char *evidence_command(const Unit *unit, const Built *built, char *const *
         g_autoptr(GPtrArray) argv =
             command_link(unit, built->link, words_strv(objects),
                          built->whole || unit->kind != UNIT_CORPUS ? one : NULL, "/tmp/archproof.out");
-        add_call(line, argv, ignored);
+        add_call(line, argv, ignored, TRUE);
     }
     return text_intern(g_string_append(line, caveat(built->cell.diagnostic ?: ""))->str);
 }

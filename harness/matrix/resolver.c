@@ -66,7 +66,7 @@ Resolver *resolver_new(const SelectionOptions *wanted, const Matrix *matrix, Hos
         !(resolver->appended = environment_flags(resolver, "NVCC_APPEND_FLAGS", error)))
         return NULL;
     for (char *const *name = host_ignored_variables(host); *name; name++)
-        if (!g_pattern_match_simple("NVCC_*_FLAGS", *name))
+        if (!g_pattern_match_simple("NVCC_*_FLAGS", *name) && !g_str_equal(*name, "LIBRARY_PATH"))
             words_printf_once(selection->notes, "%s is ignored, since it would change builds unseen", *name);
     return g_steal_pointer(&resolver);
 }

@@ -32,6 +32,27 @@ Subject *subjects_add(GPtrArray *subjects, UnitKind kind, const char *name)
     return subject;
 }
 
+static gboolean matches_a_name(const char *glob, char *const *names)
+{
+    while (*names && !axis_value_matches(AXIS_KERNEL, *names, glob))
+        names++;
+    return *names != NULL;
+}
+
+GPtrArray *subject_globs(const char *typed, char *const *names)
+{
+    GPtrArray *globs = words_new();
+    g_autofree char *other = g_str_has_suffix(typed, ".cu") ? g_strndup(typed, strlen(typed) - strlen(".cu"))
+                                                            : g_strconcat(typed, ".cu", NULL);
+    g_autofree char *nested = g_strconcat("*/", typed, NULL), *other_nested = g_strconcat("*/", other, NULL);
+    if (!matches_a_name(typed, names))
+        for (char **glob = (char *[]){other, nested, other_nested, NULL}; *glob; glob++)
+            words_add(globs, matches_a_name(*glob, names) ? *glob : NULL, NULL);
+    if (!globs->len)
+        words_add(globs, typed, NULL);
+    return globs;
+}
+
 static void source_free(gpointer data)
 {
     Source *source = data;

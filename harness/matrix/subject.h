@@ -26,6 +26,10 @@ Subject *subjects_add(GPtrArray *subjects, UnitKind kind, const char *name);
 /* Adds the whole corpus if the matrix selects from it, and the matrix's own sources. */
 gboolean subjects_add_files(GPtrArray *subjects, const Matrix *matrix, const char *root, GError **error);
 
+/* The globs that a user's `typed` stands for, among these names of kernels and sources. That is itself,
+ * unless it matches none: then it may leave out folders and `.cu`, or add `.cu` to a corpus name. */
+GPtrArray *subject_globs(const char *typed, char *const *names);
+
 /* Lists of sources own them. A source's strings are interned, its flags included. */
 GPtrArray *sources_new(void);
 Source *sources_add(GPtrArray *sources, const Source *model, char *const *flags);

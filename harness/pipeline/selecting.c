@@ -8,6 +8,7 @@
 #include "matrix/expansion.h"
 #include "matrix/filter.h"
 #include "matrix/includes.h"
+#include "matrix/library_path.h"
 #include "matrix/shard.h"
 #include "pipeline/pipeline.h"
 #include "project/entries.h"
@@ -52,7 +53,16 @@ static gboolean refuse_glob(const Value *glob, const GPtrArray *subjects, GError
         if (slash && strchr(glob->text, '*'))
             words_printf(names, "%.*s/*", (int)(slash - name), name);
     }
-    const char *nearest = text_nearest(glob->text, (const char *const *)words_strv(names));
+    /* A bare name is held against bare names. */
+    g_autoptr(GPtrArray) compared = g_ptr_array_new();
+    for (char **name = words_strv(names); *name; name++) {
+        char *slash = strpbrk(glob->text, "/*") ? NULL : strrchr(*name, '/');
+        g_ptr_array_add(compared, slash ? slash + 1 : *name);
+    }
+    g_ptr_array_add(compared, NULL);
+    guint index = 0;
+    g_ptr_array_find(compared, text_nearest(glob->text, (const char *const *)compared->pdata), &index);
+    const char *nearest = words_strv(names)[index];
     error_set(error, STATUS_INPUT, "no kernel or source matches `%s`; the nearest is `%s`", glob->text,
               nearest);
     return value_blame(glob, error);
@@ -71,6 +81,30 @@ static void rebase_globs(Values *globs, const GPtrArray *subjects, const char *f
     }
 }
 
+/* Lets a bare file name stand for the files that have it. Where those are several, a note says so. */
+static void widen_globs(Values *globs, const GPtrArray *subjects, GPtrArray *notes)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; globs && i < subjects->len; i++)
+        g_ptr_array_add(names, (char *)((const Subject *)subjects->pdata[i])->name);
+    g_ptr_array_add(names, NULL);
+    for (guint i = globs ? globs->len : 0; i-- > 0;) {
+        Value typed = *values_at(globs, i);
+        g_autoptr(GPtrArray) wider = subject_globs(typed.text, (char **)names->pdata), meant = words_new();
+        g_array_remove_index(globs, i);
+        for (guint j = 0; j < wider->len; j++) {
+            g_array_insert_val(globs, i, ((Value){text_intern(wider->pdata[j]), typed.where}));
+            for (char **name = (char **)names->pdata; *name && !strpbrk(typed.text, "*?["); name++)
+                if (axis_value_matches(AXIS_KERNEL, *name, wider->pdata[j]))
+                    words_printf_once(meant, "%s", *name);
+        }
+        if (meant->len > 1)
+            words_printf_once(notes, "`%s` selects %u files, %s%s and %s; add a folder to select one",
+                              typed.text, meant->len, meant->len > 2 ? "among them " : "",
+                              (char *)meant->pdata[0], (char *)meant->pdata[1]);
+    }
+}
+
 static gboolean check_globs(const Values *globs, const GPtrArray *subjects, gboolean corpus_only,
                             GError **error)
 {
@@ -82,10 +116,11 @@ static gboolean check_globs(const Values *globs, const GPtrArray *subjects, gboo
 
 /* Settles the values that depend on what there is: `all`, and the names of kernels. */
 static gboolean settle_matrix(Matrix *matrix, const GPtrArray *subjects, Host *host, const char *root,
-                              GError **error)
+                              GPtrArray *notes, GError **error)
 {
     g_autofree char *here = files_resolve(".");
     rebase_globs(matrix->selected, subjects, here, root);
+    widen_globs(matrix->selected, subjects, notes);
     spell_out_toolkits(matrix->base, host);
     const GPtrArray *lists[] = {matrix->includes, matrix->excludes, matrix->expects};
     for (guint i = 0; i < G_N_ELEMENTS(lists); i++) {
@@ -131,6 +166,18 @@ static gboolean check_libraries(const GPtrArray *units, GError **error)
     return TRUE;
 }
 
+static void note_library_path(Selection *selection)
+{
+    const char *folders = g_getenv("LIBRARY_PATH");
+    g_autofree char *file = folders ? library_path_find(folders, selection->units) : NULL;
+    g_autofree char *shown = file ? text_without_home(file) : NULL;
+    if (shown)
+        words_printf(selection->notes,
+                     "LIBRARY_PATH is ignored, since it would change builds unseen; to link %s, add its "
+                     "folder with -L",
+                     shown);
+}
+
 static TextList typed_values(const Values *values)
 {
     TextList texts = NULL;
@@ -147,7 +194,7 @@ static gboolean select_units(Selection *selection, const SelectionOptions *wante
     g_ptr_array_add(selection->owned, subjects);
     if (!matrix || !subjects_add_files(subjects, matrix, root, error) ||
         (matrix->databases->len && !entries_add_subjects(subjects, matrix, root, selection, error)) ||
-        !settle_matrix(matrix, subjects, host, root, error))
+        !settle_matrix(matrix, subjects, host, root, selection->notes, error))
         return FALSE;
     selection->as = typed_values(matrix->base->axes[AXIS_AS]);
     selection->drivers = typed_values(matrix->base->axes[AXIS_DRIVER]);
@@ -192,6 +239,7 @@ Selection *selection_new(const SelectionOptions *wanted, Host *host, GError **er
     }
     if (!select_units(selection, wanted, host, root, error) || !check_libraries(selection->units, error))
         return NULL;
+    note_library_path(selection);
     if (wanted->shard_count)
         shard_keep(selection, wanted->shard, wanted->shard_count);
     for (guint i = 0; i < selection->units->len; i++) {

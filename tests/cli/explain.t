@@ -60,9 +60,9 @@ selects "a version selects" 12.9 "Nothing failed in 202 cells."
 refuses "a pattern that matches nothing" 2 "matches no cell" archproof explain run.jsonl absent
 refuses "no file" 2 "name a results file" archproof explain
 echo '__global__ void k() {}' >k.cu
-LIBRARY_PATH=/nowhere run archproof build k.cu --toolkit 13.0 --arch sm_70 -o "a run.jsonl"
+CPATH=/nowhere run archproof build k.cu --toolkit 13.0 --arch sm_70 -o "a run.jsonl"
 has "a run with something unexpected points to explain" "$err" "archproof explain 'a run.jsonl'"
-has "its notes go to standard error" "$err" "LIBRARY_PATH is ignored"
-lacks "and are not repeated in its table" "$out" "LIBRARY_PATH"
-has "a later report has them" "$(archproof report "a run.jsonl")" "Note: LIBRARY_PATH is ignored"
+has "its notes go to standard error" "$err" "CPATH is ignored"
+lacks "and are not repeated in its table" "$out" "CPATH"
+has "a later report has them" "$(archproof report "a run.jsonl")" "Note: CPATH is ignored"
 finish

@@ -2,6 +2,7 @@
 
 #include "analysis/diagnostic.h"
 #include "cuda/facts.h"
+#include "results/project_cells.h"
 
 char *failure_key(const Cell *cell)
 {
@@ -11,13 +12,15 @@ char *failure_key(const Cell *cell)
                                cell->key[AXIS_TOOLKIT]);
     }
     /* Numbers in a message follow the target or the data. A fault in a header is one for all its users, and
-     * so is one in the flags. */
+     * so is one in the flags, or in a launch that several tests make. */
     g_auto(FirstError) first_error = diagnostic_first_error(cell->diagnostic);
     g_autofree char *file = first_error.file ? g_path_get_basename(first_error.file) : NULL;
     g_autofree char *gist = diagnostic_gist(first_error.message);
     gboolean in_flags =
         diagnostic_matches(first_error.message, "(?i)\\b(?:unknown|unrecognized|for) .*option");
-    return g_strconcat(file ? file : in_flags ? "" : cell->key[AXIS_KERNEL], "\n", gist, NULL);
+    gboolean in_launch =
+        cell->cause == CAUSE_RESOURCE_LIMIT && g_str_has_prefix(cell->key[AXIS_KERNEL], CELL_TEST);
+    return g_strconcat(file ? file : in_flags || in_launch ? "" : cell->key[AXIS_KERNEL], "\n", gist, NULL);
 }
 
 GHashTable *failures_index_tried(const GPtrArray *cells)

@@ -10,6 +10,7 @@
 #include "cuda/facts.h"
 #include "cuda/load.h"
 #include "report/wording.h"
+#include "results/project_cells.h"
 
 static int cuda_of(const Cell *cell)
 {
@@ -179,7 +180,9 @@ void explain_cause(GPtrArray *lines, const Failure *failure)
         words_add(lines, "nvcc accepts this PTX, but it does not assemble for its own arch.", NULL);
     if (cell->unmet_need)
         words_printf(lines, "The kernel declares a need that this cell does not meet: %s", cell->unmet_need);
-    words_add_all(lines, cell->warnings);
+    for (TextList warning = cell->warnings; warning && *warning; warning++)
+        if (!g_str_equal(*warning, TESTS_NOT_REACHED))
+            words_add(lines, *warning, NULL);
 }
 
 static void fix_name(GPtrArray *lines, const Cell *cell)

@@ -1,6 +1,7 @@
 #include "report/mark.h"
 
 #include "base/text.h"
+#include "results/project_cells.h"
 
 static const Mark by_outcome[OUTCOME_COUNT] = {
     [OUTCOME_NONE] = {' ', "", "has no outcome", STYLE_PLAIN},
@@ -50,6 +51,7 @@ static const char *qualify(const char *format, const char *meaning)
 Mark mark_of(const Cell *cell)
 {
     Mark mark = by_outcome[cell->outcome];
+    mark.meaning = mark_phrase(cell);
     if (cell->key[AXIS_AS] && !outcome_is_failure(cell->outcome))
         mark = cell->outcome == OUTCOME_PASSED ? ran_as : no_verdict;
     switch (cell->verdict) {
@@ -80,7 +82,11 @@ int mark_rank(const Cell *cell)
     return 3 * severity + 2 * verdict_is_unexpected(cell->verdict);
 }
 
-const char *mark_phrase(Outcome outcome)
+const char *mark_phrase(const Cell *cell)
 {
-    return by_outcome[outcome].meaning;
+    /* A test does not say why it failed, and a launch that is over a limit gives no answer at all. */
+    if (cell->outcome == OUTCOME_WRONG &&
+        (g_str_has_prefix(cell->key[AXIS_KERNEL], CELL_TEST) || cell->cause == CAUSE_RESOURCE_LIMIT))
+        return "runs and fails";
+    return by_outcome[cell->outcome].meaning;
 }

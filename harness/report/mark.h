@@ -29,4 +29,4 @@ Evidence mark_evidence(const Cell *cell);
 gboolean mark_is_fault(const Cell *cell);
 
 /* "does not build" */
-const char *mark_phrase(Outcome outcome);
+const char *mark_phrase(const Cell *cell);

@@ -73,7 +73,7 @@ char *wording_axis_names(Axes axes)
 
 char *wording_outcome(const Cell *cell)
 {
-    GString *text = g_string_new(mark_phrase(cell->outcome));
+    GString *text = g_string_new(mark_phrase(cell));
     if (cell->key[AXIS_AS] && !outcome_is_failure(cell->outcome))
         g_string_printf(text, cell->outcome == OUTCOME_PASSED ? "ran as %s and passed" : "no verdict as %s",
                         cell->key[AXIS_AS]);

@@ -311,14 +311,21 @@ static void drop_passing_calls(GPtrArray *calls, const char *log, gint64 since)
 ProjectSources *project_sources_new(const BuildTree *tree, const Unit *project, Host *host, gint64 since,
                                     GError **error)
 {
+    GPtrArray *calls = calls_load(tree->calls);
+    drop_passing_calls(calls, tree->calls, since);
+    return project_sources_of_calls(tree, project, host, calls, error);
+}
+
+ProjectSources *project_sources_of_calls(const BuildTree *tree, const Unit *project, Host *host,
+                                         GPtrArray *calls, GError **error)
+{
     g_autoptr(ProjectSources) sources = g_new(ProjectSources, 1);
     *sources = (ProjectSources){.tree = tree,
                                 .project = project,
                                 .host = host,
-                                .calls = calls_load(tree->calls),
+                                .calls = calls,
                                 .compiled = g_ptr_array_new_with_free_func(compiled_free),
                                 .failed = g_ptr_array_new()};
-    drop_passing_calls(sources->calls, tree->calls, since);
     for (guint i = 0; i < sources->calls->len; i++)
         if (!add_call(sources, sources->calls->pdata[i], error))
             return NULL;

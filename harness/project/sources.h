@@ -13,6 +13,9 @@ typedef struct ProjectSources ProjectSources;
  * A compiler that failed for want of memory or disk is STATUS_ENVIRONMENT. */
 ProjectSources *project_sources_new(const BuildTree *tree, const Unit *project, Host *host, gint64 since,
                                     GError **error);
+/* The same for some calls of a build that has not ended. It takes the list of NvccCall. */
+ProjectSources *project_sources_of_calls(const BuildTree *tree, const Unit *project, Host *host,
+                                         GPtrArray *calls, GError **error);
 void project_sources_free(ProjectSources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProjectSources, project_sources_free)
 

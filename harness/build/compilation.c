@@ -44,7 +44,7 @@ Hash *compilation_key(const Compilation *compilation, GStrv argv)
 {
     Hash *key = hash_new();
     hash_text(key, "toolkit", compilation->job->unit->toolchain->toolkit->identity.hex);
-    hash_words(key, "command", argv);
+    roots_hash_words(&compilation->job->inputs->roots, key, argv);
     return key;
 }
 
@@ -80,10 +80,11 @@ static void preprocess(Compilation *compilation, GStrv argv, const char *folder,
 }
 
 /* Notes what the preprocessor read. Returns a diagnostic if it failed or read another toolkit's header. */
-static const char *note_preprocessed(Compilation *compilation, const StepResult *result, const char *path)
+static const char *note_preprocessed(Compilation *compilation, const StepResult *result, const char *path,
+                                     Digest *text)
 {
     Inputs *inputs = compilation->job->inputs;
-    const char *mismatch = inputs_add_preprocessed(inputs, path, compilation->source->folder);
+    const char *mismatch = inputs_add_preprocessed(inputs, path, compilation->source->folder, text);
     if (!result->ok && strstr(result->output, "fatal error"))
         inputs_doubt(inputs, "the preprocessor stopped before it had read all the files");
     return job_failure(compilation->job, result, mismatch);
@@ -106,8 +107,8 @@ static void run_ptxas(DevicePass *pass, GStrv argv, const char *const *outputs, 
     hash_file(hash, "ptx", pass_file(pass, PLAN_PTX));
     Digest key = hash_digest(hash);
     job_step(pass->compilation->job,
-             (Step){{.argv = argv, .env = pass->compilation->plan->env}, &key, pass->folder, outputs}, done,
-             pass);
+             (Step){{.argv = argv, .env = pass->compilation->plan->env}, &key, pass->folder, outputs, NULL},
+             done, pass);
 }
 
 /* A failure among other archs is only believed if the kernel's declared needs foretold it. Otherwise the arch
@@ -197,6 +198,7 @@ static void compiled(const StepResult *result, gpointer data)
         return;
     }
     figures_add_step(&pass->front, result->output, result->cpu_seconds);
+    inputs_add_ptx(job->inputs, pass_file(pass, PLAN_PTX));
     pass->front.kernels = kernels_read(pass_file(pass, PLAN_PTX), NULL, 0, NULL);
     /* Even a target that fails later shows that a kernel can have a body. */
     for (guint i = 0; i < pass->targets->len; i++)
@@ -220,7 +222,9 @@ static void run_cicc(DevicePass *pass)
     hash_file(hash, "module id", pass_file(pass, PLAN_MODULE_ID));
     Digest key = hash_digest(hash);
     ChildSpec child = {.argv = pass->arch->cicc, .env = compilation->plan->env, .priority = PRIORITY_COMPILE};
-    job_step(compilation->job, (Step){child, &key, pass->folder, cicc_outputs}, compiled, pass);
+    job_step(compilation->job,
+             (Step){child, &key, pass->folder, cicc_outputs, &compilation->job->inputs->roots}, compiled,
+             pass);
 }
 
 static void device_preprocessed(const StepResult *result, gpointer data)
@@ -228,11 +232,10 @@ static void device_preprocessed(const StepResult *result, gpointer data)
     DevicePass *pass = data;
     const char *text = pass_file(pass, PLAN_DEVICE_TEXT);
     gboolean wanted = pass->compilation->state != HOST_CLOSED;
-    const char *failure = wanted ? note_preprocessed(pass->compilation, result, text) : NULL;
+    const char *failure = wanted ? note_preprocessed(pass->compilation, result, text, &pass->text) : NULL;
     if (failure || !wanted)
         files_remove(text);
     figures_add_step(&pass->front, result->output, result->cpu_seconds);
-    pass->text = digest_of_file(text);
     pass->refusal = failure;
     pass_enter(pass, DEVICE_PREPROCESSED);
 }
@@ -296,7 +299,8 @@ static void host_preprocessed(const StepResult *result, gpointer data)
 {
     Compilation *compilation = data;
     const char *text = job_path(compilation->job, compilation->folder, PLAN_HOST_TEXT);
-    const char *failure = note_preprocessed(compilation, result, text);
+    Digest digest;
+    const char *failure = note_preprocessed(compilation, result, text, &digest);
     if (failure || depends_on_other_archs(compilation)) {
         files_remove(text);
         fail_all(compilation, OUTCOME_BUILD_FAILED, STAGE_COMPILE, failure);
@@ -304,12 +308,13 @@ static void host_preprocessed(const StepResult *result, gpointer data)
     }
     figures_add_step(&compilation->host, result->output, result->cpu_seconds);
     g_autoptr(Hash) hash = compilation_key(compilation, compilation->plan->cudafe);
-    hash_file(hash, "text", text);
+    hash_text(hash, "text", digest.hex);
     Digest key = hash_digest(hash);
     ChildSpec child = {.argv = compilation->plan->cudafe, .env = compilation->plan->env};
     compilation->state = HOST_SPLITTING;
-    job_step(compilation->job, (Step){child, &key, compilation->folder, cudafe_outputs}, host_code_made,
-             compilation);
+    job_step(compilation->job,
+             (Step){child, &key, compilation->folder, cudafe_outputs, &compilation->job->inputs->roots},
+             host_code_made, compilation);
     advance(compilation);
 }
 

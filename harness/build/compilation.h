@@ -32,7 +32,7 @@ typedef struct {
     const PlanArch *arch;
     TargetSet *targets; /* those that are wanted and still this pass's to deliver */
     const char *folder;
-    Digest text;        /* of the preprocessed source */
+    Digest text;        /* see `inputs_add_preprocessed` */
     BuildFigures front; /* of the steps that both targets need */
     BuildFigures ptxas;
     const char *refusal; /* what the preprocessor said, if it failed */
@@ -57,7 +57,7 @@ struct Compilation {
 void compilation_dispatch(Job *job, guint index, const TargetSet *targets);
 /* The first of those ways. */
 void compilation_start(Job *job, guint source, const TargetSet *targets);
-/* Starts the key of a toolkit's tool. */
+/* Starts the key of a toolkit's tool. It leaves the unit's roots out of `argv`. */
 Hash *compilation_key(const Compilation *compilation, GStrv argv);
 /* Makes a file of the host pass visible in a device pass's folder. */
 void compilation_share(Compilation *compilation, const DevicePass *pass, const char *name);

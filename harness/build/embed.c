@@ -115,7 +115,7 @@ static void packed(const StepResult *result, gpointer data)
         .argv = words_strv(argv), .env = compilation->plan->env, .folder = compilation->source->folder};
     /* The assembler may embed a file that no key covers. */
     job_step(compilation->job,
-             (Step){child, compilation->job->inputs->not_cached ? NULL : &key, folder, compile_outputs},
+             (Step){child, compilation->job->inputs->not_cached ? NULL : &key, folder, compile_outputs, NULL},
              compiled, object);
 }
 
@@ -133,10 +133,13 @@ static void pack(Object *object)
                          image_path(pass, target) + strlen(object->compilation->job->folder));
         }
     }
-    job_step(
-        object->compilation->job,
-        (Step){{.argv = words_strv(argv), .env = plan->env}, NULL, object->home->folder, fatbinary_outputs},
-        packed, object);
+    job_step(object->compilation->job,
+             (Step){{.argv = words_strv(argv), .env = plan->env},
+                    NULL,
+                    object->home->folder,
+                    fatbinary_outputs,
+                    NULL},
+             packed, object);
 }
 
 static gboolean has_stub(gconstpointer object, gconstpointer stub)

@@ -2,104 +2,16 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
 #include "build/other_toolkit.h"
+#include "build/reachable.h"
 #include "cuda/fatbin.h"
 #include "cuda/flags.h"
-#include "matrix/headers.h"
-#include "matrix/unit.h"
-
-/* Where a unit's includes could lead. Compilers report the headers that they found, never the places where
- * they found nothing, and a header that later appears in one of those changes the build. */
-
-static GPtrArray *list_folders(const Unit *unit, const Cub *cub)
-{
-    GPtrArray *folders = words_new();
-    words_add_all(folders, cub ? cub->include_dirs : NULL);
-    for (guint i = 0; i < unit->sources->len; i++) {
-        const Source *source = unit->sources->pdata[i];
-        headers_read_flags(source, unit->toolchain->flag_words, folders, NULL);
-        /* -include looks in the working folder first. */
-        words_add(folders, source->folder, NULL);
-    }
-    g_ptr_array_add(folders, files_resource("kernels/include"));
-    words_add_all(folders, unit->toolchain->toolkit->include_dirs);
-    words_add_all(folders, unit->toolchain->host_cxx->include_dirs);
-    return folders;
-}
-
-/* `#include MACRO` may look beside its file, for a name that only the path it led to shows. */
-static void add_computing_folders(GPtrArray *folders, const Toolchain *toolchain, GList *read)
-{
-    for (; read; read = read->next) {
-        Header *header = read->data;
-        if (header->computes_include && !toolchain_owns(toolchain, header_real_path(header)))
-            g_ptr_array_add(folders, g_path_get_dirname(header->path));
-    }
-}
-
-/* The sources of one unit mostly share their folders, and every name is looked for in each. */
-static GPtrArray *without_repeats(const GPtrArray *folders)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    GPtrArray *distinct = g_ptr_array_new();
-    for (guint i = 0; i < folders->len; i++)
-        if (g_hash_table_add(seen, folders->pdata[i]))
-            g_ptr_array_add(distinct, folders->pdata[i]);
-    return distinct;
-}
-
-typedef struct {
-    Headers *headers;
-    GPtrArray *folders;
-    GHashTable *searched; /* names */
-    GPtrArray *found;     /* Header */
-} Search;
-
-static void look_in(Search *search, const char *folder, const char *name)
-{
-    Header *header = headers_find(search->headers, folder, name);
-    if (header)
-        g_ptr_array_add(search->found, header);
-}
-
-static void look_everywhere(Search *search, const char *name)
-{
-    if (g_hash_table_add(search->searched, (char *)name))
-        for (guint i = 0; i < search->folders->len; i++)
-            look_in(search, search->folders->pdata[i], name);
-}
-
-/* The headers in `read`, then every file that any name they include matches in any folder searched. The order
- * depends only on the arguments and the files. `cub` stands in for the toolchain's, and may be NULL. */
-static GPtrArray *search_reachable(Headers *headers, const Unit *unit, const Cub *cub, GList *read)
-{
-    g_autoptr(GPtrArray) folders = list_folders(unit, cub);
-    add_computing_folders(folders, unit->toolchain, read);
-    g_autoptr(GHashTable) searched = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) distinct = without_repeats(folders);
-    Search search = {headers, distinct, searched, g_ptr_array_new()};
-    for (; read; read = read->next) {
-        Header *header = read->data;
-        g_ptr_array_add(search.found, header);
-        g_autofree char *beside = g_path_get_dirname(header->path);
-        for (guint i = 0; i < header->includes->len; i++) {
-            const char *name = header->includes->pdata[i];
-            if (*name == '"')
-                look_in(&search, beside, name + 1);
-            look_everywhere(&search, name + 1);
-        }
-        /* A name that a macro or -include gave stands in no file, but it is a tail of the path that it led
-         * to. */
-        for (const char *slash = header->path; (slash = strchr(slash + 1, '/'));)
-            if (!strstr(slash, "/../"))
-                look_everywhere(&search, slash + 1);
-    }
-    return search.found;
-}
+#include "inspect/elf.h"
 
 void inputs_doubt(Inputs *inputs, const char *format, ...)
 {
@@ -139,6 +51,7 @@ static void note_flags(Inputs *inputs, const Source *source)
                           (unknown && names_a_file(source, flag.value));
         inputs->hidden |= hidden;
         inputs->host_lto |= flag.role == FLAG_HOST_LTO;
+        inputs->device_lto |= flag.role == FLAG_LTO;
         inputs->links_own |=
             flag.role == FLAG_FOR_LINKER || flag.role == FLAG_LIBRARY_DIR || flag.role == FLAG_INPUT ||
             hidden || (flag.role == FLAG_LIBRARY && !is_standard_library(toolchain->toolkit, flag.value));
@@ -162,11 +75,16 @@ Inputs *inputs_new(Headers *headers, const Unit *unit)
     *inputs = (Inputs){
         .headers = headers,
         .unit = unit,
+        .roots = roots_of(unit),
         .read = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .linked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     for (guint i = 0; i < unit->sources->len; i++)
         note_flags(inputs, unit->sources->pdata[i]);
+    inputs->root_uses = g_new(RootUse, inputs->roots.count);
+    /* No PTX shows what such device code holds. */
+    for (guint i = 0; i < inputs->roots.count; i++)
+        inputs->root_uses[i] = inputs->device_lto ? ROOT_IN_BINARY : ROOT_PASSED;
     return inputs;
 }
 
@@ -174,6 +92,7 @@ void inputs_free(Inputs *inputs)
 {
     g_hash_table_unref(inputs->read);
     g_hash_table_unref(inputs->linked);
+    g_free(inputs->root_uses);
     g_free(inputs);
 }
 
@@ -205,6 +124,27 @@ static gboolean is_system_header(const HostCxx *host_cxx, const char *path)
     return FALSE;
 }
 
+static gboolean is_toolchains(const char *path, gpointer data)
+{
+    const Inputs *inputs = data;
+    const char *real = *path == '/' ? header_real_path(headers_get(inputs->headers, path)) : NULL;
+    return real && (toolchain_owns(inputs->unit->toolchain, real) ||
+                    is_system_header(inputs->unit->toolchain->host_cxx, real));
+}
+
+/* A file outside the roots may or may not have moved with them. A path that a file spells out has not. */
+static void note_place(Inputs *inputs, const Header *header)
+{
+    if (is_toolchains(header->path, inputs))
+        return;
+    inputs->stays |= !roots_account_for(&inputs->roots, header->path);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(header->path, FALSE, NULL);
+    Span text = span_of_file(file);
+    guint root;
+    for (const char *at = (const char *)text.data; (at = roots_find(&inputs->roots, text, at, &root)); at++)
+        inputs->root_uses[root] = ROOT_DECIDES;
+}
+
 static const char *add_header(Inputs *inputs, Header *header)
 {
     gpointer mismatch;
@@ -216,7 +156,7 @@ static const char *add_header(Inputs *inputs, Header *header)
     g_hash_table_insert(inputs->read, header, mismatch);
     note_versions(inputs, real);
     if (!toolchain_owns(toolchain, real)) {
-        header_examine(header);
+        note_place(inputs, header);
         inputs->reads_arch_list |= header->reads_arch_list;
         g_autofree char *precompiled =
             inputs->unit->kind == UNIT_HOST_ENTRY ? g_strconcat(header->path, ".gch", NULL) : NULL;
@@ -258,66 +198,128 @@ static char *tried_file(const char *line)
     return g_strndup(start, (gsize)(strrchr(line, ' ') - start));
 }
 
-static const char *add_preprocessed(Inputs *inputs, const char *path)
-{
-    return add_header(inputs, headers_get(inputs->headers, path));
-}
-
-static const char *add_linked(Inputs *inputs, const char *path)
-{
-    gpointer mismatch;
-    if (g_hash_table_lookup_extended(inputs->linked, path, NULL, &mismatch))
-        return mismatch;
-    g_autofree char *real = files_resolve(path);
-    mismatch = g_file_test(path, G_FILE_TEST_EXISTS)
-                   ? other_toolkit_blame(inputs->unit->toolchain, inputs->unit->sources, real)
-                   : NULL;
-    g_hash_table_insert(inputs->linked, g_strdup(path), mismatch);
-    return mismatch;
-}
-
 /* The objects of the build itself, which go with it. */
 static gboolean is_transient(const Inputs *inputs, const char *path)
 {
     return inputs->work_folder && files_is_inside(path, inputs->work_folder);
 }
 
-static const char *scan(Inputs *inputs, const char *path, const char *folder,
-                        char *(*named_in)(const char *line),
-                        const char *(*add)(Inputs *inputs, const char *path))
+static char *path_from(const char *folder, const char *name)
 {
-    g_autofree char *line = NULL;
+    return *name == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
+}
 
-    size_t capacity = 0;
-    const char *mismatch = NULL;
-    gboolean any = FALSE;
-    FILE *file = fopen(path, "re");
-    while (file && getline(&line, &capacity, file) > 0) {
-        g_autofree char *name = named_in(line);
-        if (!name)
-            continue;
-        g_autofree char *absolute = *name == '/' ? g_strdup(name) : g_build_filename(folder, name, NULL);
-        const char *diagnostic = is_transient(inputs, absolute) ? NULL : add(inputs, absolute);
-        mismatch = mismatch ? mismatch : diagnostic;
-        any = TRUE;
-    }
-    if (file)
-        fclose(file);
-    if (!any)
-        inputs_doubt(inputs, "a tool did not say which files it read");
+/* A link runs in the first source's folder. */
+static char *linked_path(const Inputs *inputs, const char *name)
+{
+    return path_from(((const Source *)inputs->unit->sources->pdata[0])->folder, name);
+}
+
+static const char *add_linked(Inputs *inputs, const char *name)
+{
+    gpointer mismatch = NULL;
+    if (is_transient(inputs, name) || g_hash_table_lookup_extended(inputs->linked, name, NULL, &mismatch))
+        return mismatch;
+    g_autofree char *path = linked_path(inputs, name), *real = files_resolve(path);
+    mismatch = g_file_test(path, G_FILE_TEST_EXISTS)
+                   ? other_toolkit_blame(inputs->unit->toolchain, inputs->unit->sources, real)
+                   : NULL;
+    g_hash_table_insert(inputs->linked, g_strdup(name), mismatch);
     return mismatch;
 }
 
-const char *inputs_add_preprocessed(Inputs *inputs, const char *path, const char *folder)
+/* The files that a tool's output names, in lines that begin with `opening`. */
+static GPtrArray *list_named(Inputs *inputs, Span text, const char *opening,
+                             char *(*named_in)(const char *line))
 {
-    for (guint i = 0; i < inputs->unit->sources->len; i++)
-        add_preprocessed(inputs, ((Source *)inputs->unit->sources->pdata[i])->path);
-    return scan(inputs, path, folder, entered_file, add_preprocessed);
+    GPtrArray *names = words_new();
+    for (Span rest; text.size; text = rest) {
+        rest = span_after(text, "\n");
+        g_autofree char *line = span_starts_with(text, opening)
+                                    ? g_strndup((const char *)text.data, text.size - rest.size)
+                                    : NULL;
+        char *name = line ? named_in(line) : NULL;
+        if (name)
+            g_ptr_array_add(names, name);
+    }
+    if (!names->len)
+        inputs_doubt(inputs, "a tool did not say which files it read");
+    return names;
 }
 
-const char *inputs_add_linker_log(Inputs *inputs, const char *path, const char *folder)
+static void note_root_uses(Inputs *inputs, Span text, Digest *digest)
 {
-    return scan(inputs, path, folder, tried_file, add_linked);
+    const Roots *roots = &inputs->roots;
+    g_autofree RootUse *uses = g_new0(RootUse, roots->count);
+    root_use_read(&(RootReader){roots, inputs->host_lto || inputs->device_lto, is_toolchains, inputs}, text,
+                  uses);
+    g_autoptr(Hash) hash = hash_new();
+    for (guint i = 0; i < roots->count; i++) {
+        inputs->root_uses[i] = MAX(inputs->root_uses[i], uses[i]);
+        /* The tools' outputs spell other letters in octal, where they could not be replaced. */
+        hash_text(hash, "root",
+                  uses[i] == ROOT_DECIDES || !g_str_is_ascii(roots->folders[i]) ? roots->folders[i] : NULL);
+    }
+    if (digest) {
+        roots_hash(roots, hash, text);
+        *digest = hash_digest(hash);
+    }
+}
+
+const char *inputs_add_preprocessed(Inputs *inputs, const char *path, const char *folder, Digest *digest)
+{
+    for (guint i = 0; i < inputs->unit->sources->len; i++)
+        add_header(inputs, headers_get(inputs->headers, ((Source *)inputs->unit->sources->pdata[i])->path));
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GPtrArray) names = list_named(inputs, span_of_file(file), "# 1 \"", entered_file);
+    const char *mismatch = NULL;
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *absolute = path_from(folder, name);
+        const char *found = is_transient(inputs, absolute)
+                                ? NULL
+                                : add_header(inputs, headers_get(inputs->headers, absolute));
+        mismatch = mismatch ?: found;
+        inputs->stays |= *name != '/' && !inputs->roots.has_relative;
+    }
+    note_root_uses(inputs, span_of_file(file), digest);
+    return mismatch;
+}
+
+const char *inputs_add_linker_log(Inputs *inputs, const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GPtrArray) names = list_named(inputs, span_of_file(file), "", tried_file);
+    const char *mismatch = NULL;
+    for (guint i = 0; i < names->len; i++) {
+        const char *found = add_linked(inputs, names->pdata[i]);
+        mismatch = mismatch ?: found;
+    }
+    return mismatch;
+}
+
+void inputs_add_ptx(Inputs *inputs, const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    for (guint i = 0; i < inputs->roots.count; i++)
+        if (inputs->root_uses[i] == ROOT_PASSED && roots_in_ptx(&inputs->roots, i, span_of_file(file)))
+            inputs->root_uses[i] = ROOT_IN_BINARY;
+}
+
+void inputs_add_binary(Inputs *inputs, const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GArray) sections = elf_data_sections(span_of_file(file));
+    for (guint i = 0; i < sections->len; i++) {
+        ElfSection section = g_array_index(sections, ElfSection, i);
+        /* Device code has paths in its line tables too, so its PTX speaks for it. */
+        if (strcmp(section.name, FATBIN_SECTION) == 0 ||
+            strcmp(section.name, FATBIN_RELOCATABLE_SECTION) == 0)
+            continue;
+        for (guint root = 0; root < inputs->roots.count; root++)
+            if (span_after(section.content, inputs->roots.folders[root]).data)
+                inputs->root_uses[root] = MAX(inputs->root_uses[root], ROOT_IN_BINARY);
+    }
 }
 
 static int compare_paths(gconstpointer a, gconstpointer b)
@@ -328,13 +330,13 @@ static int compare_paths(gconstpointer a, gconstpointer b)
 gboolean inputs_file_holds(const char *path, const char *text)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    return file && span_after(span_of_file(file), text).data;
+    return span_after(span_of_file(file), text).data != NULL;
 }
 
 gboolean inputs_names_hold_archs(const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    Span rest = file ? span_of_file(file) : (Span){0};
+    Span rest = span_of_file(file);
     while ((rest = span_after(rest, "_SM_")).size)
         if (g_ascii_isdigit(*rest.data))
             return TRUE;
@@ -347,8 +349,8 @@ const Libraries *inputs_libraries(Inputs *inputs)
         return &inputs->libraries;
     g_autoptr(Hash) hash = hash_new();
     g_autoptr(GList) linked = g_list_sort(g_hash_table_get_keys(inputs->linked), compare_paths);
-    for (GList *path = linked; path; path = path->next) {
-        g_autofree char *real = files_resolve(path->data);
+    for (GList *name = linked; name; name = name->next) {
+        g_autofree char *path = linked_path(inputs, name->data), *real = files_resolve(path);
         if (toolchain_owns(inputs->unit->toolchain, real) || !hash_file(hash, "library", real))
             continue;
         inputs->libraries.hold_archs |= inputs_names_hold_archs(real);
@@ -358,9 +360,13 @@ const Libraries *inputs_libraries(Inputs *inputs)
     return &inputs->libraries;
 }
 
-static int compare_headers(gconstpointer a, gconstpointer b)
+/* The same order wherever the roots lie. */
+static int compare_headers(gconstpointer a, gconstpointer b, gpointer roots)
 {
-    return strcmp(((const Header *)a)->path, ((const Header *)b)->path);
+    const char *left, *right;
+    int order = roots_split(roots, ((const Header *)a)->path, &left) -
+                roots_split(roots, ((const Header *)b)->path, &right);
+    return order ?: strcmp(left, right);
 }
 
 json_t *inputs_to_json(const Inputs *inputs)
@@ -375,35 +381,70 @@ json_t *inputs_to_json(const Inputs *inputs)
     return json_pack("{soso}", "read", read, "linked", json_words((char **)linked));
 }
 
-void inputs_add_json(Inputs *inputs, const json_t *lists)
+void inputs_add_json(Inputs *inputs, const json_t *lists, TextList earlier)
 {
     g_autoptr(GPtrArray) read = json_get_words(lists, "read");
-    for (guint i = 0; i < read->len; i++)
-        g_hash_table_insert(inputs->read, headers_get(inputs->headers, read->pdata[i]), NULL);
+    Roots old = inputs->roots;
+    old.folders = earlier;
+    for (guint i = 0; i < read->len; i++) {
+        const char *rest;
+        int root = roots_split(&old, read->pdata[i], &rest);
+        g_autofree char *path = g_strconcat(root < 0 ? "" : inputs->roots.folders[root], rest, NULL);
+        g_hash_table_insert(inputs->read, headers_get(inputs->headers, path), NULL);
+    }
     g_autoptr(GPtrArray) linked = json_get_words(lists, "linked");
     for (guint i = 0; i < linked->len; i++)
         g_hash_table_insert(inputs->linked, g_strdup(linked->pdata[i]), NULL);
 }
 
+/* For `#pragma once`, two paths are one file if they have the same content and, in GCC, the same time, or, in
+ * Clang, the same inode. A copy of a folder need keep neither. */
+static void hash_twins(const Inputs *inputs, const GPtrArray *headers, Hash *hash)
+{
+    g_autoptr(GHashTable) by_content = g_hash_table_new(g_str_hash, g_str_equal),
+                          seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < headers->len; i++) {
+        Header *header = headers->pdata[i];
+        const char *rest;
+        if (!header->says_once || roots_split(&inputs->roots, header->path, &rest) < 0 ||
+            !g_hash_table_add(seen, header))
+            continue;
+        const Header *twin = g_hash_table_lookup(by_content, header->content.hex);
+        struct stat a, b;
+        if (twin && stat(header->path, &a) == 0 && stat(twin->path, &b) == 0)
+            hash_bytes(hash, "twins", (gboolean[]){a.st_mtime == b.st_mtime, a.st_ino == b.st_ino},
+                       2 * sizeof(gboolean));
+        g_hash_table_insert(by_content, header->content.hex, header);
+    }
+}
+
 gboolean inputs_digest(const Inputs *inputs, const Cub *cub, gboolean careful, Digest *digest)
 {
     g_autoptr(Hash) hash = hash_new();
-    g_autoptr(GList) read = g_list_sort(g_hash_table_get_keys(inputs->read), compare_headers);
+    g_autoptr(GList) read =
+        g_list_sort_with_data(g_hash_table_get_keys(inputs->read), compare_headers, (gpointer)&inputs->roots);
     if (careful)
         headers_look_again(inputs->headers);
-    g_autoptr(GPtrArray) reachable = search_reachable(inputs->headers, inputs->unit, cub, read);
+    g_autoptr(GPtrArray) reachable =
+        reachable_headers(inputs->headers, inputs->unit, &inputs->roots, cub, read);
+    hash_twins(inputs, reachable, hash);
     for (guint i = 0; i < reachable->len; i++) {
         const Header *header = reachable->pdata[i];
         if (careful && (!header->exists || headers_changed(inputs->headers, header->path)))
             return FALSE;
-        hash_text(hash, header->path, header->content.hex);
+        const char *rest;
+        int root = roots_split(&inputs->roots, header->path, &rest);
+        hash_bytes(hash, "root", &root, sizeof root);
+        hash_text(hash, rest, header->content.hex);
     }
     g_autoptr(GList) linked = g_list_sort(g_hash_table_get_keys(inputs->linked), compare_paths);
-    for (GList *path = linked; path; path = path->next) {
-        if (careful && g_file_test(path->data, G_FILE_TEST_EXISTS) &&
-            headers_changed(inputs->headers, path->data))
+    for (GList *name = linked; name; name = name->next) {
+        g_autofree char *path = linked_path(inputs, name->data);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            continue;
+        if (careful && headers_changed(inputs->headers, path))
             return FALSE;
-        hash_stamp(hash, path->data);
+        hash_stamp(hash, path);
     }
     *digest = hash_digest(hash);
     return TRUE;

@@ -115,6 +115,7 @@ void job_step(Job *job, Step step, StepDone done, gpointer data)
     step.child.folder = step.child.folder ? step.child.folder : step.home;
     step.child.priority = step.child.priority > 0 ? step.child.priority : PRIORITY_URGENT;
     job->pending++;
+    headers_settle(job->context->headers);
     step_run(job->context->steps, &step, step_ended, waiter);
 }
 

@@ -112,6 +112,7 @@ static const char *keep_binary(Link *link)
 {
     const char *path = job_path(link->job, link->folder, link_outputs[0]);
     Digest name = digest_of_file(path);
+    inputs_add_binary(link->job->inputs, path);
     const char *kept = job_path(link->job, link->job->context->binaries, name.hex);
     if (rename(path, kept) != 0)
         pool_fail(link->job->context->pool, g_error_new(ARCHPROOF_ERROR, STATUS_ENVIRONMENT,
@@ -180,9 +181,8 @@ static void linked(const StepResult *result, gpointer data)
 {
     Link *link = data;
     Job *job = link->job;
-    const Source *first = job->unit->sources->pdata[0];
-    const char *failure = job_failure(
-        job, result, link->log ? inputs_add_linker_log(job->inputs, link->log, first->folder) : NULL);
+    const char *failure =
+        job_failure(job, result, link->log ? inputs_add_linker_log(job->inputs, link->log) : NULL);
     if (!link->whole && takes_up_device_code(link, result)) {
         for (guint i = 0; i < link->targets->len; i++)
             link_run(link_new(job, link->kind, TRUE, target_set_at(link->targets, i)));

@@ -6,7 +6,12 @@
 #include "base/files.h"
 #include "base/text.h"
 
-static Digest key_with(const Unit *original, const Cub *cub)
+/* For a key that holds in one place only. */
+static const Roots no_roots;
+
+/* Each result is kept twice: under its own folders, and with its roots left out, for the next place that the
+ * sources turn up in. */
+static Digest key_with(const Unit *original, const Cub *cub, const Roots *roots)
 {
     Toolchain toolchain = *original->toolchain;
     Unit unit = *original;
@@ -15,7 +20,7 @@ static Digest key_with(const Unit *original, const Cub *cub)
 
     g_autoptr(Hash) hash = hash_new();
     /* Another release may judge the same steps differently. */
-    hash_text(hash, "manifest 2", ARCHPROOF_VERSION);
+    hash_text(hash, "manifest 3", ARCHPROOF_VERSION);
     hash_text(hash, "toolkit", toolchain.toolkit->identity.hex);
     hash_text(hash, "host compiler", toolchain.host_cxx->identity.hex);
     /* These decide whether and how it is linked. */
@@ -24,18 +29,19 @@ static Digest key_with(const Unit *original, const Cub *cub)
     for (guint i = 0; i < unit.sources->len; i++) {
         const Source *source = unit.sources->pdata[i];
         g_autoptr(GPtrArray) argv = command_compile(&unit, source, unit.targets, "");
-        hash_words(hash, "command", words_strv(argv));
+        roots_hash_words(roots, hash, words_strv(argv));
         /* Relative paths in the command start here. */
-        hash_text(hash, "folder", source->folder);
+        if (!roots->count || roots->has_relative)
+            roots_hash(roots, hash, span_of_text(source->folder));
         hash_text(hash, "problem", source->problem);
-        hash_words(hash, "written", source->written);
+        roots_hash_words(roots, hash, source->written);
     }
     return hash_digest(hash);
 }
 
 Digest manifest_family(const Unit *unit)
 {
-    return key_with(unit, NULL);
+    return key_with(unit, NULL, &no_roots);
 }
 
 /* A binary's name is the digest of its content, and its key in the cache. */
@@ -58,25 +64,61 @@ static gboolean fetch_binary(const BuildContext *context, const char *path)
     return FALSE;
 }
 
+/* How a record's roots stand to the job's. */
+typedef struct {
+    const Roots *roots;
+    TextList earlier;
+    RootUse worst; /* use of any root that has changed */
+} Move;
+
+static Move move_from(const json_t *record, const Roots *roots)
+{
+    g_autoptr(GPtrArray) earlier = json_get_words(record, "roots");
+    Move move = {roots, text_list_of(words_strv(earlier)),
+                 earlier->len == roots->count ? ROOT_PASSED : ROOT_DECIDES};
+    for (guint i = 0; move.worst != ROOT_DECIDES && i < roots->count; i++)
+        if (move.earlier[i] != roots->folders[i])
+            move.worst = MAX(move.worst,
+                             (RootUse)json_integer_value(json_array_get(json_object_get(record, "uses"), i)));
+    return move;
+}
+
+/* Gives the cell the paths that a build here would. `shown` are the earlier roots as it has them. */
+static void move_cell(const Move *move, TextList shown, Cell *cell)
+{
+    cell->diagnostic = roots_move_shown(move->roots, shown, cell->diagnostic);
+    cell->cub_path = roots_move_shown(move->roots, shown, cell->cub_path);
+    for (TextList warning = g_steal_pointer(&cell->warnings); warning && *warning; warning++)
+        cell_warn(cell, roots_move_shown(move->roots, shown, *warning));
+    /* What would run here is not what ran there, so a resumed run must not take the one for the other. */
+    if (cell->program && move->worst == ROOT_IN_BINARY) {
+        g_autoptr(Hash) hash = hash_new();
+        hash_words(hash, cell->program, move->roots->folders);
+        cell->program = text_intern(hash_digest(hash).hex);
+    }
+}
+
 static gboolean restore_cell(const BuildContext *context, const json_t *record, gboolean binaries,
-                             Built *built)
+                             const Move *move, Built *built)
 {
     Cell fresh = built->cell;
     if (!built_from_json(record, context->binaries, built))
         return FALSE;
     memcpy(built->cell.key, fresh.key, sizeof fresh.key);
     built->cell.unmet_need = fresh.unmet_need;
-    return !binaries || !built->binary || fetch_binary(context, built->binary);
+    return !binaries || !built->binary ||
+           (move->worst == ROOT_PASSED && fetch_binary(context, built->binary));
 }
 
 static gboolean restore_from(Job *job, Digest key, gboolean binaries)
 {
     g_autoptr(json_t) record = cache_fetch(job->context->cache, &key, NULL);
     const json_t *cells = json_object_get(record, "cells");
-    if (json_array_size(cells) != job_cell_count(job))
+    Move move = move_from(record, &job->inputs->roots);
+    if (json_array_size(cells) != job_cell_count(job) || move.worst == ROOT_DECIDES)
         return FALSE;
     g_autoptr(Inputs) inputs = inputs_new(job->context->headers, job->unit);
-    inputs_add_json(inputs, json_object_get(record, "inputs"));
+    inputs_add_json(inputs, json_object_get(record, "inputs"), move.earlier);
     Digest now;
     inputs_digest(inputs, job->unit->toolchain->cub, FALSE, &now);
     if (g_strcmp0(now.hex, json_get_text(record, "digest")) != 0)
@@ -84,8 +126,11 @@ static gboolean restore_from(Job *job, Digest key, gboolean binaries)
     gsize size = job_cell_count(job) * sizeof(Built);
     g_autofree Built *built = g_memdup2(job->built, size);
     for (guint i = 0; i < job_cell_count(job); i++)
-        if (!restore_cell(job->context, json_array_get(cells, i), binaries, &built[i]))
+        if (!restore_cell(job->context, json_array_get(cells, i), binaries, &move, &built[i]))
             return FALSE;
+    g_autoptr(GPtrArray) shown = json_get_words(record, "shown");
+    for (guint i = 0; move.earlier != move.roots->folders && i < job_cell_count(job); i++)
+        move_cell(&move, words_strv(shown), &built[i].cell);
     const char *ptx = json_get_text(record, "ptx");
     Digest ptx_key = binary_key(ptx ?: "");
     g_autoptr(json_t) fetched = ptx && binaries ? cache_fetch(job->context->cache, &ptx_key,
@@ -101,9 +146,13 @@ static gboolean restore_from(Job *job, Digest key, gboolean binaries)
  * found. */
 gboolean manifest_restore(Job *job, gboolean binaries)
 {
-    const Unit *unit = job->unit;
-    return restore_from(job, key_with(unit, unit->toolchain->cub), binaries) ||
-           (unit->toolchain->cub && restore_from(job, manifest_family(unit), binaries));
+    const Cub *cub = job->unit->toolchain->cub;
+    const Roots *left_out[] = {&no_roots, &job->inputs->roots};
+    for (guint i = 0; i < (job->inputs->roots.count ? 2 : 1); i++)
+        if (restore_from(job, key_with(job->unit, cub, left_out[i]), binaries) ||
+            (cub && restore_from(job, key_with(job->unit, NULL, left_out[i]), binaries)))
+            return TRUE;
+    return FALSE;
 }
 
 static json_t *store_cells(const Job *job)
@@ -136,6 +185,33 @@ static json_t *store_ptx(Job *job)
     return names->len ? json_string(key.hex) : NULL;
 }
 
+/* Whether a cell names one of the unit's files by a real path that lies in no root, and so cannot be moved.
+ */
+static gboolean names_real_path(const Job *job)
+{
+    g_autoptr(GList) headers = g_hash_table_get_keys(job->inputs->read);
+    for (GList *header = headers; header; header = header->next) {
+        const char *real = header_real_path(header->data), *rest;
+        if (roots_split(&job->inputs->roots, ((Header *)header->data)->path, &rest) < 0 ||
+            roots_split(&job->inputs->roots, real, &rest) >= 0)
+            continue;
+        g_autofree char *shown = text_without_home(real);
+        for (guint i = 0; i < job_cell_count(job); i++)
+            if (strstr(job->built[i].cell.diagnostic ?: "", shown))
+                return TRUE;
+    }
+    return FALSE;
+}
+
+static void add_roots(json_t *record, const Inputs *inputs)
+{
+    json_t *uses = json_array();
+    for (guint i = 0; i < inputs->roots.count; i++)
+        json_array_append_new(uses, json_integer(inputs->root_uses[i]));
+    json_object_update_new(record, json_pack("{sososo}", "roots", json_words(inputs->roots.folders), "shown",
+                                             json_words(roots_shown(inputs->roots.folders)), "uses", uses));
+}
+
 void manifest_store(Job *job)
 {
     const Cub *cub = job->unit->toolchain->cub;
@@ -145,8 +221,12 @@ void manifest_store(Job *job)
         return;
     gboolean cub_matters = cub && (!inputs_digest(job->inputs, NULL, FALSE, &without_cub) ||
                                    strcmp(digest.hex, without_cub.hex) != 0);
-    Digest key = key_with(job->unit, cub_matters ? cub : NULL);
+    Digest key = key_with(job->unit, cub_matters ? cub : NULL, &no_roots),
+           anywhere = key_with(job->unit, cub_matters ? cub : NULL, &job->inputs->roots);
     g_autoptr(json_t) record = json_pack("{sOsssoso*}", "inputs", inputs, "digest", digest.hex, "cells",
                                          store_cells(job), "ptx", store_ptx(job));
+    add_roots(record, job->inputs);
     cache_store(job->context->cache, &key, record, NULL, NULL);
+    if (job->inputs->roots.count && !job->inputs->stays && !names_real_path(job))
+        cache_store(job->context->cache, &anywhere, record, NULL, NULL);
 }

@@ -1,5 +1,5 @@
-/* A manifest answers an unchanged unit without starting a tool: it holds the unit's cells, and what they rest
- * on. */
+/* A manifest answers an unchanged unit without starting a tool, wherever its sources now lie: it holds the
+ * unit's cells, and what they rest on. */
 #pragma once
 
 #include "build/job.h"

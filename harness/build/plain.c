@@ -74,7 +74,7 @@ static const char *note_inputs(Call *call)
     Inputs *inputs = call->job->inputs;
     const char *mismatch = NULL;
     for (const char *text; (text = kept_file(call, ".ii")); files_remove(text)) {
-        const char *found = inputs_add_preprocessed(inputs, text, call->source->folder);
+        const char *found = inputs_add_preprocessed(inputs, text, call->source->folder, NULL);
         mismatch = mismatch ?: found;
         if (!g_file_test(text, G_FILE_TEST_IS_REGULAR))
             break;
@@ -116,6 +116,8 @@ static void deliver(Call *call, Target target, const StepResult *result)
     figures_add_step(&product->figures, output, result->cpu_seconds / call->targets->len);
     const char *ptx = kept_image(call, target, TRUE), *cubin = kept_image(call, target, FALSE);
     const char *image = target.ptx ? ptx : cubin;
+    if (ptx)
+        inputs_add_ptx(job->inputs, ptx);
     product->figures.kernels = kernels_read(ptx, target.ptx ? NULL : cubin, target.arch, output);
     product->figures.image_bytes = image ? figures_file_size(image) : 0;
     if (ptx && !cubin && (target.ptx || !is_object)) {

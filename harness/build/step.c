@@ -8,6 +8,7 @@
 
 #include "base/child.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "inspect/elf.h"
 
 /* Tells a fault of the machine from a fault of the code, so that the first never becomes a verdict. */
@@ -156,6 +157,7 @@ typedef struct {
     Step step; /* its own copy */
     StepDone done;
     gpointer data;
+    Digest here; /* the key together with the roots */
     gboolean retried;
     GSList *followers; /* PendingSteps with the same key */
 } PendingStep;
@@ -233,6 +235,64 @@ static char *describe(const char *tool, const ChildResult *ended, double timeout
     return g_strdup(ended->output);
 }
 
+/* PTX spells its strings in numbers, where no root can be replaced. */
+static gboolean outputs_can_move(const Step *step)
+{
+    for (const char *const *name = step->outputs; step->roots && *name; name++) {
+        g_autofree char *path = g_build_filename(step->home, *name, NULL);
+        g_autoptr(GMappedFile) file =
+            g_str_has_suffix(path, ".ptx") ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+        for (guint i = 0; i < step->roots->count; i++)
+            if (roots_in_ptx(step->roots, i, span_of_file(file)))
+                return FALSE;
+    }
+    return TRUE;
+}
+
+static void pending_store(const PendingStep *pending, const StepResult *result)
+{
+    const Step *step = &pending->step;
+    g_autoptr(json_t) record =
+        json_pack("{sbsosfso}", "ok", result->ok, "output", json_text(result->output), "cpu",
+                  result->cpu_seconds, "roots", json_words(step->roots ? step->roots->folders : NULL));
+    cache_store(pending->steps->cache, outputs_can_move(step) ? step->key : &pending->here, record,
+                step->home, result->ok ? step->outputs : NULL);
+}
+
+static gboolean move_outputs(const Step *step, TextList earlier)
+{
+    for (const char *const *name = step->outputs; *name; name++) {
+        g_autofree char *path = g_build_filename(step->home, *name, NULL);
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+        g_autoptr(GString) text = file ? roots_move(step->roots, earlier, span_of_file(file)) : NULL;
+        if (!text || !files_write(path, text->str, text->len, 0666, NULL))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* TRUE if the cache had it, and it is finished. */
+static gboolean pending_restore(PendingStep *pending, const Digest *key)
+{
+    const Step *step = &pending->step;
+    g_autoptr(json_t) record = cache_fetch(pending->steps->cache, key, step->home);
+    StepResult result = {0};
+    if (!record || json_unpack(record, "{sbsssF}", "ok", &result.ok, "output", &result.output, "cpu",
+                               &result.cpu_seconds) != 0)
+        return FALSE;
+    g_autoptr(GPtrArray) roots = json_get_words(record, "roots");
+    g_autoptr(GString) output = NULL;
+    TextList earlier = text_list_of(words_strv(roots));
+    if (step->roots && earlier != step->roots->folders) {
+        if (roots->len != step->roots->count || (result.ok && !move_outputs(step, earlier)))
+            return FALSE;
+        output = roots_move(step->roots, earlier, span_of_text(result.output));
+        result.output = output->str;
+    }
+    pending_finish(pending, &result);
+    return TRUE;
+}
+
 static void pending_ended(const ChildResult *ended, gpointer data)
 {
     PendingStep *pending = data;
@@ -252,14 +312,12 @@ static void pending_ended(const ChildResult *ended, gpointer data)
                               step->home, fault, *output ? "\n" : "", g_strchomp(output)));
         return;
     }
-    if (step->key) {
-        g_autoptr(json_t) record =
-            json_pack("{sbsosf}", "ok", ok, "output", json_text(output), "cpu", ended->cpu_seconds);
-        if (!doubtful)
-            cache_store(pending->steps->cache, step->key, record, step->home, ok ? step->outputs : NULL);
+    StepResult result = {ok, doubtful, output, ended->cpu_seconds};
+    if (step->key && !doubtful)
+        pending_store(pending, &result);
+    if (step->key)
         g_hash_table_remove(pending->steps->leaders, step->key->hex);
-    }
-    pending_finish(pending, &(StepResult){ok, doubtful, output, ended->cpu_seconds});
+    pending_finish(pending, &result);
 }
 
 static void pending_begin(PendingStep *pending)
@@ -271,13 +329,9 @@ static void pending_begin(PendingStep *pending)
         leader->followers = g_slist_prepend(leader->followers, pending);
         return;
     }
-    g_autoptr(json_t) record = key ? cache_fetch(steps->cache, key, pending->step.home) : NULL;
-    StepResult result = {0};
-    if (record && json_unpack(record, "{sbsssF}", "ok", &result.ok, "output", &result.output, "cpu",
-                              &result.cpu_seconds) == 0) {
-        pending_finish(pending, &result);
+    if (key &&
+        ((pending->step.roots && pending_restore(pending, &pending->here)) || pending_restore(pending, key)))
         return;
-    }
     if (key)
         g_hash_table_insert(steps->leaders, (char *)key->hex, pending);
     pool_submit(steps->pool, &pending->step.child, pending_ended, pending);
@@ -292,6 +346,11 @@ void step_run(Steps *steps, const Step *step, StepDone done, gpointer data)
     pending->step.child.stdout_path = g_strdup(step->child.stdout_path);
     pending->step.home = g_strdup(step->home);
     pending->step.key = steps->cache && step->key ? g_memdup2(step->key, sizeof(Digest)) : NULL;
+    if (step->key && step->roots) {
+        g_autoptr(Hash) hash = hash_new();
+        hash_words(hash, step->key->hex, step->roots->folders);
+        pending->here = hash_digest(hash);
+    }
     g_hash_table_add(steps->unfinished, pending);
     pending_begin(pending);
 }

@@ -3,12 +3,16 @@
 
 #include "base/pool.h"
 #include "build/cache.h"
+#include "build/roots.h"
 
 typedef struct {
     ChildSpec child;
     const Digest *key;          /* NULL is never cached */
     const char *home;           /* the folder of its outputs */
     const char *const *outputs; /* names in `home`, which must outlive the step; may be NULL */
+    /* Those that the key leaves out, which must outlive the step; may be NULL. Its outputs are then text, and
+     * get these roots for the ones that they were made under. */
+    const Roots *roots;
 } Step;
 
 typedef struct {

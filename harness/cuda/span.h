@@ -14,9 +14,16 @@ static inline Span span_of_bytes(GBytes *bytes)
     return (Span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
 }
 
+static inline Span span_of_text(const char *text)
+{
+    return (Span){(const guint8 *)text, strlen(text)};
+}
+
+/* Empty for NULL, as for a file that could not be mapped. */
 static inline Span span_of_file(GMappedFile *file)
 {
-    return (Span){(const guint8 *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)};
+    return file ? (Span){(const guint8 *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file)}
+                : (Span){NULL, 0};
 }
 
 /* What follows the first occurrence of `text`; its `data` is NULL if there is none. */

@@ -9,6 +9,7 @@
 #include "base/input.h"
 #include "base/text.h"
 #include "cuda/flags.h"
+#include "cuda/span.h"
 
 #define HEADER_LIMIT (256 << 20)
 #define LINK_LIMIT 40
@@ -18,6 +19,7 @@ struct Headers {
     GHashTable *listings; /* folder to the set of its names in lower case */
     GHashTable *steady;   /* folders whose path has led to the same place since `started` */
     struct timespec started;
+    GPtrArray *early; /* Header: read before the clock had caught up; NULL once settled */
 };
 
 static void header_free(gpointer data)
@@ -41,13 +43,18 @@ Headers *headers_new(void)
     headers->listings =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     headers->steady = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    /* Files are stamped by the coarse clock, which lags the exact one. Once it has caught up, a stamp tells a
-     * file that was written just before now from one that is written later. */
+    headers->early = g_ptr_array_new();
     clock_gettime(CLOCK_REALTIME, &headers->started);
-    struct timespec coarse;
-    while (clock_gettime(CLOCK_REALTIME_COARSE, &coarse) == 0 && is_before(coarse, headers->started))
-        g_usleep(G_TIME_SPAN_MILLISECOND / 2);
     return headers;
+}
+
+/* Files are stamped by the coarse clock, which lags the exact one. Once it has caught up, a stamp tells a
+ * file that was written just before the start from one that is written later. */
+static gboolean clock_has_caught_up(const Headers *headers)
+{
+    struct timespec coarse;
+    clock_gettime(CLOCK_REALTIME_COARSE, &coarse);
+    return !is_before(coarse, headers->started);
 }
 
 void headers_free(Headers *headers)
@@ -55,6 +62,7 @@ void headers_free(Headers *headers)
     g_hash_table_unref(headers->files);
     g_hash_table_unref(headers->listings);
     g_hash_table_unref(headers->steady);
+    g_clear_pointer(&headers->early, g_ptr_array_unref);
     g_free(headers);
 }
 
@@ -67,23 +75,23 @@ static const char *directive_at(const char *text, const char *at)
     return *line == '#' ? line + 1 + strspn(line + 1, " \t") : "";
 }
 
-/* A comment, or `#ifdef __has_include` and its like, asks for no file. */
-static gboolean hides_question(const char *text, const char *end)
+static gboolean follows(const char *text, const char *at, const char *word)
 {
-    static const char word[] = "__has_include";
-    for (const char *at = text; (at = memmem(at, (gsize)(end - at), word, strlen(word))); at++) {
-        const char *line = at, *after = at + strlen(word);
-        while (line > text && line[-1] != '\n')
-            line--;
-        g_autofree char *before = g_strndup(line, (gsize)(at - line));
-        after += g_str_has_prefix(after, "_next") ? strlen("_next") : 0;
-        after += strspn(after, " \t(");
-        if (*after != '"' && *after != '<' && *directive_at(text, line + (line < at)) &&
-            !g_regex_match_simple("(\\b(defined|ifn?def|define|undef)[\\s(]*|//.*|/\\*((?!\\*/).)*)$", before,
-                                  G_REGEX_RAW, 0))
-            return TRUE;
-    }
-    return FALSE;
+    return (gsize)(at - text) >= strlen(word) && g_str_has_prefix(at - strlen(word), word);
+}
+
+/* Whether the __has_include at `at`, which no name follows, still asks for a file. In a comment, or in
+ * `#ifdef
+ * __has_include` and its like, it does not. */
+static gboolean asks_for_file(const char *text, const char *at)
+{
+    static GRegex *idle;
+    idle = idle
+               ?: g_regex_new("(\\b(defined|ifn?def|define|undef)[\\s(]*|//.*|/\\*((?!\\*/).)*)$",
+                              G_REGEX_RAW, 0, NULL);
+    const char *line = memrchr(text, '\n', (gsize)(at - text));
+    line = line ? line + 1 : text;
+    return *directive_at(text, at) && !g_regex_match_full(idle, line, at - line, 0, 0, NULL, NULL);
 }
 
 /* Covers #include, #include_next, __has_include and macros such as _CCCL_HAS_INCLUDE. Comments and inactive
@@ -94,9 +102,17 @@ static void find_includes(const char *text, const char *end, const char *keyword
         const char *start = at;
         at += strlen(keyword);
         at += g_ascii_strncasecmp(at, "_next", strlen("_next")) == 0 ? strlen("_next") : 0;
-        at += strspn(at, " \t(\r\n");
+        size_t gap = strspn(at, " \t(\r\n");
+        gboolean is_called = memchr(at, '(', gap) != NULL;
+        at += gap;
+        if (follows(text, start, ".") && *keyword == 'i')
+            header->not_cached = "embeds a file";
         if (*at != '"' && *at != '<') {
             header->computes_include |= directive_at(text, start) == start;
+            /* The toolkit's own wrappers are trusted, so it is their callers that must spell names out. */
+            header->hides_question |=
+                (follows(text, start, "__has_") && asks_for_file(text, start - strlen("__has_"))) ||
+                (follows(text, start, "CCCL_HAS_") && is_called);
             continue;
         }
         size_t length = strcspn(at + 1, *at == '"' ? "\"\n" : ">\n");
@@ -107,11 +123,6 @@ static void find_includes(const char *text, const char *end, const char *keyword
     }
 }
 
-static gboolean mentions(const char *text, gsize size, const char *word)
-{
-    return memmem(text, size, word, strlen(word)) != NULL;
-}
-
 /* A backslash joins its line to the next before anything else is read, even within a word. Returns the size.
  */
 static gsize join_lines(char *text, gsize size)
@@ -120,7 +131,8 @@ static gsize join_lines(char *text, gsize size)
     char *to = text;
     for (const char *from = text, *slash; from < end;) {
         slash = memchr(from, '\\', (gsize)(end - from)) ?: end;
-        memmove(to, from, (gsize)(slash - from));
+        if (to != from)
+            memmove(to, from, (gsize)(slash - from));
         to += slash - from;
         if (slash == end)
             break;
@@ -135,6 +147,10 @@ static gsize join_lines(char *text, gsize size)
 
 static void read_header(Header *header)
 {
+    static const char *const hazards[][2] = {{"__DATE__", "uses the date"},
+                                             {"__TIME", "uses the time"},
+                                             {".incbin", "embeds a file"},
+                                             {"#embed", "embeds a file"}};
     g_autoptr(GString) text = g_file_test(header->path, G_FILE_TEST_IS_REGULAR)
                                   ? input_read(header->path, "source", HEADER_LIMIT, NULL)
                                   : NULL;
@@ -145,6 +161,12 @@ static void read_header(Header *header)
     g_string_truncate(text, join_lines(text->str, text->len));
     find_includes(text->str, text->str + text->len, "include", header);
     find_includes(text->str, text->str + text->len, "INCLUDE", header);
+    Span joined = {(const guint8 *)text->str, text->len};
+    header->says_once = span_after(joined, "once").data != NULL;
+    header->reads_arch_list = span_after(joined, "__CUDA_ARCH_LIST__").data != NULL;
+    for (gsize i = 0; i < G_N_ELEMENTS(hazards); i++)
+        if (span_after(joined, hazards[i][0]).data)
+            header->not_cached = hazards[i][1];
 }
 
 Header *headers_get(Headers *headers, const char *path)
@@ -153,6 +175,8 @@ Header *headers_get(Headers *headers, const char *path)
     if (!header) {
         header = g_memdup2(&(Header){.path = g_strdup(path), .includes = words_new()}, sizeof *header);
         g_hash_table_insert(headers->files, header->path, header);
+        if (headers->early && !clock_has_caught_up(headers))
+            g_ptr_array_add(headers->early, header);
         read_header(header);
     }
     return header;
@@ -171,27 +195,19 @@ void headers_read_flags(const Source *source, char *const *more_flags, GPtrArray
     }
 }
 
-void header_examine(Header *header)
+void headers_settle(Headers *headers)
 {
-    static const char *const hazards[][2] = {{"__DATE__", "uses the date"},
-                                             {"__TIME", "uses the time"},
-                                             {".incbin", "embeds a file"},
-                                             {".include", "embeds a file"},
-                                             {"#embed", "embeds a file"}};
-    g_autofree char *text = NULL;
-    gsize size = 0;
-    if (header->examined || !header->exists || !g_file_get_contents(header->path, &text, &size, NULL))
-        return;
-    header->examined = TRUE;
-    size = join_lines(text, size);
-    /* The toolkit's own wrappers are not examined, so it is their callers that must spell names out. */
-    header->hides_question = hides_question(text, text + size) ||
-                             (mentions(text, size, "CCCL_HAS_INCLUDE") &&
-                              g_regex_match_simple("CCCL_HAS_INCLUDE\\s*\\(\\s*\\w", text, G_REGEX_RAW, 0));
-    header->reads_arch_list = mentions(text, size, "__CUDA_ARCH_LIST__");
-    for (gsize i = 0; i < G_N_ELEMENTS(hazards); i++)
-        if (mentions(text, size, hazards[i][0]))
-            header->not_cached = hazards[i][1];
+    while (headers->early && !clock_has_caught_up(headers))
+        g_usleep(G_TIME_SPAN_MILLISECOND / 2);
+    /* A change to one of these may bear a stamp from before the start. */
+    for (guint i = 0; headers->early && i < headers->early->len; i++) {
+        Header *header = headers->early->pdata[i];
+        g_ptr_array_set_size(header->includes, 0);
+        *header =
+            (Header){.path = header->path, .includes = header->includes, .real_path = header->real_path};
+        read_header(header);
+    }
+    g_clear_pointer(&headers->early, g_ptr_array_unref);
 }
 
 /* Most names are in few of the folders searched, and a listing says so without a system call for each. It is

@@ -14,11 +14,11 @@ typedef struct {
     GPtrArray *includes;
     guint directives;
     gboolean reads_arch_list;  /* it mentions __CUDA_ARCH_LIST__ */
+    gboolean says_once;        /* it may have #pragma once */
     gboolean computes_include; /* an #include of it is not followed by a plain name */
     const char *not_cached;    /* why the same text may build differently another time, or NULL */
     gboolean hides_question;   /* it passes __has_include on, as a wrapper does, or gives it a macro */
-    gboolean examined;
-    char *real_path; /* see `header_real_path` */
+    char *real_path;           /* see `header_real_path` */
 } Header;
 
 typedef struct Headers Headers;
@@ -36,9 +36,8 @@ Header *headers_find(Headers *headers, const char *folder, const char *name);
  * they include to `forced`, which may be NULL. A path from a toolkit's placeholder is no folder. */
 void headers_read_flags(const Source *source, char *const *more_flags, GPtrArray *folders, GPtrArray *forced);
 
-/* Completes `reads_arch_list` and `not_cached`. Checking a manifest needs neither, and would take much
- * longer. */
-void header_examine(Header *header);
+/* Call it before a tool starts, so that `headers_changed` can vouch for what that tool reads. */
+void headers_settle(Headers *headers);
 
 /* Forgets which files were absent, and which folders had stood still. */
 void headers_look_again(Headers *headers);

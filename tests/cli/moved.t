@@ -1,0 +1,20 @@
+#!/bin/bash
+# The same sources in another folder. tests/slow/moved.t has these cases for nvcc too, and more.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/tests/moves.sh"
+
+move_cases as_host_entry src/main.cu.cpp
+
+begin
+cat >main.cu <<'EOF'
+#include <stdio.h>
+namespace { __global__ void fill(int *x) { *x = 1; } }
+int main(int count, char **) { puts(__FILE__); if (count > 1) fill<<<1, 1>>>(0); }
+EOF
+is "a program prints its source's path" "$(printed main.cu)" "$PWD/main.cu"
+cp -a . ../newer && cd ../newer || exit 1
+is "moved, its verdict starts no tool" \
+    "$(outcome_of main.cu --toolkit 13.0 --host-cxx "$SPY" --arch sm_80) $(spy_calls)" "built 0"
+is "and its binary has the new path" "$(printed main.cu)" "$PWD/main.cu"
+finish

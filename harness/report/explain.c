@@ -9,6 +9,7 @@
 #include "report/grid.h"
 #include "report/wording.h"
 #include "results/expect.h"
+#include "results/project_cells.h"
 
 #define EXCERPT_LINES 8
 #define EXCERPT_WIDTH 400
@@ -91,8 +92,10 @@ static void write_part(FILE *out, const char *label, const char *text)
 static void write_heading(FILE *out, const GPtrArray *cells, const Cell *cell, gboolean colour)
 {
     g_autoptr(Groups) kernels = groups_by_axes(cells, AXES(AXIS_KERNEL));
-    g_autofree char *subject =
-        kernels->len > 1 ? wording_count(kernels->len, "kernel") : g_strdup(cell->key[AXIS_KERNEL]);
+    const char *first = groups_first(kernels, 0)->key[AXIS_KERNEL];
+    gboolean of_project = g_str_equal(first, CELL_BUILD) || g_str_has_prefix(first, CELL_TEST);
+    g_autofree char *subject = kernels->len > 1 && !of_project ? wording_count(kernels->len, "kernel")
+                                                               : wording_scope(cells, AXES(AXIS_KERNEL));
     g_autofree char *outcome = wording_outcome(cell);
     g_autofree char *heading = g_strdup_printf("%s: %s", subject, outcome);
     g_autofree char *safe = escape_text(ESCAPE_TERMINAL, heading);

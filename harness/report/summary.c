@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "base/text.h"
+#include "project/sources.h"
 #include "report/kernel_coverage.h"
 #include "report/mark.h"
 #include "report/wording.h"
@@ -65,6 +66,10 @@ static void add_what_did_not_run(GPtrArray *facts, const Results *results)
         if (cell->outcome == OUTCOME_BUILT && !cell->key[AXIS_AS])
             words_add_once(reasons, cell->reason);
     }
+    /* A project's sources never run by themselves, which is no news once its tests have. */
+    guint sources;
+    if (ran && g_ptr_array_find_with_equal_func(reasons, SOURCES_REASON, g_str_equal, &sources))
+        g_ptr_array_remove_index(reasons, sources);
     /* Where no run had a GPU, that is the whole reason, and the cells' own would only cloud it. */
     if (!ran && !any_run_could_use_gpu(results))
         g_ptr_array_set_size(reasons, 0);

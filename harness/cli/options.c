@@ -136,7 +136,7 @@ gboolean selection_options_parse(SelectionOptions *wanted, const Command *comman
         {"cub", 0, 0, many, &wanted->cubs, "bundled, a CCCL or CUB version, or an include folder", "CUB"},
         {"host-cxx", 0, 0, many, &wanted->host_cxxs, "A host compiler's name or path", "CXX"},
         {"std", 0, 0, many, &wanted->stds, "A C++ standard, such as 17", "N"},
-        {"kernel", 0, 0, many, &wanted->kernels, "Select by corpus name or source path", "GLOB"},
+        {"kernel", 0, 0, many, &wanted->kernels, "Select by corpus name, source path or file name", "GLOB"},
         {"compile-commands", 'p', 0, many, &wanted->databases, "Rebuild a compile_commands.json", "FILE"},
         {"drop-flag", 0, 0, many, &wanted->drop_flags, "Remove flags from a database's entries", "GLOB"},
         {"as", 0, 0, many, &wanted->as, "Also run as these GPUs: 7.5, T4, all or future", "LIST"},

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "matrix/subject.h"
 #include "pipeline/libraries.h"
 #include "pipeline/projects.h"
 #include "project/environment.h"
@@ -20,8 +21,25 @@ static gboolean check_request(const SelectionOptions *wanted, GError **error)
     return TRUE;
 }
 
-/* A CellPattern for each --kernel, or one without. */
-static GArray *make_patterns(Host *host, const SelectionOptions *wanted, GError **error)
+/* What --kernel stands for in these bundles; without it, everything. */
+static GPtrArray *kernel_globs(const GPtrArray *bundles, char *const *typed)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (guint i = 0; typed && i < bundles->len; i++) {
+        const GArray *built = ((const Bundle *)bundles->pdata[i])->built;
+        for (guint j = 0; j < built->len; j++)
+            words_add(names, g_array_index(built, Built, j).cell.key[AXIS_KERNEL], NULL);
+    }
+    GPtrArray *globs = words_new();
+    words_add(globs, typed ? NULL : "*", NULL);
+    for (; typed && *typed; typed++)
+        g_ptr_array_extend_and_steal(globs, subject_globs(*typed, words_strv(names)));
+    return globs;
+}
+
+/* A CellPattern for each glob. */
+static GArray *make_patterns(Host *host, const SelectionOptions *wanted, const GPtrArray *bundles,
+                             GError **error)
 {
     g_autoptr(TargetSet) targets = target_set_new();
     for (char **text = wanted->archs; text && *text; text++) {
@@ -33,9 +51,10 @@ static GArray *make_patterns(Host *host, const SelectionOptions *wanted, GError 
     }
     g_autofree char *names = targets->len ? arch_list_names(targets) : NULL;
     GArray *patterns = g_array_new(FALSE, FALSE, sizeof(CellPattern));
-    for (char **glob = wanted->kernels; !patterns->len || (glob && *++glob);) {
+    g_autoptr(GPtrArray) globs = kernel_globs(bundles, wanted->kernels);
+    for (guint i = 0; i < globs->len; i++) {
         CellPattern pattern = {
-            {[AXIS_KERNEL] = glob ? text_intern(*glob) : NULL, [AXIS_TARGET] = text_intern(names)}};
+            {[AXIS_KERNEL] = text_intern(globs->pdata[i]), [AXIS_TARGET] = text_intern(names)}};
         g_array_append_val(patterns, pattern);
     }
     return patterns;
@@ -222,8 +241,7 @@ gboolean pipeline_takes_bundles(const SelectionOptions *wanted)
 GPtrArray *pipeline_load_bundles(Host *host, const SelectionOptions *wanted, GError **error)
 {
     g_autoptr(GPtrArray) bundles = g_ptr_array_new_with_free_func((GDestroyNotify)bundle_free);
-    g_autoptr(GArray) patterns = check_request(wanted, error) ? make_patterns(host, wanted, error) : NULL;
-    if (!patterns)
+    if (!check_request(wanted, error))
         return NULL;
     for (char **input = wanted->inputs; *input; input++) {
         Bundle *bundle = bundle_load(*input, error);
@@ -231,6 +249,9 @@ GPtrArray *pipeline_load_bundles(Host *host, const SelectionOptions *wanted, GEr
             return NULL;
         g_ptr_array_add(bundles, bundle);
     }
+    g_autoptr(GArray) patterns = make_patterns(host, wanted, bundles, error);
+    if (!patterns)
+        return NULL;
     if (select_cells(bundles, patterns) == 0 && (wanted->kernels || wanted->archs)) {
         error_set(error, STATUS_INPUT, "no cell of the bundle matches --kernel and --arch");
         return NULL;

@@ -23,7 +23,11 @@ bootstrap() {
 bootstrap build
 is "with nothing missing it does nothing" "$status$out$err$(<calls)" 0
 
+mkdir -p data/archproof/cuda-13.0/{bin,lib}
+touch data/archproof/cuda-13.0/lib/lib{cublas,cufft,cusolver}.so
+printf '#!/bin/sh\necho "release 13.0, V13.0.88"\n' | install /dev/stdin data/archproof/cuda-13.0/bin/nvcc
 bootstrap lint
+rm -r data
 has "it says what it installs" "$err" "installing Debian packages: clang-tidy shellcheck"
 is "and installs just that" "$(grep '^apt-get install' calls)" "apt-get install -qq -y --no-install-recommends clang-tidy shellcheck"
 PKG_CONFIG_LIBDIR=/nowhere bootstrap build

@@ -4,6 +4,9 @@
 . "$(dirname "$0")/../lib.sh"
 
 echo '__global__ void store(int *p) { *p = 1; }' >k.cu
+rows=. tried=0
+with_conda "CUDA 12" || rows='^13\.'
+tail -n +2 "$ROOT/tests/cases/h100-loads.tsv" | grep "$rows" >rows
 declare -A nvccs
 while IFS=$'\t' read -r toolkit flags result ran; do
     nvccs[$toolkit]=${nvccs[$toolkit]:-$(nvcc_of "$toolkit")}
@@ -19,6 +22,7 @@ while IFS=$'\t' read -r toolkit flags result ran; do
     row=$(jq -r '.files[0] | .cuda + " " + (.gpus[] | select(.gpu == "9.0") | .loads + " " + .reason)' <<<"$out")
     ok "$toolkit ${flags##*code=}: $result" grep -qE "$wanted" <<<"$status $row"
     is "$toolkit ${flags##*code=}: the image is named" "$(jq -c .images <<<"$out")" "{\"${flags##*code=}\":1}"
-done < <(tail -n +2 "$ROOT/tests/cases/h100-loads.tsv")
-is "every row was tried" "$test_count" 52
+    tried=$((tried + 1))
+done <rows
+is "every row was tried" "$tried" $((HAVE_CONDA_PARTS ? 26 : 15))
 finish

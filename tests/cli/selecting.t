@@ -28,6 +28,9 @@ has "and says so" "$err" "\`sort\` selects 2 files, src/sort.cu and src/old/sort
 selects "names add up" "scan.cu src/old/merge.cu src/resort.cu" "${sources[@]}" --kernel merge --kernel scan.cu --kernel resort
 refuses "part of a name" 2 "matches \`erge\`" archproof list "${sources[@]}" --kernel erge
 refuses "a bare name's typo" 2 "the nearest is \`atomics/add-double\`" archproof list --kernel add-duoble
+archproof build src/old/*.cu --toolkit 13.0 --arch compute_80 --bundle bundle -o built.jsonl &>/dev/null
+run archproof run bundle --kernel merge -o ran.jsonl
+is "a bundle takes a bare name too" "$(cells ran.jsonl .kernel)" src/old/merge.cu
 
 touch lib/libmine.a lib/libcudart.so
 export LIBRARY_PATH=/nowhere:$PWD/lib

@@ -74,6 +74,8 @@ gboolean watch_set_code(Watch *watch, const char *code, const char *ptx_store, c
         "driver", spec->platform.driver->cuda, "code", json_text(spec->code), "ptx_store", json_text(store),
         "tools", json_text(tools), "cache", json_text(cache), "cache_limit", (json_int_t)spec->cache_limit);
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
+    /* Replacing a file waits for the disk. */
+    files_remove(path_in(watch, SWAP_SPEC));
     return files_write(path_in(watch, SWAP_SPEC), text, strlen(text), 0666, error);
 }
 

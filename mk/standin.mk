@@ -4,7 +4,7 @@ STANDIN := $(BUILD)/standin
 STANDIN_CC = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O1 -g -fPIC -Ikernels/include
 STANDIN_HEADERS := $(wildcard tests/standin/*.h) kernels/include/archproof_abi.h
 
-test-programs: $(STANDIN)/kernel $(STANDIN)/program $(STANDIN)/blas-2/libstandin-blas.so
+test-programs: $(STANDIN)/kernel $(STANDIN)/rdc-kernel $(STANDIN)/program $(STANDIN)/blas-2/libcustandin.so
 
 $(STANDIN)/libcuda.so.1: $(addprefix tests/standin/,devices.c context.c modules.c launches.c) $(STANDIN_HEADERS)
 	@mkdir -p $(@D)
@@ -12,11 +12,12 @@ $(STANDIN)/libcuda.so.1: $(addprefix tests/standin/,devices.c context.c modules.
 	ln -sf libcuda.so.580.65.06 $@
 	ln -sf libcuda.so.580.65.06 $(@D)/libnvidia-ml.so.1
 
-$(STANDIN)/blas-%/libstandin-blas.so: tests/standin/blas.c
+$(STANDIN)/blas-%/libcustandin.so: tests/standin/blas.c
 	@mkdir -p $(@D)
 	$(STANDIN_CC) -shared -DVERSION='"$*"' -Wl,-soname,$(@F) -o $@ $<
 
 $(STANDIN)/kernel: STANDIN_KIND := -shared
-$(STANDIN)/kernel $(STANDIN)/program: tests/standin/kernel.c $(STANDIN)/libcuda.so.1 \
-                                      $(STANDIN)/blas-1/libstandin-blas.so
+$(STANDIN)/rdc-kernel: STANDIN_KIND := -shared -DRELOCATABLE
+$(STANDIN)/kernel $(STANDIN)/rdc-kernel $(STANDIN)/program: tests/standin/kernel.c $(STANDIN)/libcuda.so.1 \
+                                                            $(STANDIN)/blas-1/libcustandin.so
 	$(STANDIN_CC) $(STANDIN_KIND) -o $@ $^ -ldl

@@ -12,6 +12,8 @@
 # STANDIN_FREE_MIB, STANDIN_NEIGHBOURS, STANDIN_THROTTLED
 #                  free device memory; other processes on the GPU; N to throttle every Nth launch
 # STANDIN_LOG      a file that gets a line for each context made and each PTX image compiled
+# STANDIN_LOG_BLAS a file that gets a line whenever a process loads the stand-in kernel's library
+# STANDIN_EXCLUSIVE  a file to lock, so that only one process at a time has a context
 #
 # It runs no device code, and NVIDIA's runtime does not accept it. So that a program counts as having launched a
 # kernel, it includes standin/launch.h and calls `standin_launch("name", 32)`.

@@ -43,6 +43,8 @@ typedef struct {
     char libraries[256];
     Timing timing;
     double copy_gb_per_s;
+    char library_files[1024]; /* after a timing: NVIDIA's in the worker, a line for each, in an order to load
+                                 them */
 } Attempt;
 
 /* Sets the outcome and the message, and returns FALSE. */

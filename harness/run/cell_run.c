@@ -6,6 +6,11 @@
 #include "base/text.h"
 #include "results/expect.h"
 
+gboolean job_may_be_timed(const RunJob *job, const RunnerOptions *options)
+{
+    return options->timing && !job->program && !job->platform.as;
+}
+
 char *cell_run_file(const CellRun *run, const char *work_folder)
 {
     if (run->job.whole)

@@ -8,12 +8,18 @@
 typedef struct {
     RunJob job;
     guint number; /* unique in the run */
+    /* Its code is relocatable, so it may start the device runtime. That adds about 0.15 us to every later
+     * launch in the context, so the worker that checked it times nothing. */
+    gboolean slows_launches;
     gboolean started;
     gboolean crowded;      /* others held nearly all of the GPU's memory when its images were loaded */
     gboolean excused;      /* one try has been set aside as disturbed */
     Outcome first_outcome; /* of a try that was unexpected, or OUTCOME_NONE */
     const Watch *watch;    /* of its last try, while that is being settled; or NULL */
 } CellRun;
+
+/* Whether it is a kernel that is timed if it passes and declares work. */
+gboolean job_may_be_timed(const RunJob *job, const RunnerOptions *options);
 
 /* The file that runs: the job's binary or its slice, which no other cell shares. The caller frees it. */
 char *cell_run_file(const CellRun *run, const char *work_folder);

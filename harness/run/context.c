@@ -14,10 +14,14 @@ static gboolean is_among(int cuda_error, const int *list)
     return *list != 0;
 }
 
+gboolean context_start_driver(GError **error)
+{
+    return driver_api_load(error) && driver_api_check(cu.init(0), "start", error);
+}
+
 gboolean context_open(Context *context, GError **error)
 {
-    return driver_api_load(error) && driver_api_check(cu.init(0), "start", error) &&
-           driver_api_check(cu.device_get(&context->device, 0), "find the GPU", error) &&
+    return driver_api_check(cu.device_get(&context->device, 0), "find the GPU", error) &&
            driver_api_check(cu.context_retain(&context->handle, context->device), "make a context", error) &&
            driver_api_check(cu.context_set(context->handle), "use its context", error) &&
            driver_api_check(cu.stream_create(&context->stream, 0), "make a stream", error) &&

@@ -10,6 +10,9 @@ typedef struct {
     CuPointer canary;
 } Context;
 
+/* Comes first. It makes no context, so it disturbs none, even on a GPU in exclusive mode. */
+gboolean context_start_driver(GError **error);
+
 gboolean context_open(Context *context, GError **error);
 
 /* Whether the context still takes work and gives the right answer. */

@@ -81,6 +81,13 @@ static void visit_section(Span file, const char *name, FatbinVisitor visit, gpoi
     }
 }
 
+gboolean fatbins_are_relocatable(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GArray) sections = file ? elf_sections(span_of_file(file), FATBIN_RELOCATABLE_SECTION) : NULL;
+    return sections && sections->len > 0;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders */
 void fatbins_visit(const char *path, FatbinVisitor visit, gpointer data)
 {

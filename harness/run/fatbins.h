@@ -10,6 +10,9 @@ typedef void (*FatbinVisitor)(const Fatbin *fatbin, gboolean relocatable, gpoint
 /* Of a program or library, or of all those under a folder but for hidden ones and Python's packages. */
 void fatbins_visit(const char *path, FatbinVisitor visit, gpointer data);
 
+/* Whether a program or library was linked from relocatable device code. */
+gboolean fatbins_are_relocatable(const char *path);
+
 GArray *fatbin_images(const Fatbin *fatbin);
 
 /* With TARGET_HOST, the first of that kind. */

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
+#include "run/jit_cache.h"
 #include "run/program.h"
 #include "run/worker.h"
 
@@ -10,15 +12,23 @@
 
 typedef enum { WORKER_NONE, WORKER_STARTING, WORKER_IDLE, WORKER_BUSY, WORKER_LEAVING } WorkerState;
 
+typedef struct {
+    GpuSlot *slot;
+    Child *child; /* NULL once it has ended */
+} Worker;
+
 struct GpuSlot {
     Pool *pool;
     const RunnerOptions *options;
     double copy_gb_per_s;
+    char *jit_cache;
 
-    Child *worker;
+    Worker workers[2];
+    Worker *worker, *former; /* `former` has a child only while `worker` takes over from it */
     WorkerState state;
-    RunJob worker_job; /* that it was started for */
-    WorkerAction worker_action;
+    RunJob worker_job;         /* that it was started for */
+    const char *library_files; /* interned: what it had loaded at its last timing */
+    gboolean unfit_to_time;
     gint64 deadline;
     Watch *watch; /* of the last process, or NULL */
 
@@ -33,16 +43,23 @@ struct GpuSlot {
 
 static void proceed(GpuSlot *slot);
 
-GpuSlot *gpu_slot_new(Pool *pool, const RunnerOptions *options)
+GpuSlot *gpu_slot_new(Pool *pool, const RunnerOptions *options, guint number)
 {
     GpuSlot *slot = g_new(GpuSlot, 1);
-    *slot = (GpuSlot){.pool = pool, .options = options};
+    *slot = (GpuSlot){.pool = pool,
+                      .options = options,
+                      .jit_cache = g_strdup_printf("%s/jit-%u", options->work_folder, number),
+                      .workers = {{.slot = slot}, {.slot = slot}},
+                      .worker = &slot->workers[0],
+                      .former = &slot->workers[1]};
     return slot;
 }
 
 void gpu_slot_free(GpuSlot *slot)
 {
     g_clear_pointer(&slot->watch, watch_free);
+    files_remove(slot->jit_cache);
+    g_free(slot->jit_cache);
     g_free(slot);
 }
 
@@ -53,12 +70,20 @@ gboolean gpu_slot_can_share(const RunJob *a, const RunJob *b)
            a->platform.as == b->platform.as;
 }
 
+void gpu_slot_forget(const GpuSlot *slot, const CellRun *run)
+{
+    if (job_may_be_timed(&run->job, slot->options))
+        jit_cache_forget(slot->jit_cache, run->number);
+}
+
 static void deliver(GpuSlot *slot)
 {
     Attempt attempt = slot->attempt;
     CellRun *run = g_steal_pointer(&slot->run);
     if (!run->job.program)
         cell_run_tidy(run, slot->options->work_folder);
+    if (job_may_be_timed(&run->job, slot->options))
+        jit_cache_take_out(slot->jit_cache, run->number);
     if (slot->watch)
         watch_read(slot->watch);
     run->watch = slot->watch;
@@ -71,52 +96,78 @@ static void deliver(GpuSlot *slot)
                                       key[AXIS_KERNEL], key[AXIS_TARGET], key[AXIS_GPU], attempt.message));
 }
 
+static void dismiss(Worker *worker)
+{
+    child_hang_up(worker->child);
+    child_set_timeout(worker->child, LEAVE_SECONDS);
+}
+
 void gpu_slot_retire(GpuSlot *slot)
 {
     if (slot->state == WORKER_NONE || slot->state == WORKER_LEAVING)
         return;
     slot->state = WORKER_LEAVING;
-    child_hang_up(slot->worker);
-    child_set_timeout(slot->worker, LEAVE_SECONDS);
+    dismiss(slot->worker);
 }
 
 static void take_answer(GpuSlot *slot)
 {
     Attempt *attempt = &slot->attempt;
-    g_autofree char *output = child_take_output(slot->worker);
+    g_autofree char *output = child_take_output(slot->worker->child);
     if (outcome_is_failure(attempt->outcome))
         attempt_quote(attempt, output);
     slot->copy_gb_per_s = MAX(slot->copy_gb_per_s, attempt->copy_gb_per_s);
+    if (*attempt->library_files)
+        slot->library_files = text_intern(attempt->library_files);
     slot->state = WORKER_IDLE;
     if (attempt->spent) {
         /* Its exit handlers could hang on what the cell left behind. */
         slot->state = WORKER_LEAVING;
-        child_kill(slot->worker);
+        child_kill(slot->worker->child);
     }
     deliver(slot);
 }
 
 static void worker_spoke(const char *line, gpointer data)
 {
-    GpuSlot *slot = data;
+    GpuSlot *slot = ((Worker *)data)->slot;
     /* Past its deadline the pool is already killing it, and that must not be charged to the next cell. */
-    if (slot->state == WORKER_LEAVING || !slot->run || (slot->deadline && child_clock() >= slot->deadline) ||
+    if (data != slot->worker || slot->state == WORKER_LEAVING || !slot->run ||
+        (slot->deadline && child_clock() >= slot->deadline) ||
         !channel_decode(line, &slot->attempt, sizeof slot->attempt))
         return;
     if (slot->attempt.outcome) {
         take_answer(slot);
+    } else if (slot->attempt.stage == ATTEMPT_STARTING) {
+        if (slot->former->child)
+            dismiss(slot->former);
     } else if (slot->state == WORKER_STARTING) {
         slot->state = WORKER_IDLE;
         proceed(slot);
     }
 }
 
+static void former_ended(GpuSlot *slot, const ChildResult *result)
+{
+    if (result->abandoned) {
+        attempt_died(&slot->attempt, result, LEAVE_SECONDS);
+        deliver(slot);
+    } else {
+        child_send(slot->worker->child, WORKER_GO);
+    }
+}
+
 static void worker_ended(const ChildResult *result, gpointer data)
 {
-    GpuSlot *slot = data;
+    Worker *worker = data;
+    GpuSlot *slot = worker->slot;
+    worker->child = NULL;
+    if (worker == slot->former) {
+        former_ended(slot, result);
+        return;
+    }
     WorkerState state = slot->state;
     slot->state = WORKER_NONE;
-    slot->worker = NULL;
     Attempt *attempt = &slot->attempt;
     if (!slot->run)
         return;
@@ -140,24 +191,28 @@ static void worker_ended(const ChildResult *result, gpointer data)
 static void set_deadline(GpuSlot *slot, double seconds)
 {
     slot->deadline = seconds > 0 ? child_clock() + (gint64)(seconds * G_USEC_PER_SEC) : 0;
-    child_set_timeout(slot->worker, seconds);
+    child_set_timeout(slot->worker->child, seconds);
 }
 
 static void start_worker(GpuSlot *slot)
 {
-    /* A timing's later processes find its PTX compiled. The check has measured what compiling costs. */
-    g_autofree char *jit_cache = g_build_filename(slot->options->work_folder, "jit", NULL);
+    const RunJob *job = &slot->run->job;
     g_auto(GStrv) env =
-        job_environment(&slot->run->job, slot->watch, slot->action == ACTION_TIME ? jit_cache : NULL);
+        job_environment(job, slot->watch, job_may_be_timed(job, slot->options) ? slot->jit_cache : NULL);
     /* A program's images are loaded and never launched, so the driver must not put that off. */
-    env = g_environ_setenv(env, "CUDA_MODULE_LOADING", slot->action == ACTION_LOAD ? "EAGER" : "LAZY", TRUE);
+    env = g_environ_setenv(env, "CUDA_MODULE_LOADING", job->program ? "EAGER" : "LAZY", TRUE);
     char *argv[] = {(char *)files_program(), WORKER_COMMAND, NULL};
-    slot->worker_job = slot->run->job;
-    slot->worker_action = slot->action;
+    slot->worker_job = *job;
+    slot->unfit_to_time = FALSE;
     slot->state = WORKER_STARTING;
-    slot->worker =
-        pool_start(slot->pool, &(ChildSpec){.argv = argv, .env = env}, worker_spoke, worker_ended, slot);
+    slot->worker->child = pool_start(slot->pool, &(ChildSpec){.argv = argv, .env = env}, worker_spoke,
+                                     worker_ended, slot->worker);
     set_deadline(slot, START_SECONDS);
+    if (!slot->former->child)
+        child_send(slot->worker->child, WORKER_GO);
+    else if (slot->library_files)
+        child_send(slot->worker->child, slot->library_files);
+    slot->library_files = NULL;
 }
 
 static void send_request(GpuSlot *slot)
@@ -176,9 +231,15 @@ static void send_request(GpuSlot *slot)
         pool_fail(slot->pool, error);
         return;
     }
+    if (slot->action == ACTION_CHECK) {
+        gpu_slot_forget(slot, slot->run);
+        slot->unfit_to_time |= slot->run->slows_launches;
+    }
+    if (job_may_be_timed(job, slot->options))
+        jit_cache_put_in(slot->jit_cache, slot->run->number);
     slot->state = WORKER_BUSY;
     set_deadline(slot, slot->options->timeout);
-    child_send(slot->worker, line);
+    child_send(slot->worker->child, line);
 }
 
 static void program_ended(const ChildResult *result, gpointer data)
@@ -205,8 +266,8 @@ static void start_process(GpuSlot *slot)
 
 static void proceed(GpuSlot *slot)
 {
-    if (slot->state == WORKER_IDLE && (slot->run_program || slot->action != slot->worker_action ||
-                                       !gpu_slot_can_share(&slot->run->job, &slot->worker_job)))
+    if (slot->state == WORKER_IDLE &&
+        (slot->run_program || !gpu_slot_can_share(&slot->run->job, &slot->worker_job)))
         gpu_slot_retire(slot);
     if (slot->state == WORKER_IDLE)
         send_request(slot);
@@ -223,11 +284,30 @@ static void take_on(GpuSlot *slot, CellRun *run, GpuSlotDone done, gpointer data
     proceed(slot);
 }
 
+/* Setting up a GPU that no process has open takes a tenth of a second, and so does loading cuBLAS. So the new
+ * worker opens the GPU before the present one leaves, and loads the libraries while it does. */
+static void hand_over(GpuSlot *slot, const CellRun *run)
+{
+    if (slot->state != WORKER_IDLE || !gpu_slot_can_share(&run->job, &slot->worker_job))
+        return;
+    Worker *next = slot->former;
+    slot->former = slot->worker;
+    slot->worker = next;
+    slot->state = WORKER_NONE;
+}
+
 void gpu_slot_ask(GpuSlot *slot, CellRun *run, WorkerAction action, GpuSlotDone done, gpointer data)
 {
+    if (action == ACTION_TIME && slot->unfit_to_time)
+        hand_over(slot, run);
     slot->run_program = FALSE;
     slot->action = action;
     take_on(slot, run, done, data);
+}
+
+void gpu_slot_end_timings(GpuSlot *slot)
+{
+    slot->unfit_to_time = TRUE;
 }
 
 void gpu_slot_run(GpuSlot *slot, CellRun *run, GpuSlotDone done, gpointer data)

@@ -1,5 +1,5 @@
-/* A GPU's slot: at most one process on it at a time, be that a worker or a user's program. The next starts
- * only when the last is gone, which a GPU in exclusive mode demands and a timing needs. */
+/* A GPU's slot: at most one context on it at a time, be that a worker's or a user's program's. The next is
+ * made only when the last process is gone, which a GPU in exclusive mode demands and a timing needs. */
 #pragma once
 
 #include "run/cell_run.h"
@@ -9,11 +9,18 @@ typedef struct GpuSlot GpuSlot;
 /* Called from the pool's loop, never from inside a call below, and never for a fault of the machine. */
 typedef void (*GpuSlotDone)(Attempt *attempt, gpointer data);
 
-GpuSlot *gpu_slot_new(Pool *pool, const RunnerOptions *options);
+/* `number` tells the slots of a runner apart. */
+GpuSlot *gpu_slot_new(Pool *pool, const RunnerOptions *options, guint number);
 void gpu_slot_free(GpuSlot *slot);
 
 /* Has a worker try the cell: the present one, unless it is retired or was started for other work. */
 void gpu_slot_ask(GpuSlot *slot, CellRun *run, WorkerAction action, GpuSlotDone done, gpointer data);
+
+/* The present worker times nothing more. */
+void gpu_slot_end_timings(GpuSlot *slot);
+
+/* Drops what the driver has compiled for the cell. */
+void gpu_slot_forget(const GpuSlot *slot, const CellRun *run);
 
 /* Runs a program whose images a worker has loaded. */
 void gpu_slot_run(GpuSlot *slot, CellRun *run, GpuSlotDone done, gpointer data);

@@ -22,6 +22,21 @@ static void pin_libraries(const char *kernel)
             dlopen(names->pdata[i], RTLD_LAZY | RTLD_NOLOAD);
 }
 
+/* The loader lists a library before those that it needs. */
+void kernel_list_libraries(char *lines, gsize room)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    dl_iterate_phdr(list_object, names);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = names->len; i-- > 0;) {
+        const char *path = names->pdata[i], *name = basename(path);
+        if (g_str_has_prefix(name, "libcu") && !g_str_has_prefix(name, "libcuda.") && !strchr(path, '\n') &&
+            list->len + 1 + strlen(path) < room)
+            g_string_append_printf(list, "%s%s", list->len ? "\n" : "", path);
+    }
+    g_strlcpy(lines, list->str, room);
+}
+
 /* Starts the shared runtime if need be, and returns its error. A kernel with a runtime of its own has none.
  */
 static int touch_runtime(const Kernel *kernel)

@@ -23,5 +23,8 @@ gboolean kernel_step(Kernel *kernel, enum ArchproofStep step);
 /* Runs it on small inputs, checks the answer, and sees whether that check can fail. */
 gboolean kernel_check(Kernel *kernel);
 
+/* The paths of NVIDIA's libraries that kernels have brought into this process, as many as fit. */
+void kernel_list_libraries(char *lines, gsize room);
+
 /* Follows `kernel_open`, even one that failed. Marks the attempt spent if the object leaves a trace. */
 void kernel_close(Kernel *kernel);

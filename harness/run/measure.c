@@ -78,16 +78,19 @@ static struct {
     int l2_bytes, rated_khz;
 } watch;
 
-CuResult stopwatch_load(void)
+/* The stopwatch's own module may have come from the cache. */
+void measure_load_compiler(void)
 {
-    return watch.module ? CU_SUCCESS : cu.module_load(&watch.module, ptx);
+    static void *module;
+    if (!module)
+        cu.module_load(&module, ptx);
 }
 
 static CuResult prepare(const Context *context)
 {
     if (watch.flush)
         return CU_SUCCESS;
-    return stopwatch_load() ?: cu.module_function(&watch.hold, watch.module, "hold")
+    return cu.module_load(&watch.module, ptx) ?: cu.module_function(&watch.hold, watch.module, "hold")
            ?: cu.module_function(&watch.clock, watch.module, "clock")
            ?: cu.event_create(&watch.start, 0) ?: cu.event_create(&watch.stop, 0)
            ?: cu.host_allocate((void **)&watch.mailbox, sizeof(Mailbox), CU_HOST_MAPPED)
@@ -148,33 +151,34 @@ typedef struct {
 
 typedef int (*ListProcesses)(void *device, unsigned *count, NvmlProcess *processes);
 
+static struct {
+    gboolean tried;
+    void *device;
+    ListProcesses list; /* NULL without NVML */
+} nvml;
+
 /* The runner chose the worker's GPU by its UUID. */
-static ListProcesses start_nvml(void **device)
+void measure_start_nvml(void)
 {
-    void *nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
-    if (!nvml)
-        return NULL;
-    int (*start)(void) = (int (*)(void))dlsym(nvml, "nvmlInit_v2");
+    void *library = nvml.tried ? NULL : dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    nvml.tried = TRUE;
+    if (!library)
+        return;
+    int (*start)(void) = (int (*)(void))dlsym(library, "nvmlInit_v2");
     int (*find)(const char *, void **) =
-        (int (*)(const char *, void **))dlsym(nvml, "nvmlDeviceGetHandleByUUID");
-    if (!start || !find || start() || find(g_getenv("CUDA_VISIBLE_DEVICES"), device))
-        return NULL;
-    return (ListProcesses)dlsym(nvml, "nvmlDeviceGetComputeRunningProcesses_v2");
+        (int (*)(const char *, void **))dlsym(library, "nvmlDeviceGetHandleByUUID");
+    if (start && find && !start() && !find(g_getenv("CUDA_VISIBLE_DEVICES"), &nvml.device))
+        nvml.list = (ListProcesses)dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v2");
 }
 
 /* FALSE without NVML. In a container it gives the host's process ids, so the worker can only count itself
  * out. */
 static gboolean gpu_is_shared(void)
 {
-    static gboolean started;
-    static void *device;
-    static ListProcesses list;
-    if (!started)
-        list = start_nvml(&device);
-    started = TRUE;
+    measure_start_nvml();
     NvmlProcess processes[ROOM];
     unsigned count = ROOM;
-    int status = list ? list(device, &count, processes) : -1;
+    int status = nvml.list ? nvml.list(nvml.device, &count, processes) : -1;
     return status == NVML_INSUFFICIENT_SIZE || (status == 0 && count > 1);
 }
 

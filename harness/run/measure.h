@@ -3,8 +3,11 @@
 
 #include "run/kernel.h"
 
-/* Loads the stopwatch's own kernels, and with them the driver's JIT compiler. */
-CuResult stopwatch_load(void);
+/* Has the driver load its JIT compiler, once. The JIT cache must be off or empty. */
+void measure_load_compiler(void);
+
+/* Does now what the first timing would. It needs no context. */
+void measure_start_nvml(void);
 
 /* Sets the attempt's timing, from the kernel at its large size. FALSE ends the attempt. */
 gboolean measure_kernel(Kernel *kernel);

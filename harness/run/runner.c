@@ -1,6 +1,7 @@
 #include "run/runner.h"
 
 #include "base/text.h"
+#include "run/fatbins.h"
 #include "run/timing_batch.h"
 
 /* Starting a worker costs about a third of a second, which a batch shares. Its cells are final only at its
@@ -34,7 +35,9 @@ static void queue_advance(gpointer data);
 
 static void finish(CellRun *run, gpointer data)
 {
-    const RunnerOptions *options = ((GpuQueue *)data)->options;
+    const GpuQueue *queue = data;
+    const RunnerOptions *options = queue->options;
+    gpu_slot_forget(queue->slot, run);
     if (run->job.program)
         cell_run_tidy(run, options->work_folder);
     options->finished(&run->job.cell, options->data);
@@ -77,7 +80,7 @@ static void take_check(Attempt *attempt, gpointer data)
     } else if (!cell_run_settle(run, attempt)) {
         gpu_slot_retire(queue->slot);
         queue->next--;
-    } else if (passed && attempt->worth_timing && queue->options->timing && !run->job.platform.as) {
+    } else if (passed && attempt->worth_timing && job_may_be_timed(&run->job, queue->options)) {
         timing_batch_add(queue->timings, run, attempt->library_work);
         join_batch(queue);
     } else {
@@ -110,7 +113,8 @@ static gboolean batch_is_open(const GpuQueue *queue)
         return queue->next < queue->runs->len;
     const CellRun *last = queue->runs->pdata[queue->next - 1], *next = queue->runs->pdata[queue->next];
     return !queue->options->isolate && queue->batch_size < BATCH_CELLS &&
-           g_get_monotonic_time() < queue->batch_deadline && gpu_slot_can_share(&last->job, &next->job);
+           g_get_monotonic_time() < queue->batch_deadline && gpu_slot_can_share(&last->job, &next->job) &&
+           last->slows_launches == next->slows_launches;
 }
 
 static void queue_advance(gpointer data)
@@ -151,7 +155,7 @@ static GpuQueue *queue_for(Runner *runner, const Gpu *gpu)
     GpuQueue *queue = g_new(GpuQueue, 1);
     *queue =
         (GpuQueue){.options = &runner->options, .gpu = gpu, .runs = g_ptr_array_new_with_free_func(g_free)};
-    queue->slot = gpu_slot_new(runner->pool, queue->options);
+    queue->slot = gpu_slot_new(runner->pool, queue->options, runner->queues->len);
     queue->timings = timing_batch_new(queue->slot, finish, queue_advance, queue);
     g_ptr_array_add(runner->queues, queue);
     return queue;
@@ -169,15 +173,21 @@ void runner_add(Runner *runner, const RunJob *job)
 {
     CellRun *run = g_new(CellRun, 1);
     *run = (CellRun){.job = *job, .number = runner->run_count++};
+    run->slows_launches = job_may_be_timed(job, &runner->options) && fatbins_are_relocatable(job->binary);
     g_ptr_array_add(queue_for(runner, job->platform.gpu)->runs, run);
 }
 
-/* Jobs that can share a worker come together, and otherwise keep their order. */
-static int compare_runs(gconstpointer a, gconstpointer b)
+static int compare_jobs(const RunJob *left, const RunJob *right)
 {
-    const RunJob *left = &(*(CellRun *const *)a)->job, *right = &(*(CellRun *const *)b)->job;
     return g_strcmp0(left->cell.key[AXIS_TOOLKIT], right->cell.key[AXIS_TOOLKIT])
            ?: g_strcmp0(left->library_path, right->library_path) ?: left->program - right->program ?: g_strcmp0(left->platform.driver->name, right->platform.driver->name) ?: g_strcmp0(left->platform.as, right->platform.as);
+}
+
+/* Jobs that can share a worker come together, those that slow it last, and otherwise keep their order. */
+static int compare_runs(gconstpointer a, gconstpointer b)
+{
+    const CellRun *left = *(CellRun *const *)a, *right = *(CellRun *const *)b;
+    return compare_jobs(&left->job, &right->job) ?: left->slows_launches - right->slows_launches;
 }
 
 /* With every core, and before any cell's time starts to count. */

@@ -30,7 +30,7 @@ struct TimingBatch {
     int pass;
     guint next;
     gint64 asked_at;
-    gboolean fresh; /* this pass has had its new worker */
+    gboolean fresh; /* this pass has a worker that no earlier one had */
 };
 
 static void clear_timed(gpointer timed)
@@ -100,8 +100,8 @@ gboolean timing_batch_run(TimingBatch *batch)
             const TimedCell *timed = &g_array_index(batch->cells, TimedCell, batch->next);
             if (timed->measurement->count > batch->pass)
                 continue;
-            if (!batch->fresh || timed->retrying)
-                gpu_slot_retire(batch->slot);
+            if ((batch->pass > 0 && !batch->fresh) || timed->retrying)
+                gpu_slot_end_timings(batch->slot);
             batch->fresh = TRUE;
             batch->asked_at = g_get_monotonic_time();
             gpu_slot_ask(batch->slot, timed->run, ACTION_TIME, take_timing, batch);
@@ -125,7 +125,9 @@ static gboolean drops_out(TimedCell *timed, Attempt *attempt)
     }
     if (retried)
         cell_run_settle(timed->run, &(Attempt){.outcome = OUTCOME_PASSED});
-    if (attempt->outcome == OUTCOME_PASSED)
+    /* The memory that it lacks may be what earlier cells left in this worker. */
+    timed->retrying = attempt->disturbed && !retried;
+    if (attempt->outcome == OUTCOME_PASSED || timed->retrying)
         return FALSE;
     g_autofree char *warning = g_strconcat("not timed: ", attempt->message, NULL);
     cell_warn(&timed->run->job.cell, warning);

@@ -1,5 +1,6 @@
 /* Times a batch of passed kernels. Noise inside one process understates noise between processes, so each
- * kernel is timed in several: the batch is gone through in passes, and a pass shares one fresh worker. */
+ * kernel is timed in several: the batch is gone through in passes. The first has the worker that checked it,
+ * and each of the others a new one. */
 #pragma once
 
 #include "run/gpu_slot.h"

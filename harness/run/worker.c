@@ -1,5 +1,6 @@
 #include "run/worker.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -102,6 +103,8 @@ static gboolean try_kernel(Context *context, const WorkerRequest *request, Attem
         passed = request->action == ACTION_TIME ? measure_kernel(&kernel) : kernel_check(&kernel);
     }
     kernel_close(&kernel);
+    if (request->action == ACTION_TIME)
+        kernel_list_libraries(attempt->library_files, sizeof attempt->library_files);
     return passed;
 }
 
@@ -110,9 +113,9 @@ static void serve(Context *context, const WorkerRequest *request)
     Attempt attempt = {.stage = ATTEMPT_LOAD};
     if (request->wants_copy)
         attempt.copy_gb_per_s = measure_copy(context);
-    /* Or a worker's first PTX cell would be charged for loading the JIT compiler. */
-    if (request->target.ptx && !request->pretending)
-        stopwatch_load();
+    /* Or a worker's first PTX cell would be charged for that. */
+    if (request->target.ptx && !request->pretending && request->action != ACTION_TIME)
+        measure_load_compiler();
     if (images_slice(request, &attempt)) {
         report(&attempt);
         if ((request->action == ACTION_LOAD ? images_load : try_kernel)(context, request, &attempt))
@@ -122,6 +125,16 @@ static void serve(Context *context, const WorkerRequest *request)
     if (attempt.outcome == OUTCOME_WRONG || attempt.outcome == OUTCOME_CRASHED || !context_is_sound(context))
         attempt.spent = TRUE;
     report(&attempt);
+}
+
+static void get_ready(FILE *channel)
+{
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    while (getline(&line, &room, channel) > 0 && strcmp(g_strchomp(line), WORKER_GO) != 0) {
+        dlopen(line, RTLD_NOW | RTLD_LOCAL);
+        measure_start_nvml();
+    }
 }
 
 gboolean worker_serve(GError **error)
@@ -136,7 +149,10 @@ gboolean worker_serve(GError **error)
     Context context;
     Attempt greeting = {.stage = ATTEMPT_READY};
     g_autoptr(GError) fault = NULL;
-    if (!context_open(&context, &fault))
+    gboolean started = context_start_driver(&fault);
+    report(&(Attempt){.stage = ATTEMPT_STARTING});
+    get_ready(channel);
+    if (!started || !context_open(&context, &fault))
         attempt_fault(&greeting, fault->message);
     report(&greeting);
 

@@ -5,5 +5,10 @@
 
 #define WORKER_COMMAND "__worker"
 
-/* Answers requests from its channel until that closes. */
+/* The line that lets a worker make its context. */
+#define WORKER_GO ""
+
+/* Starts the driver and reports ATTEMPT_STARTING. Loads the library that each line before WORKER_GO names,
+ * then makes its context and reports ATTEMPT_READY. From then on it answers requests, until its channel
+ * closes. */
 gboolean worker_serve(GError **error);

@@ -52,7 +52,7 @@ for fault in STANDIN_INIT=803 STANDIN_INIT=crash STANDIN_CONTEXT=46; do
         standin "$fault" archproof run program.cu --toolkit 13.0 --arch 'sm_80 compute_90' -o out.jsonl
 done
 
-mkdir old && cp "$BUILD/standin/blas-1/libstandin-blas.so" old/libcuda.so.1
+mkdir old && cp "$BUILD/standin/blas-1/libcustandin.so" old/libcuda.so.1
 LD_LIBRARY_PATH=$PWD/old refuses 'a driver without the calls' 3 'too old' archproof archs native
 
 refuses 'a worker started by hand' 2 "archproof's own use" archproof __worker 3>&-

@@ -15,6 +15,15 @@ show
 exits 'the runtime kernels have no unexpected verdict' 0
 is 'they pass as cubin and as PTX' "$(field runtime.jsonl '.*' "$cubin|$ptx" outcome)" passed
 
+# The three cells have the same PTX, and the driver's cache is on for their timings.
+printf 'kernels: cub/device-reduce\narch: %s\nflags: [-DCOPY=1, -DCOPY=2, -DCOPY=3]\n' "$ptx" >same.yaml
+run archproof run same.yaml -o same.jsonl
+read -r least _ most < <(grep -o '"load_ms":[0-9]*' same.jsonl | cut -d: -f2 | sort -n | paste -s)
+timing=$(grep -o '"wall_ms":[0-9]*' same.jsonl | cut -d: -f2 | sort -n | head -n 1)
+echo "# first launches take $least to $most ms, and a timing $timing"
+ok 'every check compiles its PTX' test $((least * 3)) -gt "$most"
+ok 'and no timing does' test "$timing" -lt "$least"
+
 cp "$ROOT/tests/cases/arch-guard-silent.cu" guard.cu
 for flag in -rdc=false -rdc=true; do
     run archproof run guard.cu --arch "sm_75 compute_75 compute_80 $cubin" -o guard.jsonl -- "$flag"

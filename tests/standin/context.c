@@ -1,8 +1,11 @@
 /* The stand-in driver's context: memory, events and launches, on a simulated clock. Also its NVML. */
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "standin.h"
 
@@ -50,10 +53,21 @@ void standin_trap(int error)
     sticky = error;
 }
 
+/* A real context takes a while to go. */
+static void linger(void)
+{
+    usleep(50000);
+}
+
 int cuDevicePrimaryCtxRetain(void **context, int device)
 {
     *context = &sticky;
     standin_log("context");
+    const char *lock = getenv("STANDIN_EXCLUSIVE");
+    if (lock && flock(open(lock, O_RDWR | O_CREAT, 0666), LOCK_EX | LOCK_NB) != 0)
+        return 46;
+    if (lock)
+        atexit(linger);
     return device ? 101 : standin_number("STANDIN_CONTEXT", 0);
 }
 

@@ -27,6 +27,11 @@ __attribute__((section(".nv_fatbin"), aligned(8))) const struct {
             {IMAGE(STANDIN_CUBIN, 80), IMAGE(STANDIN_CUBIN, 90), IMAGE(STANDIN_PTX, 75),
              IMAGE(STANDIN_PTX, 90), IMAGE(STANDIN_CUBIN, 100)}};
 
+#ifdef RELOCATABLE
+__attribute__((section("__nv_relfatbin"), aligned(8)))
+const StandinFatbin relocatable = {STANDIN_MAGIC, 1, sizeof(StandinFatbin), 0};
+#endif
+
 /* Words, each with a space on both sides. */
 char habit[128] = "the habit goes here";
 

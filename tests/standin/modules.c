@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "fatbin.h"
 #include "standin.h"
@@ -40,6 +41,18 @@ static int load_cubin(const Elf64_Ehdr *cubin)
     return rank(&(StandinImage){.kind = STANDIN_CUBIN, .arch = arch}) ? 0 : 209;
 }
 
+/* All PTX for one arch counts as the same. */
+static void compile(unsigned arch)
+{
+    char entry[4096];
+    struct stat status;
+    snprintf(entry, sizeof entry, "%s/%u", standin_setting("CUDA_CACHE_PATH", "/dev/null"), arch);
+    int cached = strcmp(standin_setting("CUDA_CACHE_DISABLE", "0"), "1") != 0;
+    standin_log(cached && stat(entry, &status) == 0 ? "cached jit" : "jit");
+    if (cached)
+        mkdir(entry, 0777);
+}
+
 int cuModuleLoadData(void **module, const void *fatbin)
 {
     *module = &loaded_arch;
@@ -64,7 +77,7 @@ int cuModuleLoadData(void **module, const void *fatbin)
     if (best.kind == STANDIN_PTX && best.major >= 9 && standin_number("STANDIN_CUDA", 13000) < 13000)
         return 222;
     if (best.kind == STANDIN_PTX)
-        standin_log(strcmp(standin_setting("CUDA_CACHE_DISABLE", "0"), "1") == 0 ? "jit" : "cached jit");
+        compile(best.arch);
     loaded_arch = (int)best.arch * 10;
     return 0;
 }

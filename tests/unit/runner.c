@@ -27,8 +27,8 @@ static const Misdeed misdeeds[] = {
     {"kernel", "flood fork", OUTCOME_PASSED, 0, NULL, 1},
     {"kernel", "flood error=-1", OUTCOME_WRONG, 0, "[output cut at 1 MiB]", 3},
     {"kernel", "stay", OUTCOME_PASSED, 0, NULL, 2},
-    {"kernel", "work large error=700 sticky", OUTCOME_CRASHED, 0, "at its size for timing", 3},
-    {"kernel", "work large error=700 sticky once", OUTCOME_PASSED, OUTCOME_CRASHED, "error 700", 5},
+    {"kernel", "work large error=700 sticky", OUTCOME_CRASHED, 0, "at its size for timing", 2},
+    {"kernel", "work large error=700 sticky once", OUTCOME_PASSED, OUTCOME_CRASHED, "error 700", 4},
     {"program", "exit=1 talk", OUTCOME_WRONG, 0, "status 1\nlast words", 1},
     {"program", "exit=127", OUTCOME_WRONG, 0, "status 127", 1},
     {"program", "exit=77 talk", OUTCOME_BUILT, 0, "last words", 1},
@@ -181,7 +181,7 @@ TEST(a_missing_library_is_a_refusal)
     Cell **cells = run(rig);
     for (int i = 0; i < 2; i++) {
         assert_outcome(cells[i]->outcome, OUTCOME_NO_LOAD);
-        assert_has(cells[i]->diagnostic, "libstandin-blas.so: cannot open shared object file");
+        assert_has(cells[i]->diagnostic, "libcustandin.so: cannot open shared object file");
         g_assert_null(strstr(cells[i]->diagnostic, rig->folder));
     }
 }

@@ -81,7 +81,7 @@ static void tear_down(Rig *rig, gconstpointer unused G_GNUC_UNUSED)
     g_clear_error(&rig->error);
 }
 
-/* `kind` is "kernel" or "program". The job can be changed until the next is added. */
+/* `kind` is "kernel", "rdc-kernel" or "program". The job can be changed until the next is added. */
 static RunJob *add(Rig *rig, const char *kind, const char *habit, const char *target, Outcome expected)
 {
     g_autofree char *bytes = NULL, *number = g_strdup_printf("%u", rig->jobs->len);

@@ -4,9 +4,9 @@
 . "$(dirname "$0")/../lib.sh"
 
 echo '__global__ void store(int *p) { *p = 1; }' >k.cu
-rows=. tried=0
-with_conda "CUDA 12" || rows='^13\.'
-tail -n +2 "$ROOT/tests/cases/h100-loads.tsv" | grep "$rows" >rows
+kept=. tried=0
+with_conda "CUDA 12" || kept='^13\.'
+tail -n +2 "$ROOT/tests/cases/h100-loads.tsv" | grep "$kept" >rows
 declare -A nvccs
 while IFS=$'\t' read -r toolkit flags result ran; do
     nvccs[$toolkit]=${nvccs[$toolkit]:-$(nvcc_of "$toolkit")}

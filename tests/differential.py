@@ -4,37 +4,47 @@
 usage: differential.py [--seed N] [--cells N] [--rounds N] ARCHPROOF NVCC...
 
 A scenario is a small project with a few switches, each of which can break or mend the build through a file, a
-link, a flag or the environment. Every round flips one, runs archproof with the same cache, and compares each cell
-with the command that a user would type, which is written here. It prints TAP, with a test for each scenario.
+link, a flag or the environment. Every round flips one, or moves the project to another folder, or both. It then runs
+archproof with the same cache, and compares each cell with the command that a user would type, which is written here.
+It prints TAP, with a test for each scenario.
 """
+from __future__ import annotations
+
 import argparse
 import json
 import os
 import random
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any, Callable
 
 ARCHS = [75, 80, 86, 89, 90]
+Switch = Callable[[bool], None]
 
 
 class Project:
     """Features add source lines and flags once, and a switch that sets their files in each round."""
 
-    def __init__(self, rng, folder, nvcc):
+    def __init__(self, rng: random.Random, folder: Path, nvcc: str) -> None:
         self.rng, self.folder, self.nvcc = rng, folder, nvcc
         self.root = folder / "project"
         self.archs = sorted(rng.sample(ARCHS, 2))
-        self.top, self.device, self.calls = [], [], []
-        self.fixed, self.flags, self.env = [], [], {}
-        self.others = []
+        self.top: list[str] = []
+        self.device: list[str] = []
+        self.calls: list[str] = []
+        self.fixed: list[str] = []
+        self.flags: list[str] = []
+        self.env: dict[str, str] = {}
+        self.others: list[str] = []
         self.main = "int main()"
         self.link = False
-        self.switches = {}
+        self.switches: dict[str, Switch] = {}
 
-    def write(self, name, text):
+    def write(self, name: str, text: str | None) -> None:
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if text is None:
@@ -42,31 +52,39 @@ class Project:
         else:
             path.write_text(text)
 
-    def sh(self, line):
+    def sh(self, line: str) -> None:
         subprocess.run(line, shell=True, cwd=self.root, check=True, capture_output=True)
 
-    def fault(self):
+    def fault(self) -> str:
         """A directive that fails every target, or those of one arch."""
         test = self.rng.choice(["1", f"__CUDA_ARCH__ == {self.rng.choice(self.archs)}0"])
         return f"#if {test}\n#error broken\n#endif\n"
 
-    def search(self, name):
+    def search(self, name: str) -> str:
         """Puts a new folder on the include path, spelled in one of the ways that people do."""
         folder = self.rng.choice([name, f"../{name}", str(self.folder / name)])
         (self.root / folder).mkdir(exist_ok=True)
         self.fixed += self.rng.choice([
             [f"-I{folder}"], ["-I", folder], [f"-Inowhere,{folder}"], ["-isystem", folder],
             [f"--include-path={folder}"], ["-Xcompiler", f"-I{folder}"], [f"-Xcompiler=-Wall,-I{folder}"]])
-        return folder
+        return folder.replace(str(self.folder), "..")
+
+    def move(self, folder: Path) -> None:
+        """As a second checkout does, or a CI runner that has lost the first."""
+        shutil.copytree(self.folder, folder, symlinks=True, copy_function=shutil.copy)
+        if self.rng.random() < 0.5:
+            shutil.rmtree(self.folder)
+        self.fixed = [word.replace(str(self.folder), str(folder)) for word in self.fixed]
+        self.folder, self.root = folder, folder / "project"
 
 
-def edited_header(p):
+def edited_header(p: Project) -> Switch:
     folder, fault = p.search("edited"), p.fault()
     p.top.append(p.rng.choice(['#include "edited.h"', "#include <edited.h>"]))
     return lambda on: p.write(f"{folder}/edited.h", fault if on else "// fine\n")
 
 
-def shadowing_header(p):
+def shadowing_header(p: Project) -> Switch:
     p.fixed += ["-Ifirst", "-Isecond"]
     p.write("second/shade.h", "// fine\n")
     p.write("first/.keep", "")
@@ -76,7 +94,7 @@ def shadowing_header(p):
     return lambda on: p.write(where, fault if on else None)
 
 
-def optional_header(p):
+def optional_header(p: Project) -> Switch:
     folder = p.search("optional")
     prelude, test = p.rng.choice([
         ("", "__has_include(<maybe.h>)"),
@@ -88,7 +106,7 @@ def optional_header(p):
     return lambda on: p.write(f"{folder}/maybe.h", "" if on else None)
 
 
-def swapped_link(p):
+def swapped_link(p: Project) -> Switch:
     p.write("good/linked.h", "// fine\n")
     p.write("bad/linked.h", p.fault())
     p.fixed.append("-Icurrent")
@@ -96,48 +114,71 @@ def swapped_link(p):
     return lambda on: p.sh(f"ln -sfn {'bad' if on else 'good'} current")
 
 
-def forced_header(p):
+def forced_header(p: Project) -> Switch:
     p.fixed += p.rng.choice([["-include", "forced.h"], ["-Xcompiler", "-include,forced.h"]])
     fault = p.fault()
     return lambda on: p.write("forced.h", fault if on else "// fine\n")
 
 
-def other_include_folder(p):
+def other_include_folder(p: Project) -> Switch:
     p.write("../one/include/versioned.h", "// fine\n")
     p.write("../two/include/versioned.h", p.fault())
     p.top.append("#include <versioned.h>")
     return lambda on: p.flags.append(f"-I{p.folder}/{'two' if on else 'one'}/include")
 
 
-def macro(p):
+def macro(p: Project) -> Switch:
     p.top.append(f"#ifdef BREAK\n{p.fault()}#endif")
     way = p.rng.choice(["flag", "variable", "file"])
     p.fixed += ["--options-file", "more.rsp"] if way == "file" else []
 
-    def switch(on):
+    def switch(on: bool) -> None:
         p.write("more.rsp", "-DBREAK\n" if on else "-DSOUND\n")
         p.flags += ["-DBREAK"] if on and way == "flag" else []
         p.env.update({"NVCC_APPEND_FLAGS": "-DBREAK"} if on and way == "variable" else {})
     return switch
 
 
-def embedded_file(p):
+def own_path(p: Project) -> Switch:
+    """Breaks where the length of the source's path is odd, or even, so a move can flip it too."""
+    size = "constexpr int size(const char *text) { return *text ? 1 + size(text + 1) : 1; }\n"
+    p.top.append('#include "parity.h"\n' + p.rng.choice([
+        'static_assert(sizeof(__FILE__) % 2 == PARITY, "moved");',
+        size + 'static_assert(size(__FILE__) % 2 == PARITY, "moved");',
+        size + 'static_assert(size(__builtin_FILE()) % 2 == PARITY, "moved");',
+        'template <int N> int note(const char (&)[N]) { static_assert(N % 2 == PARITY, "moved"); return N; }\n'
+        "int noted = note(__FILE__);"]))
+    return lambda on: p.write("src/parity.h", f"#define PARITY {int(on)}\n")
+
+
+def error_check(p: Project) -> Switch:
+    folder = p.search("checks")
+    p.top.append("#include <check.h>")
+    p.device.append("assert(x);")
+    p.calls.append("CHECK(0)")
+    fault = p.fault()
+    return lambda on: p.write(f"{folder}/check.h", (
+        "#include <assert.h>\n#include <stdio.h>\n#define CHECK(x) check(x, __FILE__)\n"
+        "inline int check(int x, const char *file) { assert(!x); return puts(file); }\n") + (fault if on else ""))
+
+
+def embedded_file(p: Project) -> Switch:
     p.top.append('#ifndef __CUDA_ARCH__\nasm(".pushsection .rodata\\n.incbin \\"blob\\"\\n.popsection");\n#endif')
     return lambda on: p.write("blob", None if on else "data")
 
 
-def newer_instruction(p):
+def newer_instruction(p: Project) -> Switch:
     p.device.append('#include "instruction.h"')
     return lambda on: p.write("src/instruction.h", 'asm volatile("griddepcontrol.wait;");\n' if on else "\n")
 
 
-def inlined_function(p):
+def inlined_function(p: Project) -> Switch:
     p.top.append("__attribute__((always_inline)) int twice(int x) { return 2 * x; }")
     p.calls.append("twice(1)")
     return lambda on: p.flags.extend(["-Xcompiler", "-fPIC"] if on else [])
 
 
-def static_library(p):
+def static_library(p: Project) -> Switch:
     p.top.append('extern "C" int aaa();')
     p.calls.append("aaa()")
     p.fixed += ["-L.", "-lstatic"]
@@ -145,8 +186,8 @@ def static_library(p):
                            "rm -f libstatic.a && ar rcD libstatic.a s.o && touch -d @1 libstatic.a")
 
 
-def needed_library(p):
-    def switch(on):
+def needed_library(p: Project) -> Switch:
+    def switch(on: bool) -> None:
         p.sh(f"echo 'int {'other' if on else 'deep'}() {{ return 0; }}' | gcc -xc -shared -fPIC - -o dep/libdeep.so")
     p.write("dep/.keep", "")
     switch(False)
@@ -158,19 +199,19 @@ def needed_library(p):
     return switch
 
 
-def linker_script(p):
+def linker_script(p: Project) -> Switch:
     p.fixed += p.rng.choice([["-Xlinker", "--version-script=v.map"], ["-Xlinker=--dynamic-list=v.map"]])
     return lambda on: p.write("v.map", "{ main" if on else "{ main; };")
 
 
-def host_lto(p):
+def host_lto(p: Project) -> Switch:
     p.fixed += ["-Xcompiler", "-flto"]
     p.top.append('#include "lto.h"')
     p.calls.append("maybe()")
     return lambda on: p.write("src/lto.h", "int maybe();\n" if on else "static int maybe() { return 0; }\n")
 
 
-def main_in_library(p):
+def main_in_library(p: Project) -> Switch:
     p.sh("echo 'int test(); int main() { return test(); }' | g++ -xc++ -c - -o m.o && ar rc libmain.a m.o")
     p.main, p.link = "int test()", True
     p.fixed += ["-L.", "-lmain"]
@@ -179,7 +220,7 @@ def main_in_library(p):
     return lambda on: p.write("src/helper.h", "int helper();\n" if on else "static int helper() { return 0; }\n")
 
 
-def host_file(p):
+def host_file(p: Project) -> Switch:
     name = p.rng.choice(["src/part.c", "src/part.cpp"])
     p.others.append(name)
     p.link = True
@@ -190,13 +231,13 @@ def host_file(p):
     return lambda on: p.write(name, f"int {'gone' if on else 'part'}(void) {{ {body} }}\n")
 
 
-def device_library(p):
+def device_library(p: Project) -> Switch:
     p.write("lib.cu", "extern __device__ int absent();\n__global__ void lib(int *x) { *x = absent(); }\n")
     p.sh(f"{p.nvcc} -rdc=true -gencode arch=compute_{p.archs[0]},code=sm_{p.archs[0]} -lib lib.cu -o libdevice.a")
     return lambda on: p.flags.extend(["-L.", "-ldevice"] if on else [])
 
 
-def device_function(p):
+def device_function(p: Project) -> Switch:
     p.fixed.append("-rdc=true")
     p.top.append('#include "device.h"')
     p.device.append("*x += far();")
@@ -206,21 +247,21 @@ def device_function(p):
 
 
 COMPILING = [edited_header, shadowing_header, optional_header, swapped_link, forced_header, other_include_folder,
-             macro, embedded_file, newer_instruction, inlined_function]
+             macro, own_path, error_check, embedded_file, newer_instruction, inlined_function]
 LINKING = [static_library, needed_library, linker_script, host_lto, main_in_library, host_file, device_library,
            device_function]
 
 
-def gencode(target):
+def gencode(target: str) -> list[str]:
     return ["-gencode", f"arch=compute_{target.split('_')[1]},code={target}"]
 
 
 class Scenario:
-    def __init__(self, seed, folder, archproof, nvccs):
+    def __init__(self, seed: int, folder: Path, archproof: str, nvccs: list[str]) -> None:
         self.rng = rng = random.Random(seed)
         self.archproof, self.folder = archproof, folder
-        self.project = p = Project(rng, folder, nvccs[seed % len(nvccs)])
-        p.root.mkdir()
+        self.project = p = Project(rng, folder / "at0", nvccs[seed % len(nvccs)])
+        p.root.mkdir(parents=True)
         self.kind = rng.choice(["object", "program", "program", "program", "database"])
         features = rng.sample(COMPILING, 2)
         if self.kind == "program":
@@ -229,14 +270,16 @@ class Scenario:
             p.switches[feature.__name__] = feature(p)
         if self.kind == "database":
             p.switches["arch_flags"] = self.arch_flags()
+            self.entry = rng.choice(["src/main.cu", "@/src/main.cu"])
         self.on = dict.fromkeys(p.switches, False)
         self.targets = [f"{form}_{arch}" for arch in p.archs for form in ("sm", "compute")]
-        self.known = {}
+        self.known: dict[tuple[object, ...], bool] = {}
+        self.left: list[Path] = []
         entry = p.main if self.kind == "program" else "int entry()"
         p.write("src/main.cu", "\n".join(p.top + ["__global__ void kernel(int *x) {"] + p.device + [
             "*x += 1; }", f"{entry} {{ kernel<<<1, 1>>>(nullptr); return {' + '.join(p.calls + ['0'])}; }}\n"]))
 
-    def arch_flags(self):
+    def arch_flags(self) -> Switch:
         """Lists that nvcc refuses whole, or that compile a cubin from lower PTX, or a missing include path."""
         p = self.project
         low, high = p.archs
@@ -248,21 +291,21 @@ class Scenario:
         p.top.append(f"#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < {high}0\n#error too old\n#endif")
         return lambda on: p.flags.extend(broken if on else sound)
 
-    def passes(self, words):
-        """A command's answer is reused while every switch is as it was, since its files are then too."""
-        key = (tuple(self.on.values()), tuple(words))
+    def passes(self, words: list[str]) -> bool:
+        """A command's answer is reused while the folder and every switch are as they were, since its files are then too."""
+        key = (self.project.folder, tuple(self.on.values()), tuple(words))
         if key not in self.known:
             p = self.project
             self.known[key] = subprocess.run(words + ["-o", str(self.folder / "plain.out")], cwd=p.root,
                                              env={**os.environ, **p.env}, capture_output=True).returncode == 0
         return self.known[key]
 
-    def plain(self, target, links=True):
+    def plain(self, target: str, links: bool = True) -> bool:
         p = self.project
-        sources = ["src/main.cu"] + (p.others if links and self.kind == "program" else ["-c"])
+        sources = [str(p.root / "src/main.cu")] + (p.others if links and self.kind == "program" else ["-c"])
         return self.passes([p.nvcc] + p.fixed + p.flags + gencode(target) + sources)
 
-    def allowed(self, target):
+    def allowed(self, target: str) -> set[str]:
         if not self.plain(target):
             # PTX that ptxas refuses is reported before a link that fails too.
             bad_too = self.plain(target, False) and not self.plain(target.replace("compute", "sm"), False)
@@ -272,7 +315,7 @@ class Scenario:
         # A library's relocatable cubins say nothing of the project's own PTX.
         return {"bad-ptx", "built"} if self.on.get("device_library") else {"bad-ptx"}
 
-    def build(self, selection, resume):
+    def build(self, selection: list[str], resume: bool) -> tuple[subprocess.CompletedProcess[str], list[Any]]:
         p = self.project
         words = [self.archproof, "build", "-j1", "--cache", str(self.folder / "cache"), "--format", "json",
                  "-o", str(self.folder / "run.jsonl")] + (["--resume"] if resume else []) + selection
@@ -281,7 +324,7 @@ class Scenario:
             return self.build(selection, False)
         return done, json.loads(done.stdout)["cells"] if done.returncode < 2 else []
 
-    def round(self):
+    def round(self) -> tuple[int, list[str]]:
         """Returns how many cells it compared, and what was wrong."""
         p = self.project
         p.flags, p.env = [], {}
@@ -289,7 +332,7 @@ class Scenario:
             switch(self.on[name])
         resume = self.rng.random() < 0.4
         if self.kind == "database":
-            words = [p.nvcc] + p.fixed + p.flags + ["src/main.cu"] + ([] if "-cubin" in p.flags else ["-c"])
+            words = [p.nvcc] + p.fixed + p.flags + [self.entry.replace("@", str(p.root))] + ([] if "-cubin" in p.flags else ["-c"])
             p.write("db.json", json.dumps([{"directory": str(p.root), "file": "src/main.cu",
                                             "command": shlex.join(words + ["-o", "main.o"])}]))
             done, cells = self.build(["-p", "db.json"], resume)
@@ -302,18 +345,29 @@ class Scenario:
             faults = [f"{cell['target']} is {cell['outcome']}, not {self.allowed(cell['target'])}"
                       for cell in cells if cell["outcome"] not in self.allowed(cell["target"])]
             faults += [f"{len(cells)} cells"] if len(cells) != len(self.targets) else []
+        faults += [f"{cell['target']} names {old}" for cell in cells for old in self.left
+                   if cell.get("stage") != "link" and f"{old}/" in json.dumps(cell)]
         if done.returncode != any(cell["outcome"] != "built" for cell in cells):
             faults.append(f"status {done.returncode}: {done.stderr.strip()[-300:]}")
         state = " ".join(name for name, on in self.on.items() if on) or "nothing"
-        return len(cells), [f"with {state} broken{', resumed' if resume else ''}: {fault}" for fault in faults]
+        state += f" broken, after {len(self.left)} moves{', resumed' if resume else ''}"
+        return len(cells), [f"with {state}: {fault}" for fault in faults]
 
-    def flip(self):
+    def change(self) -> None:
+        chance = self.rng.random()
+        if chance < 0.35:
+            self.left.append(self.project.folder)
+            self.project.move(self.folder / f"at{len(self.left)}{'x' * self.rng.randrange(4)}")
+        if chance > 0.25:
+            self.flip()
+
+    def flip(self) -> None:
         broken = [name for name, on in self.on.items() if on]
         name = self.rng.choice(broken if broken and self.rng.random() < 0.7 else list(self.on))
         self.on[name] = not self.on[name]
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser()
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cells", type=int, default=3000)
@@ -321,21 +375,24 @@ def main():
     parser.add_argument("archproof")
     parser.add_argument("nvccs", nargs="+")
     options = parser.parse_args()
-    count = cells = commands = failed = 0
+    count = cells = commands = failed = moves = 0
     while cells < options.cells:
-        seed, faults = options.seed + count, []
+        seed = options.seed + count
+        faults: list[str] = []
         with tempfile.TemporaryDirectory() as folder:
             scenario = Scenario(seed, Path(folder).resolve(), options.archproof, options.nvccs)
-            for _ in range(options.rounds):
+            for number in range(options.rounds):
+                if number:
+                    scenario.change()
                 compared, wrong = scenario.round()
                 cells += max(compared, 1)
                 faults += wrong
-                scenario.flip()
         count, commands, failed = count + 1, commands + len(scenario.known), failed + bool(faults)
+        moves += len(scenario.left)
         print(f"{'not ' if faults else ''}ok {count} - seed {seed}: {scenario.kind} with {', '.join(scenario.on)}")
         for fault in dict.fromkeys(faults):
             print(f"# {fault}".replace("\n", "\n# "))
-        print(f"# {cells} cells against {commands} plain commands so far", flush=True)
+        print(f"# {cells} cells against {commands} plain commands so far, with {moves} moves", flush=True)
     print(f"1..{count}")
     return 1 if failed else 0
 

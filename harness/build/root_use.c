@@ -62,17 +62,24 @@ static const Token *before_name(const Token *name)
     return name - 1;
 }
 
-static gboolean is_void_cast(const Reading *reading, const Token *close)
+static gboolean is_void_cast(const Token *close)
 {
-    return token_is(close, ")") && token_is(close - 1, "void") && partner(reading, close) == close - 2;
+    return token_is(close, ")") && token_is(close - 1, "void") && token_is(close - 2, "(");
 }
 
-/* Whether what follows can only be an expression. A declaration has its type there. */
+/* Whether what follows can only be an expression. A declaration has its type there, or an attribute. */
 static gboolean starts_expression(const Reading *reading, const Token *before)
 {
-    return token_is_among(before, BEFORE_CALL) || is_void_cast(reading, before) ||
-           (token_is(before, ")") && before->partner &&
-            token_is_among(partner(reading, before) - 1, " if while for constexpr "));
+    if (!token_is(before, ")") || !before->partner)
+        return token_is_among(before, BEFORE_CALL);
+    const Token *word = partner(reading, before) - 1;
+    return !token_is_name(word) || token_is_among(word, " if while for constexpr return else ");
+}
+
+/* As in `(void)(name)` and `format(name, 1, 2)`, but not in `int (name)(...)`, which declares it. */
+static gboolean is_only_named(const Token *name)
+{
+    return token_is(name - 1, "(") && token_is_among(name + 1, " , ) ") && !token_is(name + 2, "(");
 }
 
 static RootUse use_of_value(Reading *reading, const Token *first, const Token *last);
@@ -120,7 +127,7 @@ static RootUse use_by_function(Reading *reading, const Token *function, guint po
     gboolean prints = token_is_among(function, PRINTERS), known = prints;
     RootUse use = ROOT_PASSED;
     for (const Token *token = reading->first + 1; token < reading->last && use != ROOT_DECIDES; token++) {
-        if (!token_equal(token, function))
+        if (!token_equal(token, function) || is_only_named(token))
             continue;
         const Token *name = NULL;
         gboolean opens = token_is(token + 1, "("),
@@ -198,7 +205,7 @@ static RootUse use_of_value(Reading *reading, const Token *first, const Token *l
 {
     const Token *before = first - 1, *after = last + 1, *open = partner(reading, first);
     gboolean alone = token_is(before, "(") && token_is(after, ")");
-    if (is_void_cast(reading, before - alone) && token_is_among(after + alone, " ; , ) "))
+    if (is_void_cast(before - alone) && token_is_among(after + alone, " ; , ) "))
         return ROOT_PASSED;
     if (token_is(before, "<<") && token_is_among(after, " << ; "))
         return is_streamed(reading, first) ? ROOT_PASSED : ROOT_DECIDES;

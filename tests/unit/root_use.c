@@ -12,8 +12,8 @@ static const struct {
     {ROOT_PASSED, "void f(int x) { x ? void(0) : __assert_fail(\"x\",\n# 3 " F " 3\n" F ", 3, 0); }"},
     {ROOT_PASSED, "void f() { std::printf(\"at \" " F " \":%d\", 1 < 2); }"},
     {ROOT_PASSED, LOG ";\nvoid f() { if (1) log(g(1, 2), " F "); else ::log(0, " F "); }"},
-    {ROOT_PASSED,
-     LOG "{ (void)file; (void)(file); fprintf(stderr, \"%s\", file); } void f() { log(1, " F "); }"},
+    {ROOT_PASSED, LOG
+     "{ (void)file; (void)(file); (void)(log); fprintf(stderr, \"%s\", file); } void f() { log(1, " F "); }"},
     {ROOT_PASSED,
      "void say(const char *, ...);" LOG "{ say(\"\", 1, file); } void f() { (void)log(1, " F "); }"},
     {ROOT_PASSED,
@@ -24,6 +24,8 @@ static const struct {
     {ROOT_PASSED, "auto a = R\"x(\")( )x\"; char b = '(', c = '\\''; void f() { puts(" F "); }"},
     {ROOT_PASSED, LIBRARY("void where(const char *file = __builtin_FILE());")},
     {ROOT_PASSED, "# 1 \"/q/source_location\" 1\n"},
+    {ROOT_PASSED,
+     "__attribute__((format(printf, 1, 2))) void a(); int *b() { return (int *)printf(" F "); }"},
     {ROOT_IN_BINARY, "void f() { throw std::runtime_error(std::string(" F ") + \":\" + " F "); }"},
 
     {ROOT_DECIDES, "static_assert(sizeof(" F ") == 8);"},
@@ -42,6 +44,8 @@ static const struct {
     {ROOT_DECIDES, LOG "; template <class... T> void log(T &&...); void f() { log(1L, " F "); }"},
     {ROOT_DECIDES, LOG "; void f() { auto log = [](int, auto &) {}; log(1, " F "); }"},
     {ROOT_DECIDES, LOG "; void f() { log(a<1, 2>::b, " F "); }"},
+    {ROOT_DECIDES, LOG "; int (log)(long, auto &); void f() { log(1L, " F "); }"},
+    {ROOT_DECIDES, LOG "; decltype(1) log(long, auto &); void f() { log(1L, " F "); }"},
     {ROOT_DECIDES, "int size(const char *); int n = std::size(" F ");"},
     {ROOT_DECIDES, LIBRARY("int strlen(const char *);") "int strlen(const char *); int n = strlen(" F ");"},
     {ROOT_DECIDES, "constexpr int puts(const char *s) { return s[1]; } int a[puts(" F ")];"},

@@ -45,6 +45,27 @@ cat wide three-wide hopper >holed
 cat wide three-ampere hopper >more-holed
 gate "a hole that was there does not hide a new one" 1 "gpu-lost 7.5" holed more-holed
 has "whose kernel is named" "$out" "three no longer loads"
+gate "the same hole is no loss" 0 "" holed holed
+fatbin four-wide 9.0 four sm_75 sm_80 sm_90 compute_90
+cat ampere three-ampere hopper four-wide >twice-holed
+cat holed four-wide >once-holed
+
+# says NAME DETAILS OLD NEW OPTION...: each change's file and words.
+says() {
+    run archproof compare --format json "${@:3}"
+    is "$1" "$(jq -r '[.changes[] | "\(if .regression then "!" else "" end)\(.file): \(.detail)"] | join("; ")' <<<"$out")" "$2"
+}
+says "several are counted" "!twice-holed: one and 1 more kernels no longer load" once-holed twice-holed
+says "a gain" "wide: no -> cubin" ampere wide
+says "an older driver is a gain" "old-ptx: oldest driver 595 -> 580" ptx old-ptx
+gate "back to a cubin" 0 "gpu-lost 8.7; to-cubin 9.0" jit wide --require 9.0
+gate "--require from a GPU on has that GPU" 1 "gpu-lost 7.5" wide ampere --require 7.5+
+gate "more code passes" 0 "gpu-gained 7.5" ampere wide --fail-on size --threshold 90
+gate "unless it passes the threshold" 1 "size ; gpu-gained 7.5" ampere wide --fail-on size
+run archproof compare --format json ampere wide --fail-on size
+is "by the bytes of its images" "$(jq -r '.changes[0].detail' <<<"$out")" \
+    "$(jq '.code_bytes | [.[]] | 100 * (.[1] / .[0] - 1)' <<<"$out" | xargs printf 'device code %+.1f%%')"
+is "and the files have their sizes" "$(jq '.file_bytes[]' <<<"$out")" "$(stat -c %s ampere wide)"
 
 # release NAME FILE=FATBIN...: a wheel.
 release() {
@@ -77,6 +98,29 @@ release new.whl lib_cuda126.so=ampere lib_cuda130.so=wide
 gate "a variant may give way to another" 0 "" old.whl new.whl
 release new.whl lib_cuda126.so=ampere lib_cuda130.so=ampere
 gate "but not take a GPU with it" 1 "gpu-lost 7.5" old.whl new.whl
+notes() { jq -r '.notes | join(" ")' <<<"$out"; }
+is "both are noted" "$(notes)" "lib_cuda118.so is gone; the best of its variants stands in for it. lib_cuda130.so is new."
+release old.whl lib_cuda1.so=ptx lib_cuda2.so=old-ptx lib_cuda3.so=ptx
+release new.whl lib_cuda2.so=old-ptx lib_cuda3.so=ptx lib_cuda4.so=hopper
+says "a new variant may offer less, and an old one's drivers are kept by the best" "" old.whl new.whl
+release new.whl lib_cuda2.so=old-ptx lib_cuda3.so=ptx lib_cuda4.so=no-ptx
+gate "what a new variant adds is a gain" 0 "gpu-gained 7.5,8.0,8.6,8.9" old.whl new.whl
+
+release old.whl a.so=wide b.so=ampere
+release new.whl c.so=ampere d.so=wide
+gate "files that match none are compared as a whole" 0 "" old.whl new.whl
+has "which is said" "$(notes)" "2 old files and 2 new ones have no match by name"
+release new.whl c.so=no-ptx d.so=wide
+gate "by the worst of each side" 1 "gpu-lost 10.0,10.3,10.7,11.0,12.0,12.1; gpu-lost future; gpu-gained 7.5" old.whl new.whl
+release new.whl a.so=wide b.so=ampere c.so=wide
+gate "a new file gains nothing, but counts in the size" 1 "size " old.whl new.whl --fail-on size
+is "of all files, and has no note" "$(jq -r '.changes[].file' <<<"$out")$(notes)" "all files"
+release new.whl a.so=wide b.so=ampere c.so=no-ptx
+run archproof compare old.whl new.whl --format json
+has "a new file's loss says that it is new" "$out" "JIT -> no: a new file; "
+run archproof compare old.whl new.whl --format json --exclude 'c.*'
+is "what is excluded is noted" "$status $(notes)" "0 Not compared: files that match c.*."
+
 run archproof compare wide "$(type -P ls)"
 has "a release that lost its device code" "$status $out" "1 Regression"
 

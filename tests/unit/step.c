@@ -56,7 +56,8 @@ static gsize run_step(Fixture *fixture, const char *script, const char *output, 
                   .timeout = fixture->timeout},
                  &key,
                  fixture->folder,
-                 outputs};
+                 outputs,
+                 NULL};
     for (int i = 0; i < askers; i++)
         step_run(steps, &step, count, fixture);
     g_clear_error(&fixture->error);

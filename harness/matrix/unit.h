@@ -7,9 +7,10 @@
 typedef struct {
     const Toolkit *toolkit;
     const HostCxx *host_cxx;
-    const Cub *cub;    /* NULL for the bundled one */
-    const char *std;   /* "17"; NULL for nvcc's own */
-    const char *flags; /* as the cell's key shows them */
+    gboolean cxx_was_chosen; /* the user named it, be it the default one */
+    const Cub *cub;          /* NULL for the bundled one */
+    const char *std;         /* "17"; NULL for nvcc's own */
+    const char *flags;       /* as the cell's key shows them */
     GStrv flag_words;
     gboolean all_cuda; /* they had `-x cu` */
     const char *id;    /* interned; shared by toolchains whose cells have the same key */

@@ -15,6 +15,8 @@
 #include "inspect/elf.h"
 #include "inspect/slice.h"
 
+#define ELSEWHERE "not linked: it needs device symbols from another target of the project"
+
 static const char *const link_outputs[] = {"binary", NULL};
 
 /* Targets that share all their objects share a link, unless device code is linked too. */
@@ -209,7 +211,7 @@ static void linked(const StepResult *result, gpointer data)
         built->ptx_store = binary ? text_intern(job_path(job, job->context->folder, PTX_STORE)) : NULL;
         built->cell.program = binary ? program_digest(job, binary) : NULL;
         if (excused)
-            cell_warn(&built->cell, "not linked: it needs device symbols from another target of the project");
+            cell_warn(&built->cell, ELSEWHERE);
         else if (failure)
             fail(built, OUTCOME_BUILD_FAILED, STAGE_LINK, failure);
     }
@@ -347,6 +349,9 @@ static void judge_relocatable_ptx(Job *job)
             *built = (Built){.cell = built->cell, .link = twin->link, .whole = TRUE};
             built->cell.program = NULL;
             fail(built, OUTCOME_BAD_PTX, STAGE_LINK, twin->cell.diagnostic);
+        } else if (twin->cell.warnings &&
+                   g_strv_contains((const char *const *)twin->cell.warnings, ELSEWHERE)) {
+            cell_warn(&built->cell, ELSEWHERE);
         }
     }
 }

@@ -223,6 +223,7 @@ static Toolchain *make_toolchain(Resolver *resolver, const Value *choice, GError
     g_autofree char *id = g_strdup_printf("%s%p%p%p", key, (void *)toolchain->toolkit,
                                           (void *)toolchain->host_cxx, (void *)toolchain->cub);
     Toolchain *known = g_hash_table_lookup(resolver->by_parts, id);
+    (known ?: toolchain)->cxx_was_chosen |= choice[AXIS_HOST_CXX].text != NULL;
     if (known)
         return known;
     g_hash_table_insert(resolver->by_parts, g_steal_pointer(&id), toolchain);

@@ -215,10 +215,8 @@ static gboolean finish_build(Projects *projects, Build *build, GError **error)
     if (!diagnosing_run(pipeline, project_sources_failed(sources), toolchain, &engine_options, error))
         return FALSE;
 
-    const HostCxx *usual = host_cxx(pipeline->host, NULL, toolchain->toolkit, NULL);
     verdict_of_build(&(FinishedBuild){build->unit, projects->snapshot, build->tree, projects->command,
-                                      build->shell, sources, cells,
-                                      !usual || strcmp(usual->name, toolchain->host_cxx->name) != 0},
+                                      build->shell, sources, cells, toolchain->cxx_was_chosen},
                      &build->cell);
     /* A failed configuration is cached, and objects of another toolkit stay up to date. */
     gboolean sound = cells->len && !project_sources_mismatch(sources);

@@ -12,7 +12,7 @@ typedef struct {
     const Shell *shell;
     const ProjectSources *sources;
     const GArray *source_cells;
-    gboolean cxx_was_chosen; /* the toolchain's host compiler is not the default one */
+    gboolean cxx_was_chosen; /* the user named the host compiler */
 } FinishedBuild;
 
 /* Judges `(build)`, which comes as built. It also fails where the command succeeded without doing as asked.

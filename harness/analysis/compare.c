@@ -5,6 +5,7 @@
 #include "cuda/facts.h"
 #include "cuda/load.h"
 #include "results/groups.h"
+#include "results/untried.h"
 
 /* Pairs the cells of one side with those of the other. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Axes ignored;       /* those that need not match */
     GHashTable *units;  /* within a call: the later side's cells, by unit */
     GHashTable *paired; /* within a call: those of them that have found a counterpart */
+    const UntriedIndex *left_before, *left_after; /* within a call: what each side did not try */
 } Pairing;
 
 typedef enum { STANDING_FAILS, STANDING_COMPILES, STANDING_RAN_AS, STANDING_PASSES } Standing;
@@ -150,10 +152,21 @@ static gboolean is_new_failure(const Cell *before, const Cell *after)
                         outcome_compared(before->outcome) != outcome_compared(after->outcome)));
 }
 
+/* Whether `cell` got less far than `other` only because its run was stopped. It may be NULL. */
+static gboolean was_left(const UntriedIndex *left, const Cell *cell, const Cell *other)
+{
+    return (!cell || cell->outcome == OUTCOME_BUILT) && standing(other) > standing(cell) &&
+           untried_covers(left, other);
+}
+
 static void add_pair(Pairing *pairing, const Cell *before, const Cell *after, const GPtrArray *unit)
 {
     Pair pair = {.before = before, .after = after};
-    if (standing(before) != standing(after))
+    gboolean left =
+        was_left(pairing->left_after, after, before) || was_left(pairing->left_before, before, after);
+    if (left && (!before || !after))
+        return;
+    if (standing(before) != standing(after) && !left)
         pair.support = standing(after) < standing(before) ? SUPPORT_LOST : SUPPORT_GAINED;
     else if (is_new_failure(before, after))
         pair.support = SUPPORT_NEW_FAILURE;
@@ -226,8 +239,26 @@ static void pair_leftover(Pairing *pairing, GHashTable *old_units, const Cell *a
         add_pair(pairing, before, after, unit);
 }
 
-static void pairing_add_sides(Pairing *pairing, const GPtrArray *before, const GPtrArray *after)
+/* Between the values of an axis, a side's untried cells are those that have its value, or none. */
+static UntriedIndex *index_untried(const Pairing *pairing, const Results *results, const GPtrArray *side)
 {
+    Axis across = pairing->comparison->across;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (guint i = 0; i < results->untried->len; i++) {
+        Cell *cell = results->untried->pdata[i];
+        if (across == AXIS_COUNT || !cell->key[across] || axes_agree(AXES(across), cell, side->pdata[0]))
+            g_ptr_array_add(own, cell);
+    }
+    return untried_index_new(own, pairing->ignored);
+}
+
+static void pairing_add_sides(Pairing *pairing, const Results *old_run, const GPtrArray *before,
+                              const Results *new_run, const GPtrArray *after)
+{
+    g_autoptr(UntriedIndex) left_before = index_untried(pairing, old_run, before),
+                            left_after = index_untried(pairing, new_run, after);
+    pairing->left_before = left_before;
+    pairing->left_after = left_after;
     g_autoptr(GHashTable) units = index_units(pairing, after), old_units = index_units(pairing, before);
     g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
     pairing->units = units;
@@ -266,6 +297,11 @@ static void note_missing(Comparison *comparison, const Results *results, const c
     for (guint i = 0; i < results->missing->len; i++)
         words_printf(comparison->notes, "%s lacks %s.", name, (char *)results->missing->pdata[i]);
     comparison->incomplete |= results->missing->len > 0;
+    comparison->untried += results->untried->len;
+    g_autofree char *untried = untried_describe(results->untried);
+    if (untried)
+        words_printf(comparison->notes, "%s is partial: %s. They count as neither lost nor gained.", name,
+                     untried);
     for (guint i = 0; i < results->runs->len; i++)
         for (TextList text = ((const Run *)results->runs->pdata[i])->unchecked; text && *text; text++)
             words_add_once(comparison->notes, *text);
@@ -328,6 +364,12 @@ static gboolean check_required(const Comparison *comparison, const TargetSet *re
 static Comparison *conclude(Comparison *taken, const CompareOptions *options, GError **error)
 {
     g_autoptr(Comparison) comparison = taken;
+    if (comparison->common == 0 && comparison->untried) {
+        error_set(error, STATUS_ENVIRONMENT,
+                  "there is no cell in common, and %u were not tried; finish the run with --resume",
+                  comparison->untried);
+        return NULL;
+    }
     if (comparison->common == 0) {
         error_set(error, STATUS_INPUT,
                   "there is no cell in common: cells match on kernel, toolkit, cub, host_cxx, "
@@ -354,7 +396,7 @@ Comparison *compare_runs(const Results *before, const Results *after, const Comp
     note_missing(pairing.comparison, before, "The old run");
     note_missing(pairing.comparison, after, "The new run");
     pairing.ignored = has_several_drivers(before) || has_several_drivers(after) ? 0 : AXES(AXIS_DRIVER);
-    pairing_add_sides(&pairing, before->cells, after->cells);
+    pairing_add_sides(&pairing, before, before->cells, after, after->cells);
     if (!pairing.comparison->failing && results_status(after) == STATUS_UNEXPECTED)
         words_add(
             pairing.comparison->notes,
@@ -414,7 +456,7 @@ Comparison *compare_across(const Results *results, Axis axis, const char *base, 
         pairing.ignored = AXES(axis) | (own_compiler ? AXES(AXIS_HOST_CXX) : 0) |
                           (has_several_drivers(results) ? 0 : AXES(AXIS_DRIVER));
         if (after != before)
-            pairing_add_sides(&pairing, before, after);
+            pairing_add_sides(&pairing, results, before, results, after);
     }
     return conclude(pairing.comparison, options, error);
 }

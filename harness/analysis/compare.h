@@ -39,6 +39,7 @@ typedef struct {
     const char *base; /* that axis's value in every `before` */
     guint common;     /* pairs with both cells */
     guint failing;
+    guint untried;       /* cells that either side left untried */
     gboolean incomplete; /* a shard or an end record is missing */
 } Comparison;
 

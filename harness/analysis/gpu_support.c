@@ -33,7 +33,7 @@ static gboolean suits(const Cell *cell, int gpu)
 /* What a cell says of a GPU. A driver that was too old to load it is no fault of the code. */
 static Evidence evidence_of(const Cell *cell, int gpu)
 {
-    if (cell->cause == CAUSE_LIBRARY_MISSING)
+    if (!cell->outcome || cell->cause == CAUSE_LIBRARY_MISSING)
         return EVIDENCE_NOT_TRIED;
     if (cell->outcome == OUTCOME_UNSUPPORTED)
         return cell_target(cell).arch == gpu ? EVIDENCE_UNSUPPORTED : EVIDENCE_NOT_TRIED;
@@ -72,6 +72,11 @@ static Showing judge_unit(const GPtrArray *unit, int gpu)
     for (guint i = 0; best.evidence <= EVIDENCE_FAILS && i < unit->len; i++)
         if (((const Cell *)unit->pdata[i])->cause == CAUSE_LIBRARY_MISSING && suits(unit->pdata[i], gpu))
             best.evidence = EVIDENCE_NOT_TRIED;
+    /* Nor does another arch's failure count while a target that may serve it is untried. */
+    for (guint i = 0; best.evidence <= EVIDENCE_FAILS && i < unit->len; i++)
+        if (!((const Cell *)unit->pdata[i])->outcome && suits(unit->pdata[i], gpu) &&
+            (!best.evidence || cell_target(best.cell).arch != gpu))
+            return (Showing){EVIDENCE_NOT_TRIED, FALSE, unit->pdata[i]};
     return best;
 }
 
@@ -86,9 +91,13 @@ static Showing judge_kernel(const GPtrArray *cells, int gpu)
 {
     g_autoptr(Groups) units = groups_by_axes(cells, AXES_UNIT);
     Showing worst = {EVIDENCE_NOT_TRIED, FALSE, NULL};
-    for (guint i = 0; i < units->len; i++)
-        worst = weaker(worst, judge_unit(units->pdata[i], gpu));
-    return worst;
+    gboolean untried = FALSE;
+    for (guint i = 0; i < units->len; i++) {
+        Showing showing = judge_unit(units->pdata[i], gpu);
+        untried |= showing.cell && !showing.cell->outcome;
+        worst = weaker(worst, showing);
+    }
+    return untried && worst.evidence > EVIDENCE_FAILS ? (Showing){EVIDENCE_NOT_TRIED, FALSE, NULL} : worst;
 }
 
 /* A project's build and tests, and host files, have no target. A failure to build one is every GPU's, and a
@@ -145,6 +154,10 @@ GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu)
             g_ptr_array_add(support.failures, (gpointer)whole.cell);
         support.jit &= whole.evidence != EVIDENCE_FAILS;
         built = whole.evidence != EVIDENCE_FAILS && built;
+    }
+    for (guint i = 0; i < cells->len; i++) {
+        const Cell *cell = cells->pdata[i];
+        support.counts[EVIDENCE_NOT_TRIED] += !cell->outcome && !cell_target(cell).arch;
     }
     const ArchFacts *arch = facts_arch(gpu);
     if (!built && !support.failures->len && arch && arch->dropped &&

@@ -21,7 +21,8 @@ typedef struct {
     GPtrArray *failures;          /* a Cell for each kernel that fails */
 } GpuSupport;
 
-/* `cells` are those of one major.minor of CUDA. `gpu` is an arch, or FACTS_FUTURE_ARCH. */
+/* `cells` are those of one major.minor of CUDA, and may be untried ones. `gpu` is an arch, or
+ * FACTS_FUTURE_ARCH. */
 GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu);
 void gpu_support_clear(GpuSupport *support);
 

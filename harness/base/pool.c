@@ -18,6 +18,8 @@ struct Pool {
     void (*tick)(gpointer data);
     gpointer tick_data;
     GError *failure;
+    gint64 deadline;
+    gboolean paused;
 };
 
 static volatile sig_atomic_t interruption, signalled;
@@ -27,6 +29,7 @@ Pool *pool_new(guint slots)
 {
     Pool *pool = g_new0(Pool, 1);
     pool->free_slots = slots;
+    pool->deadline = POOL_NO_DEADLINE;
     pool->waiting = g_sequence_new(NULL);
     pool->running = g_ptr_array_new();
     return pool;
@@ -51,15 +54,17 @@ static void kill_all(Pool *pool)
         child->line = ignore_line;
         while (!process_advance(child))
             g_usleep(1000);
+        pool->free_slots += child->slotted;
         process_free(child);
     }
     g_ptr_array_set_size(pool->running, 0);
+    g_sequence_foreach(pool->waiting, free_waiting, NULL);
+    g_sequence_remove_range(g_sequence_get_begin_iter(pool->waiting), g_sequence_get_end_iter(pool->waiting));
 }
 
 void pool_free(Pool *pool)
 {
     kill_all(pool);
-    g_sequence_foreach(pool->waiting, free_waiting, NULL);
     g_sequence_free(pool->waiting);
     g_ptr_array_unref(pool->running);
     g_clear_error(&pool->failure);
@@ -93,6 +98,24 @@ Child *pool_start(Pool *pool, const ChildSpec *spec, ChildLine line, ChildDone d
 guint pool_waiting(const Pool *pool)
 {
     return (guint)g_sequence_get_length(pool->waiting);
+}
+
+gboolean pool_has_room_at(const Pool *pool, double priority)
+{
+    if (!pool->free_slots || pool_waiting(pool) < pool->free_slots)
+        return pool->free_slots > 0;
+    const Child *last = g_sequence_get(g_sequence_get_iter_at_pos(pool->waiting, (int)pool->free_slots - 1));
+    return last->spec.priority < priority;
+}
+
+void pool_set_deadline(Pool *pool, gint64 deadline)
+{
+    pool->deadline = deadline;
+}
+
+void pool_pause(Pool *pool)
+{
+    pool->paused = TRUE;
 }
 
 void pool_set_tick(Pool *pool, void (*tick)(gpointer data), gpointer data)
@@ -136,7 +159,8 @@ static void wait_for_event(const Pool *pool)
 {
     g_autofree struct pollfd *fds = g_new(struct pollfd, (gsize)pool->running->len * 2);
     nfds_t count = 0;
-    gint64 now = child_clock(), wake = now + TICK_MICROSECONDS;
+    gint64 left = pool->deadline - g_get_monotonic_time();
+    gint64 now = child_clock(), wake = now + CLAMP(left, 0, TICK_MICROSECONDS);
     for (guint i = 0; i < pool->running->len; i++) {
         const Child *child = pool->running->pdata[i];
         fds[count++] = (struct pollfd){.fd = child->output_fd, .events = POLLIN};
@@ -158,7 +182,7 @@ static void wait_for_event(const Pool *pool)
 
 gboolean pool_is_stopped(const Pool *pool)
 {
-    return pool->failure || interruption;
+    return pool->failure || interruption || g_get_monotonic_time() >= pool->deadline;
 }
 
 static void advance_all(Pool *pool)
@@ -171,7 +195,7 @@ static void advance_all(Pool *pool)
         }
         g_ptr_array_remove_index(pool->running, i);
         pool->free_slots += child->slotted;
-        if (!pool_is_stopped(pool))
+        if (!interruption)
             child->done(&child->result, child->data);
         process_free(child);
     }
@@ -187,27 +211,32 @@ gboolean pool_run(Pool *pool, GError **error)
             sigaction(handled_signals[i],
                       &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
     }
-    while (!pool_is_stopped(pool)) {
+    gboolean ended = FALSE;
+    pool->paused = FALSE;
+    while (!ended && !pool_is_stopped(pool)) {
         if (pool->tick)
             pool->tick(pool->tick_data);
         if (pool_is_stopped(pool))
             break;
         fill_slots(pool);
-        if (!pool->running->len)
-            break;
-        wait_for_event(pool);
-        advance_all(pool);
+        ended = !pool->running->len || pool->paused;
+        if (!ended) {
+            wait_for_event(pool);
+            advance_all(pool);
+        }
     }
-    kill_all(pool);
+    if (!ended || interruption)
+        kill_all(pool);
     for (gsize i = 0; i < G_N_ELEMENTS(handled_signals); i++)
         sigaction(handled_signals[i], &before[i], NULL);
 
     if (interruption)
         return error_set(error, STATUS_ENVIRONMENT, "stopped by SIG%s", sigabbrev_np(interruption));
-    if (!pool->failure)
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&pool->failure));
-    return FALSE;
+    if (pool->failure)
+        g_propagate_error(error, g_steal_pointer(&pool->failure));
+    else if (!ended)
+        g_set_error_literal(error, POOL_TIME_UP, 0, "the time is up");
+    return ended;
 }
 
 static void keep_result(const ChildResult *result, gpointer data)

@@ -37,16 +37,30 @@ void child_kill(Child *child);
 /* How many queued children have not started. */
 guint pool_waiting(const Pool *pool);
 
+/* Whether a slot is about to go to a child of a lower priority than this, or to none. */
+gboolean pool_has_room_at(const Pool *pool, double priority);
+
 /* `tick` is called whenever the loop wakes, and at least five times a second. */
 void pool_set_tick(Pool *pool, void (*tick)(gpointer data), gpointer data);
 
 /* Makes `pool_run` return FALSE with this error, which it takes. The first one wins. */
 void pool_fail(Pool *pool, GError *error);
 
-/* Whether it has failed or been interrupted. */
+/* The domain of the error that `pool_run` gives when its time is up. That is no fault, and the pool is then
+ * empty, and can be used again with a later deadline. */
+#define POOL_TIME_UP (g_quark_from_static_string("pool-time-up"))
+#define POOL_NO_DEADLINE G_MAXINT64
+
+/* By `g_get_monotonic_time`. */
+void pool_set_deadline(Pool *pool, gint64 deadline);
+
+/* For the tick: makes `pool_run` return TRUE now, and leaves the children running for its next call. */
+void pool_pause(Pool *pool);
+
+/* Whether it has failed, been interrupted or passed its deadline. */
 gboolean pool_is_stopped(const Pool *pool);
 
-/* Runs until no child is left. FALSE after `pool_fail`, SIGINT, SIGTERM or SIGHUP. */
+/* Runs until no child is left. FALSE after `pool_fail`, the deadline, SIGINT, SIGTERM or SIGHUP. */
 gboolean pool_run(Pool *pool, GError **error);
 
 /* The signal that stopped a pool, or 0. The program should end by it once it has tidied up. */

@@ -11,6 +11,7 @@
 #include "base/pool.h"
 #include "build/kept.h"
 #include "results/expect.h"
+#include "results/untried.h"
 
 static const char *const parts[] = {"bundle.json", "binaries", "lib", "trees", PTX_STORE};
 
@@ -170,7 +171,8 @@ static gboolean copy_ptx(const BundleWriter *writer, GError **error)
     return TRUE;
 }
 
-gboolean bundle_finish(BundleWriter *writer, const Run *run, const GArray *rules, GError **error)
+gboolean bundle_finish(BundleWriter *writer, const Run *run, const GArray *rules, const GPtrArray *untried,
+                       GError **error)
 {
     if (fflush(writer->cells) != 0)
         return write_failed(writer, error);
@@ -181,6 +183,12 @@ gboolean bundle_finish(BundleWriter *writer, const Run *run, const GArray *rules
     g_autoptr(json_t) head =
         json_pack("{sisososs}", "format", BUNDLE_FORMAT, "run", run_to_json(run), "expect",
                   expect_rules_to_json(rules), "cells", digest_of_file(cells).hex);
+    g_autoptr(json_t) left = json_array();
+    for (guint i = 0; i < untried->len; i++)
+        if (!((const Cell *)untried->pdata[i])->key[AXIS_GPU])
+            json_array_append_new(left, untried_to_json(untried->pdata[i]));
+    if (json_array_size(left))
+        json_object_set(head, "untried", left);
     g_autofree char *text = json_dumps(head, JSON_INDENT(2));
     return files_write(path, text, strlen(text), 0666, error);
 }
@@ -198,6 +206,7 @@ void bundle_free(Bundle *bundle)
     g_clear_pointer(&bundle->run, run_free);
     g_clear_pointer(&bundle->rules, g_array_unref);
     g_array_unref(bundle->built);
+    g_array_unref(bundle->untried);
     g_hash_table_unref(bundle->trees);
     g_free(bundle);
 }
@@ -279,6 +288,12 @@ static gboolean read_head(Bundle *bundle, GError **error)
                          (int)format);
     if (format < 1 || !bundle->run || !bundle->run->digest)
         return error_set(error, STATUS_INPUT, "%s does not describe an archproof bundle", path);
+    const json_t *untried = json_object_get(head, "untried");
+    g_array_set_size(bundle->untried, (guint)json_array_size(untried));
+    for (guint i = 0; i < bundle->untried->len; i++)
+        if (!untried_from_json(json_array_get(untried, i), &g_array_index(bundle->untried, Built, i).cell,
+                               NULL))
+            return error_set(error, STATUS_INPUT, "%s: untried cell %u has no valid key", path, i + 1);
     bundle->rules = expect_rules_from_json(json_object_get(head, "expect"), error);
     return bundle->rules && read_cells(bundle, json_get_text(head, "cells"), error);
 }
@@ -288,6 +303,7 @@ Bundle *bundle_load(const char *folder, GError **error)
     Bundle *bundle = g_new(Bundle, 1);
     *bundle = (Bundle){.folder = files_resolve(folder),
                        .built = g_array_new(FALSE, FALSE, sizeof(Built)),
+                       .untried = g_array_new(FALSE, TRUE, sizeof(Built)),
                        .trees = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, tree_free)};
     if (!read_head(bundle, error))
         g_clear_pointer(&bundle, bundle_free);

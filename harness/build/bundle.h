@@ -1,5 +1,5 @@
 /* A bundle: what a GPU host with no compiler needs to run a build. It is a folder of
- *   bundle.json    its format, the build's run record and the expectations; written last
+ *   bundle.json    its format, the build's run record, the expectations and any untried cells; written last
  *   cells.jsonl    each cell as the build left it, failures too, with the name of its binary
  *   binaries/      each unit once, for all its targets, named by its digest
  *   ptx/           the PTX behind their cubins (ptx_store.h)
@@ -31,7 +31,9 @@ gboolean bundle_add(BundleWriter *writer, const Toolkit *toolkit, const Built *b
 /* `names` are the parts of its folder to carry. */
 gboolean bundle_add_tree(BundleWriter *writer, const Toolkit *toolkit, const Cell *cell,
                          const BundledTree *tree, const char *const *names, GError **error);
-gboolean bundle_finish(BundleWriter *writer, const Run *run, const GArray *rules, GError **error);
+/* `untried` is as in results/untried.h; its runs are no concern of a bundle's. */
+gboolean bundle_finish(BundleWriter *writer, const Run *run, const GArray *rules, const GPtrArray *untried,
+                       GError **error);
 void bundle_writer_free(BundleWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BundleWriter, bundle_writer_free)
 
@@ -40,6 +42,7 @@ typedef struct {
     Run *run;
     GArray *rules;     /* ExpectRule */
     GArray *built;     /* Built */
+    GArray *untried;   /* Built, with only a cell as in results/untried.h */
     GHashTable *trees; /* Cell to BundledTree */
 } Bundle;
 

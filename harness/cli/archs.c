@@ -223,6 +223,11 @@ static TargetSet *recommend(ArchsQuery *query, const TargetSet *gpus, GError **e
                   (char *)results->missing->pdata[0]);
         return NULL;
     }
+    if (results->untried->len) {
+        error_set(error, STATUS_ENVIRONMENT,
+                  "cells that the run did not try: %u; finish it with --resume first", results->untried->len);
+        return NULL;
+    }
     g_autoptr(TargetSet) targets =
         recommend_targets(results, query->reader->toolkit.cuda, gpus, query->reader->notes, error);
     return targets && rewrite_ptx(query, targets, error) ? g_steal_pointer(&targets) : NULL;

@@ -4,10 +4,12 @@
 #include "build/command.h"
 #include "cli/options.h"
 #include "matrix/unit.h"
+#include "pipeline/estimating.h"
 #include "report/escape.h"
 #include "report/grid.h"
 #include "report/report.h"
 #include "report/wording.h"
+#include <math.h>
 #include <stdio.h>
 
 /* The ways in which `list` prints cells. */
@@ -25,6 +27,8 @@ typedef struct {
     const char *digest; /* may be NULL */
     gboolean commands;
     guint shards; /* of a GitHub matrix; 0 is one for each toolchain */
+    EstimateOptions costing;
+    Estimate estimate; /* has no `basis` unless it was made */
 } Listing;
 
 #define GITHUB_JOB_LIMIT 256
@@ -175,8 +179,16 @@ static void listing_print_json(const Listing *listing)
 {
     g_autoptr(json_t) digest = json_text(listing->digest);
     g_autofree char *quoted = json_dumps(digest, JSON_ENCODE_ANY);
-    printf("{\"count\":%u,\"units\":%u,\"digest\":%s,\"entries_left_out\":%u,\"cells\":[",
-           count_cells(listing), listing->units, quoted, listing->entries_left_out);
+    printf("{\"count\":%u,\"units\":%u,\"digest\":%s,\"entries_left_out\":%u,", count_cells(listing),
+           listing->units, quoted, listing->entries_left_out);
+    const Estimate *estimate = &listing->estimate;
+    if (estimate->basis)
+        printf("\"estimate\":{\"cpu_seconds\":%.0f,\"wall_seconds\":%.0f,\"jobs\":%u,\"basis\":\"%s\",\"at_"
+               "least\":%s,"
+               "\"cached_units\":%u,\"unknown_units\":%u},",
+               ceil(estimate->cpu_seconds), ceil(estimate->wall_seconds), listing->costing.jobs,
+               estimate->basis, estimate->at_least ? "true" : "false", estimate->cached, estimate->unknown);
+    fputs("\"cells\":[", stdout);
     for (guint i = 0; i < listing->rows->len; i++) {
         for (guint j = 0; j < row_at(listing, i)->targets->len; j++) {
             g_autoptr(json_t) record = cell_record(row_at(listing, i), j, listing->commands);
@@ -218,6 +230,42 @@ static Print find_format(const char *name, GError **error)
     return index < 0 ? NULL : formats[index].print;
 }
 
+static void say(const char *text)
+{
+    cli_say("%s", text);
+}
+
+static char *duration(double seconds)
+{
+    return seconds < 100    ? g_strdup_printf("%.0f s", ceil(seconds))
+           : seconds < 6000 ? g_strdup_printf("%.0f min", seconds / 60)
+                            : g_strdup_printf("%.1f h", seconds / 3600);
+}
+
+/* On standard error, since scripts read the listing's last line. */
+static void say_estimate(const Listing *listing)
+{
+    const Estimate *estimate = &listing->estimate;
+    g_autofree char *cpu = duration(estimate->cpu_seconds), *wall = duration(estimate->wall_seconds);
+    g_autofree char *cached = wording_count(estimate->cached, "unit");
+    g_autoptr(GPtrArray) parts = words_new();
+    if (estimate->cpu_seconds > 0)
+        words_printf(parts, "to build: %s %s of CPU, %s with -j %u, %s",
+                     estimate->at_least ? "at least" : "about", cpu, wall, listing->costing.jobs,
+                     g_str_equal(estimate->basis, "history")  ? "by the cache's history"
+                     : g_str_equal(estimate->basis, "sample") ? "by a sample"
+                     : listing->costing.sampling == SAMPLE_ALWAYS
+                         ? "by a guess, since the sample does not build"
+                         : "by a guess from the files, which --sample measures");
+    if (estimate->cached)
+        words_printf(parts, "%s already in the cache", cached);
+    words_add(parts, estimate->unknown ? "a project's cost is known once it has been built" : NULL, NULL);
+    g_autofree char *text = words_join("; ", parts);
+    fflush(stdout);
+    if (parts->len)
+        cli_say("%s", text);
+}
+
 static gboolean list_selection(const SelectionOptions *wanted, Host *host, Listing *listing, Print print,
                                GError **error)
 {
@@ -242,7 +290,11 @@ static gboolean list_selection(const SelectionOptions *wanted, Host *host, Listi
     listing->toolchains = g_hash_table_size(toolchains);
     listing->entries_left_out = selection->entries_left_out;
     listing->digest = selection->digest.hex;
+    gboolean costed = print != listing_print_github_matrix && !listing->commands;
+    if (costed && !estimate_selection(selection, host, &listing->costing, &listing->estimate, error))
+        return FALSE;
     print(listing);
+    say_estimate(listing);
     return TRUE;
 }
 
@@ -294,11 +346,15 @@ static Status list(char **argv, GError **error)
     for (GOptionEntry *entry = of_run.entries; entry->long_name; entry++)
         entry->flags |= G_OPTION_FLAG_HIDDEN;
     g_autofree char *format = NULL, *shards = NULL;
+    gboolean sample = FALSE, no_sample = FALSE;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (default), json or github-matrix", "F"},
         {"commands", 0, 0, G_OPTION_ARG_NONE, &listing.commands, "Show each cell's compile command", NULL},
         {"shards", 0, 0, G_OPTION_ARG_FILENAME, &shards, "Jobs in a github-matrix (default: one a toolchain)",
          "N"},
+        {"sample", 0, 0, G_OPTION_ARG_NONE, &sample,
+         "Estimate the cost by building a few cells, even of plain files", NULL},
+        {"no-sample", 0, 0, G_OPTION_ARG_NONE, &no_sample, "Build nothing to estimate the cost", NULL},
         G_OPTION_ENTRY_NULL,
     };
     if (!selection_options_parse(&wanted, &list_command, argv,
@@ -316,6 +372,13 @@ static Status list(char **argv, GError **error)
         return STATUS_INPUT;
     }
     listing.shards = (guint)count;
+    listing.costing = (EstimateOptions){no_sample ? SAMPLE_NEVER
+                                        : sample  ? SAMPLE_ALWAYS
+                                                  : SAMPLE_IN_DOUBT,
+                                        .isolate = of_run.isolate, .notice = say};
+    if (!run_options_jobs(&of_run, &listing.costing.jobs, error) ||
+        !run_options_cache_limit(of_run.cache_size, &listing.costing.cache_limit, error))
+        return STATUS_INPUT;
     wanted.portable = jobs || of_run.bundle;
 
     g_autoptr(Host) host = host_new(of_run.cache);
@@ -327,7 +390,7 @@ static Status list(char **argv, GError **error)
 const Command list_command = {
     .name = "list",
     .arguments = "[INPUT...] [-- NVCC_FLAGS...]",
-    .summary = "List and count the cells that `run` would take, without building",
+    .summary = "List the cells that `run` would take, and estimate their cost",
     .examples = "  archproof list --kernel '*' --arch sm_90\n"
                 "  archproof list -p build/compile_commands.json --toolkit 12.9 --commands\n"
                 "  archproof list ci.yaml --format github-matrix --shards 8\n",

@@ -22,6 +22,10 @@ void run_options_init(RunOptions *options)
          "The results file (default: a new one in results/)", "FILE"},
         {"resume", 0, 0, G_OPTION_ARG_NONE, &options->resume, "Continue the run in -o FILE, or start it",
          NULL},
+        {"fail-fast", 0, 0, G_OPTION_ARG_NONE, &options->fail_fast, "Stop at the first unexpected verdict",
+         NULL},
+        {"budget", 0, 0, G_OPTION_ARG_FILENAME, &options->budget,
+         "Stop after this long, such as 90s, 10m or 1h30m", "TIME"},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options->baseline, "Expect an earlier run's outcomes",
          "RESULTS"},
         {"bundle", 0, 0, G_OPTION_ARG_FILENAME, &options->bundle,
@@ -56,6 +60,7 @@ void run_options_clear(RunOptions *options)
     g_free(options->baseline);
     g_free(options->cache);
     g_free(options->cache_size);
+    g_free(options->budget);
     g_free(options->entries);
 }
 
@@ -83,10 +88,44 @@ static gboolean is_duration(double seconds)
     return seconds > 0 && seconds <= SECONDS_LIMIT;
 }
 
-gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline, GError **error)
+/* Numbers with units, as in 1h30m or "10 min". A lone number is seconds, as for the timeouts. */
+static gboolean parse_budget(const char *text, double *seconds, GError **error)
+{
+    g_autoptr(GRegex) part =
+        g_regex_new("\\G *(\\d+\\.?\\d*|\\.\\d+) "
+                    "*(?:(ms)|(s|secs?|seconds?)|(m|mins?|minutes?)|(h|hrs?|hours?)|(d|days?))(?![a-z]) *",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    static const double units[] = {1e-3, 1, 60, 3600, 86400};
+    g_autofree char *spelled = g_strconcat(text, text[strspn(text, " 0123456789.")] ? "" : "s", NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int end = 0;
+    *seconds = 0;
+    for (g_regex_match(part, spelled, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        /* The last group that matched is the unit. */
+        *seconds += g_ascii_strtod(spelled + end, NULL) * units[g_match_info_get_match_count(match) - 3];
+        g_match_info_fetch_pos(match, 0, NULL, &end);
+    }
+    if (spelled[end])
+        return error_set(error, STATUS_INPUT,
+                         "--budget: `%s` is not a time; write one such as 90s, 10m or 1h30m", text);
+    return is_duration(*seconds) ||
+           error_set(error, STATUS_INPUT, "--budget takes a time over 0 and up to %d s, not `%s`",
+                     SECONDS_LIMIT, text);
+}
+
+gboolean run_options_jobs(const RunOptions *options, guint *jobs, GError **error)
 {
     if (options->jobs != JOBS_UNSET && (options->jobs < 1 || options->jobs > JOBS_LIMIT))
         return error_set(error, STATUS_INPUT, "-j takes a number from 1 to %d", JOBS_LIMIT);
+    *jobs = options->jobs == JOBS_UNSET ? machine_jobs() : (guint)options->jobs;
+    return TRUE;
+}
+
+gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline, GError **error)
+{
+    if (!run_options_jobs(options, &pipeline->jobs, error))
+        return FALSE;
     if (!is_duration(options->timeout) || !is_duration(options->build_timeout) ||
         !is_duration(options->test_timeout))
         return error_set(error, STATUS_INPUT,
@@ -96,6 +135,9 @@ gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline,
         return error_set(error, STATUS_INPUT, "--resume needs -o FILE, the run to continue");
     if (options->require_gpu && !pipeline->execute)
         return error_set(error, STATUS_INPUT, "`build` runs nothing, so --require-gpu belongs to `run`");
+    if (options->budget && !parse_budget(options->budget, &pipeline->budget, error))
+        return FALSE;
+    pipeline->fail_fast = options->fail_fast;
     pipeline->output = options->output;
     pipeline->bundle = options->bundle;
     pipeline->baseline = options->baseline;
@@ -103,7 +145,6 @@ gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline,
     pipeline->isolate = options->isolate;
     pipeline->require_gpu = options->require_gpu;
     pipeline->timing = !options->no_timing;
-    pipeline->jobs = options->jobs == JOBS_UNSET ? machine_jobs() : (guint)options->jobs;
     pipeline->timeout = options->timeout;
     pipeline->build_timeout = options->build_timeout;
     pipeline->test_timeout = options->test_timeout;

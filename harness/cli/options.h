@@ -7,10 +7,10 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    char *output, *bundle, *baseline, *cache, *cache_size;
+    char *output, *bundle, *baseline, *cache, *cache_size, *budget;
     int jobs;
     double timeout, build_timeout, test_timeout;
-    gboolean diagnose, resume, isolate, require_gpu, no_timing;
+    gboolean diagnose, resume, isolate, require_gpu, no_timing, fail_fast;
     GOptionEntry *entries;
 } RunOptions;
 
@@ -21,6 +21,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
 
 /* Checks the parsed values and fills in the pipeline's options, which borrow from them. */
 gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline, GError **error);
+
+gboolean run_options_jobs(const RunOptions *options, guint *jobs, GError **error);
 
 GOptionEntry run_options_cache_entry(char **folder);
 

@@ -6,11 +6,12 @@
 #include "analysis/cause.h"
 #include "cli/cli.h"
 #include "report/block.h"
+#include "results/untried.h"
 
 static Status update_file(const Results *results, const ReportOptions *options, const char *path,
                           const char *block, gboolean check, GError **error)
 {
-    if (results->missing->len > 0) {
+    if (!results_are_whole(results)) {
         cli_say("%s is left as it is, since the results are incomplete", path);
         return STATUS_ENVIRONMENT;
     }
@@ -70,6 +71,9 @@ static Status run(char **argv, GError **error)
         return STATUS_INPUT;
     for (guint i = 0; i < results->missing->len; i++)
         cli_say("the results are incomplete: %s is missing", (char *)results->missing->pdata[i]);
+    g_autofree char *untried = untried_describe(results->untried);
+    if (untried)
+        cli_say("the run is partial: %s", untried);
     if (update)
         return update_file(results, &options, update, block, check, error);
     report_write(results, &options, stdout, error);

@@ -9,6 +9,7 @@
 #include "cli/options.h"
 #include "pipeline/pipeline.h"
 #include "report/report.h"
+#include "results/untried.h"
 
 /* The progress line on standard error: live on a terminal, and a line now and then in a log. */
 typedef struct {
@@ -21,12 +22,12 @@ enum { BAR_WIDTH = 20 };
 #define LIVE_INTERVAL (G_USEC_PER_SEC / 10)
 #define LOG_INTERVAL ((gint64)30 * G_USEC_PER_SEC)
 
-static void append_time_left(GString *text, double elapsed, double share)
+static void append_time_left(GString *text, double elapsed, double share, double most)
 {
     /* The first moments say little about the rest. */
     if (elapsed < 2 || share < 0.02)
         return;
-    double left = elapsed * (1 - share) / share;
+    double left = CLAMP(most, 0, elapsed * (1 - share) / share);
     if (left < 90)
         g_string_append_printf(text, ", about %.0f s left", left + 0.5);
     else
@@ -49,10 +50,12 @@ static void progress_show(const Progress *progress, gpointer data)
         return;
     line->shown = now;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %u/%u cells", progress->phase, progress->done, progress->total);
+    g_string_printf(text, "%s: %u/%u %s", progress->phase, progress->done, progress->total,
+                    progress->counted);
     if (progress->unexpected)
         g_string_append_printf(text, ", %u unexpected", progress->unexpected);
-    append_time_left(text, (double)(now - line->phase_started) / G_USEC_PER_SEC, progress->share);
+    append_time_left(text, (double)(now - line->phase_started) / G_USEC_PER_SEC, progress->share,
+                     (double)(progress->deadline - now) / G_USEC_PER_SEC);
     if (!live) {
         cli_say("%s", text->str);
         return;
@@ -132,6 +135,9 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
     report_write(results, &report, stdout, error);
     fflush(stdout);
     cli_say("the results are in %s", path);
+    g_autofree char *untried = untried_describe(results->untried);
+    if (untried)
+        cli_say("%s; add `-o %s --resume` to try them", untried, path);
     if (has_unexpected(results)) {
         g_autofree char *explain = text_command((char *[]){"archproof", "explain", (char *)path, NULL});
         cli_say("`%s` gives causes and fixes", explain);
@@ -159,6 +165,7 @@ const Command run_command = {
     .examples = "  archproof run\n"
                 "  archproof run scan.cu --arch every --toolkit 12.9 --toolkit 13.0\n"
                 "  archproof run ci.yaml --shard 1/4 -o shard-1.jsonl --format tap\n"
+                "  archproof run . --toolkit all --fail-fast --budget 10m\n"
                 "  archproof run bundle/ --require-gpu\n",
     .run = run,
 };

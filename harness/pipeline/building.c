@@ -5,7 +5,11 @@
 #include "build/engine.h"
 #include "matrix/safety.h"
 #include "pipeline/diagnosing.h"
+#include "pipeline/halt.h"
 #include "pipeline/projects.h"
+
+/* Of a budget, once there is a failure to diagnose. */
+#define DIAGNOSE_SHARE 0.25
 
 typedef struct {
     Pipeline *pipeline;
@@ -13,6 +17,7 @@ typedef struct {
     Engine *engine;
     BundleWriter *bundle;
     GHashTable *said; /* reasons for not caching */
+    guint finished;   /* cells */
 } Building;
 
 static Run *describe_selection(const Selection *selection, const SelectionOptions *wanted)
@@ -61,16 +66,44 @@ static void finished(const Unit *unit, const Built *built, gpointer data)
     session_use_toolkit(pipeline, toolkit);
     g_autofree char *library_path = g_strjoinv(":", toolkit->library_dirs);
     session_take(pipeline, built, building->selection->rules, library_path, NULL);
-    pipeline->progress.done++;
+    pipeline->progress.done = ++building->finished + engine_foreseen(building->engine);
     session_show_progress(pipeline);
+}
+
+static void foreseen(const Unit *unit G_GNUC_UNUSED, const Built *built, gpointer data)
+{
+    Building *building = data;
+    halt_foresee(building->pipeline, &built->cell, building->selection->rules);
+    building->pipeline->progress.done = building->finished + engine_foreseen(building->engine);
+}
+
+static gboolean decides(const Cell *cell, gpointer data)
+{
+    const Building *building = data;
+    return halt_is_decided_by(building->pipeline, cell, building->selection->rules);
+}
+
+static gboolean has(const Cell *cell, gpointer data)
+{
+    return session_has(((const Building *)data)->pipeline, cell);
+}
+
+static void left(const Cell *cell, gpointer data)
+{
+    Building *building = data;
+    halt_leave(building->pipeline, cell, building->selection->rules);
 }
 
 static void tick(gpointer data)
 {
     Building *building = data;
+    Pipeline *pipeline = building->pipeline;
     engine_feed(building->engine);
-    building->pipeline->progress.share = engine_progress(building->engine);
-    session_show_progress(building->pipeline);
+    gboolean diagnoses = pipeline->options.diagnose && pipeline->failed;
+    halt_reserve(pipeline, running_reserve(pipeline, pipeline->progress.done) +
+                               (diagnoses ? DIAGNOSE_SHARE * pipeline->options.budget : 0));
+    pipeline->progress.share = engine_progress(building->engine);
+    session_show_progress(pipeline);
 }
 
 /* A user's code rests on files that the run's digest does not cover, so the engine is always asked again. It
@@ -107,7 +140,7 @@ static gboolean build_units(Building *building, GError **error)
     Pipeline *pipeline = building->pipeline;
     const PipelineOptions *options = &pipeline->options;
     g_autoptr(GPtrArray) units = g_ptr_array_new();
-    pipeline->progress = (Progress){.phase = "building"};
+    pipeline->progress = (Progress){.phase = "building", .counted = "cells"};
     for (guint i = 0; i < building->selection->units->len; i++) {
         Unit *unit = building->selection->units->pdata[i];
         /* A bundle needs the binaries of finished units too. */
@@ -128,11 +161,24 @@ static gboolean build_units(Building *building, GError **error)
         .finished = finished,
         .data = building,
     };
-    g_autoptr(Engine) engine = engine_new(pipeline->pool, pipeline->host, units, &engine_options, error);
+    EngineOptions watched = engine_options;
+    watched.foreseen = foreseen;
+    watched.decides = decides;
+    watched.has = pipeline->resumed ? has : NULL;
+    watched.deadline = options->budget > 0
+                           ? halt_deadline(pipeline, running_reserve(pipeline, pipeline->progress.total))
+                           : 0;
+    watched.gpu_arch = session_runs(pipeline) ? g_array_index(pipeline->driver->gpus, Gpu, 0).arch : 0;
+    g_autoptr(Engine) engine = engine_new(pipeline->pool, pipeline->host, units, &watched, error);
     building->engine = engine;
     pool_set_tick(pipeline->pool, tick, building);
-    return engine && pool_run(pipeline->pool, error) &&
-           diagnosing_run(pipeline, building->selection->units, NULL, &engine_options, error);
+    GError *failure = NULL;
+    gboolean going = engine && (pool_run(pipeline->pool, &failure) || halt_explains(failure, error));
+    pool_set_tick(pipeline->pool, NULL, NULL);
+    if (going)
+        engine_flush(engine, left);
+    halt_reserve(pipeline, 0);
+    return going && diagnosing_run(pipeline, building->selection->units, NULL, &engine_options, error);
 }
 
 static gboolean check_paths(const Pipeline *pipeline, GError **error)
@@ -159,8 +205,9 @@ gboolean building_feed(Pipeline *pipeline, const SelectionOptions *wanted, GErro
     see_other_shards(pipeline, selection->other_shards);
     g_autoptr(BundleWriter) bundle = options->bundle ? bundle_create(options->bundle, error) : NULL;
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
-    Building building = {pipeline, selection, NULL, bundle, said};
+    Building building = {pipeline, selection, NULL, bundle, said, 0};
     return (bundle || !options->bundle) && build_units(&building, error) &&
            projects_feed(projects, bundle, error) &&
-           (!bundle || bundle_finish(bundle, run, selection->rules, error));
+           (!bundle ||
+            bundle_finish(bundle, run, selection->rules, journal_results(pipeline->journal)->untried, error));
 }

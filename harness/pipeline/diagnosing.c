@@ -2,6 +2,8 @@
 
 #include "analysis/failures.h"
 #include "pipeline/changes.h"
+#include "pipeline/halt.h"
+#include "results/untried.h"
 
 #define DIAGNOSE_SECONDS 300
 /* Failures are taken a few at a time, so that the cheap ones are finished if the time runs out. */
@@ -105,6 +107,9 @@ static gboolean build_batch(Diagnosing *diagnosing, const GPtrArray *units, GErr
     g_autoptr(Engine) engine =
         engine_new(diagnosing->pool, diagnosing->pipeline->host, units, &diagnosing->options, error);
     diagnosing->engine = engine;
+    const Pipeline *pipeline = diagnosing->pipeline;
+    pool_set_deadline(diagnosing->pool,
+                      halt_deadline(pipeline, running_reserve(pipeline, pipeline->run_jobs->len)));
     pool_set_tick(diagnosing->pool, tick, diagnosing);
     gboolean ok = engine && pool_run(diagnosing->pool, error);
     pool_free(diagnosing->pool);
@@ -150,7 +155,8 @@ gboolean diagnosing_run(Pipeline *pipeline, const GPtrArray *units, const Toolch
         return TRUE;
     g_autoptr(GPtrArray) failures = find_failures(journal_results(pipeline->journal), units, keys);
     Progress before = pipeline->progress;
-    pipeline->progress = (Progress){.phase = "diagnosing", .unexpected = pipeline->progress.unexpected};
+    pipeline->progress =
+        (Progress){.phase = "diagnosing", .unexpected = pipeline->progress.unexpected, .counted = "trials"};
     for (guint i = 0; i < failures->len; i++) {
         FailedCell *failure = failures->pdata[i];
         failure->variants = changes_list(pipeline->host, failure->unit, failure->row, failure->cell);
@@ -173,9 +179,9 @@ gboolean diagnosing_run(Pipeline *pipeline, const GPtrArray *units, const Toolch
             g_propagate_error(error, g_steal_pointer(&stop));
             return FALSE;
         }
-        g_autofree char *text =
-            g_strdup_printf("--diagnose stopped after %u of %u trials: %s", pipeline->progress.done,
-                            pipeline->progress.total, stop->message);
+        g_autofree char *text = g_strdup_printf(
+            "--diagnose stopped after %u of %u trials: %s", pipeline->progress.done, pipeline->progress.total,
+            stop->domain == POOL_TIME_UP ? UNTRIED_BUDGET : stop->message);
         pipeline->options.notice(text, pipeline->options.data);
     }
     time_left = diagnosing.deadline - child_clock();

@@ -4,19 +4,27 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "build/cache.h"
+#include "pipeline/halt.h"
 #include "pipeline/projects.h"
+
+#define RETRY_MICROSECONDS 100000
 
 KeptFolder *projects_hold(const Pipeline *pipeline, const char *path, GError **error)
 {
-    GError *failure = NULL;
-    KeptFolder *folder = kept_hold(path, FALSE, &failure);
-    if (failure)
-        g_propagate_error(error, failure);
-    if (folder || failure)
-        return folder;
-    g_autofree char *text = g_strdup_printf("waiting for another run that is using %s", path);
-    pipeline->options.notice(text, pipeline->options.data);
-    return kept_hold(path, TRUE, error);
+    for (gboolean said = FALSE; !halt_has_come(pipeline); said = TRUE) {
+        GError *failure = NULL;
+        KeptFolder *folder = kept_hold(path, said && pipeline->options.budget <= 0, &failure);
+        if (failure)
+            g_propagate_error(error, failure);
+        if (folder || failure)
+            return folder;
+        g_autofree char *text = g_strdup_printf("waiting for another run that is using %s", path);
+        if (!said)
+            pipeline->options.notice(text, pipeline->options.data);
+        g_usleep(RETRY_MICROSECONDS);
+    }
+    g_set_error_literal(error, POOL_TIME_UP, 0, "the time is up");
+    return NULL;
 }
 
 static char *folder_beside(const char *results)
@@ -38,7 +46,7 @@ Logs *logs_open(const Pipeline *pipeline, const char *project, GError **error)
         folder = folder_beside(path);
     } else {
         folder = kept_path(cache, logs.run);
-        logs.kept = projects_hold(pipeline, folder, error);
+        logs.kept = kept_hold(folder, TRUE, error);
         if (!logs.kept)
             return NULL;
     }

@@ -1,7 +1,7 @@
 #include "pipeline/pipeline.h"
 
 #include "analysis/cause.h"
-#include "pipeline/session.h"
+#include "pipeline/halt.h"
 
 Pipeline *pipeline_new(Host *host, const PipelineOptions *options)
 {
@@ -9,7 +9,10 @@ Pipeline *pipeline_new(Host *host, const PipelineOptions *options)
     *pipeline = (Pipeline){.options = *options,
                            .host = host,
                            .pool = pool_new(options->jobs),
-                           .run_jobs = g_array_new(FALSE, FALSE, sizeof(RunJob))};
+                           .run_jobs = g_array_new(FALSE, FALSE, sizeof(RunJob)),
+                           .began = g_get_monotonic_time(),
+                           .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    halt_reserve(pipeline, 0);
     return pipeline;
 }
 
@@ -21,6 +24,7 @@ void pipeline_free(Pipeline *pipeline)
     g_clear_pointer(&pipeline->baseline, baseline_free);
     session_clear(pipeline);
     g_array_unref(pipeline->run_jobs);
+    g_hash_table_unref(pipeline->told);
     g_free(pipeline->results_path);
     g_free(pipeline);
 }
@@ -39,7 +43,8 @@ static TextList check_baseline(Pipeline *pipeline)
     for (guint i = 0; i < cells->len; i++)
         baseline_see(pipeline->baseline, cells->pdata[i], FALSE);
     TextList lost =
-        baseline_unchecked(pipeline->baseline, pipeline->run->shard_count && !pipeline->saw_other_shards);
+        baseline_unchecked(pipeline->baseline, pipeline->run->shard_count && !pipeline->saw_other_shards,
+                           journal_results(pipeline->journal)->untried);
     for (TextList line = lost; line && *line; line++)
         pipeline->options.notice(*line, pipeline->options.data);
     return lost;

@@ -1,19 +1,23 @@
 /* Builds a project for each toolchain with its own build system, and hands each tree to its tests. */
 #include "pipeline/projects.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/text.h"
 #include "build/cache.h"
-#include "build/engine.h"
+#include "build/order.h"
 #include "pipeline/diagnosing.h"
+#include "pipeline/halt.h"
 #include "project/environment.h"
 #include "project/systems.h"
 #include "project/verdict.h"
 
 /* A build may take this many times the limit of one step, so long as it shows progress. */
 enum { BUILD_STEPS = 10 };
+/* Microseconds between looks at the calls of a build that is under way. */
+enum { LOOK_INTERVAL = G_USEC_PER_SEC / 2 };
 
 typedef struct {
     const Unit *unit;
@@ -21,6 +25,7 @@ typedef struct {
     Shell *shell;
     Cell cell; /* `(build)` */
     gint64 started;
+    EarlyLook look;
 } Build;
 
 struct Projects {
@@ -32,13 +37,16 @@ struct Projects {
     const char *command;    /* that builds it */
     const char *first_tree; /* the path of the one that trimming removes first */
     Logs *logs;
-    GPtrArray *builds; /* Build: those under way together */
-    Engine *engine;
+    GPtrArray *builds;       /* Build: those under way together */
+    gint64 next_look;        /* by `g_get_monotonic_time` */
+    const char *test_inputs; /* see `project_tests_digest`; NULL where no test can run or has */
+    GHashTable *finished;    /* the Units that this sitting has done with */
 };
 
 static void build_free(gpointer data)
 {
     Build *build = data;
+    early_look_clear(&build->look);
     g_clear_pointer(&build->shell, shell_free);
     g_clear_pointer(&build->tree, build_tree_free);
     g_free(build);
@@ -53,13 +61,20 @@ static Cell whole_cell(const Unit *unit, const char *name)
     return cell;
 }
 
+static Cell test_cell(const Projects *projects, const Unit *unit)
+{
+    Cell cell = whole_cell(unit, CELL_TEST);
+    cell.program = projects->test_inputs;
+    return cell;
+}
+
 static void tick(gpointer data)
 {
     Projects *projects = data;
     for (guint i = 0; i < projects->builds->len; i++)
         shell_tick(((Build *)projects->builds->pdata[i])->shell);
-    if (projects->engine)
-        engine_feed(projects->engine);
+    if (g_get_monotonic_time() >= projects->next_look)
+        pool_pause(projects->pipeline->pool);
     session_show_progress(projects->pipeline);
 }
 
@@ -85,6 +100,8 @@ static void start_build(const Projects *projects, Build *build)
     build->cell = whole_cell(build->unit, CELL_BUILD);
     g_autofree char *log = logs_assign(projects->logs, &build->cell);
     build->started = build->started ?: g_get_real_time();
+    early_look_clear(&build->look);
+    build->look = (EarlyLook){.tree = build->tree, .unit = build->unit, .since = g_get_real_time()};
     build->shell =
         shell_start(projects->pipeline->pool, &(ShellSpec){.command = projects->command,
                                                            .folder = build->tree->copy,
@@ -95,34 +112,41 @@ static void start_build(const Projects *projects, Build *build)
                                                            .activity = build->tree->calls});
 }
 
-static EngineOptions options_for_engine(const Projects *projects, const char *folder)
+static EngineOptions options_for_engine(const Projects *projects)
 {
     const PipelineOptions *options = &projects->pipeline->options;
     return (EngineOptions){.jobs = options->jobs,
                            .isolate = options->isolate,
                            .timeout = options->build_timeout,
                            .cache_limit = options->cache_limit,
-                           .folder = folder,
+                           .folder = projects->pipeline->workspace->folder,
                            .headers = projects->selection->headers,
                            .relocatable_files = projects->selection->relocatable_files};
 }
 
-static gboolean find_failing_targets(Projects *projects, ProjectSources *sources, GError **error)
+static gboolean is_building(const Projects *projects)
+{
+    for (guint i = 0; i < projects->builds->len; i++)
+        if (((const Build *)projects->builds->pdata[i])->shell->child)
+            return TRUE;
+    return FALSE;
+}
+
+/* A build system that is told to keep going may take hours after its first failure, so it is looked in on. */
+static gboolean await_builds(Projects *projects, GError **error)
 {
     Pipeline *pipeline = projects->pipeline;
-    if (!project_sources_failed(sources)->len)
-        return TRUE;
-    g_autofree char *folder = g_build_filename(pipeline->workspace->folder, "project-XXXXXX", NULL);
-    EngineOptions engine_options =
-        options_for_engine(projects, g_mkdtemp(folder) ? folder : pipeline->workspace->folder);
-    engine_options.finished = project_sources_take;
-    engine_options.data = sources;
-    g_autoptr(Engine) engine =
-        engine_new(pipeline->pool, pipeline->host, project_sources_failed(sources), &engine_options, error);
-    projects->engine = engine;
-    gboolean done = engine && pool_run(pipeline->pool, error);
-    projects->engine = NULL;
-    return done;
+    gboolean going = TRUE;
+    pool_set_tick(pipeline->pool, tick, projects);
+    while (going && is_building(projects)) {
+        projects->next_look = g_get_monotonic_time() + LOOK_INTERVAL;
+        going = pool_run(pipeline->pool, error);
+        for (guint i = 0; going && is_building(projects) && i < projects->builds->len; i++)
+            going = project_calls_look(pipeline, &((Build *)projects->builds->pdata[i])->look,
+                                       options_for_engine(projects), projects->selection->rules, error);
+    }
+    pool_set_tick(pipeline->pool, NULL, NULL);
+    return going;
 }
 
 static gboolean record(const Projects *projects, const Unit *unit, const Cell *cell, GError **error)
@@ -147,8 +171,8 @@ static gboolean test_build(Projects *projects, const Build *build, const char *c
         target_set_add(targets, cell_target(&g_array_index(cells, Cell, i)));
     g_auto(GStrv) env = environment_for_tests(build->tree, build->unit);
     ProjectTests tests = {
-        whole_cell(build->unit, CELL_TEST), command,       env, targets, build->tree, toolkit->nvcc,
-        projects->selection->rules,         projects->logs};
+        test_cell(projects, build->unit), command,       env, targets, build->tree, toolkit->nvcc,
+        projects->selection->rules,       projects->logs};
     static const char *const lasting[] = {BUILD_TREE_COPY,
                                           BUILD_TREE_INDEX,
                                           BUILD_TREE_CALLS,
@@ -188,10 +212,22 @@ static gboolean catch_up(Projects *projects, Build *build, GError **error)
             return FALSE;
         shell_free(build->shell);
         start_build(projects, build);
-        if (!pool_run(pipeline->pool, error))
+        if (!await_builds(projects, error))
             return FALSE;
     }
     return TRUE;
+}
+
+/* A stopped build shows too few calls to tell that a file is compiled in several ways, and so its cells
+ * lacked the output in their flags. */
+static gboolean record_source(const Projects *projects, const Unit *unit, const Cell *cell, GError **error)
+{
+    Journal *journal = projects->pipeline->journal;
+    Cell plain = *cell;
+    toolchain_key(unit->toolchain, &plain);
+    const Cell *earlier =
+        cell_key_equal(cell, &plain) ? NULL : g_hash_table_lookup(journal_results(journal)->by_key, &plain);
+    return (!earlier || journal_retract(journal, earlier, error)) && record(projects, unit, cell, error);
 }
 
 /* `(build)` is recorded last, so that a resumed run which has it has all the rest. */
@@ -199,19 +235,18 @@ static gboolean finish_build(Projects *projects, Build *build, GError **error)
 {
     Pipeline *pipeline = projects->pipeline;
     const Toolchain *toolchain = build->unit->toolchain;
-    pool_set_tick(pipeline->pool, tick, projects);
+    EngineOptions engine_options = options_for_engine(projects);
     g_autoptr(ProjectSources) sources =
         catch_up(projects, build, error) && shell_check(build->shell, error) &&
                 check_memory(build->shell, error)
             ? project_sources_new(build->tree, build->unit, pipeline->host, build->started, error)
             : NULL;
-    if (!sources || !find_failing_targets(projects, sources, error))
+    if (!sources || !project_calls_blame(pipeline, sources, engine_options, error))
         return FALSE;
     g_autoptr(GArray) cells = project_sources_cells(sources);
     for (guint i = 0; i < cells->len; i++)
-        if (!record(projects, build->unit, &g_array_index(cells, Cell, i), error))
+        if (!record_source(projects, build->unit, &g_array_index(cells, Cell, i), error))
             return FALSE;
-    EngineOptions engine_options = options_for_engine(projects, pipeline->workspace->folder);
     if (!diagnosing_run(pipeline, project_sources_failed(sources), toolchain, &engine_options, error))
         return FALSE;
 
@@ -224,39 +259,78 @@ static gboolean finish_build(Projects *projects, Build *build, GError **error)
         build_tree_spoil(build->tree);
     g_autofree char *test = test_command(build);
     gboolean testable = sound && child_succeeded(&build->shell->result);
+    if (testable)
+        project_calls_learn(pipeline, build->unit, build->tree, cells, build->shell->result.cpu_seconds);
     if (test && !testable)
         cell_warn(&build->cell, TESTS_NOT_REACHED);
+    halt_foresee(pipeline, &build->cell, projects->selection->rules);
     if (test && testable && !test_build(projects, build, test, cells, error))
         return FALSE;
     pipeline->progress.share = (double)++pipeline->progress.done / pipeline->progress.total;
+    g_hash_table_add(projects->finished, (gpointer)build->unit);
     return record(projects, build->unit, &build->cell, error);
 }
 
-static gboolean build_together(Projects *projects, const Unit *const *units, guint count, GError **error)
+/* Runs that share a cache take its folders in one order, so that neither waits for the other for ever. */
+static int compare_units(gconstpointer a, gconstpointer b)
 {
-    Pipeline *pipeline = projects->pipeline;
+    Cell left = whole_cell(*(Unit *const *)a, CELL_BUILD), right = whole_cell(*(Unit *const *)b, CELL_BUILD);
+    return cell_key_compare(&left, &right);
+}
+
+static gboolean build_together(Projects *projects, const Unit **units, guint count, GError **error)
+{
     g_ptr_array_set_size(projects->builds, 0);
+    qsort(units, count, sizeof(gpointer), compare_units);
     for (guint i = 0; i < count; i++)
         if (!open_tree(projects, units[i], error))
             return FALSE;
     for (guint i = 0; i < count; i++)
         start_build(projects, projects->builds->pdata[i]);
-    pool_set_tick(pipeline->pool, tick, projects);
-    gboolean going = pool_run(pipeline->pool, error);
+    gboolean going = await_builds(projects, error);
     for (guint i = 0; going && i < count; i++)
         going = finish_build(projects, projects->builds->pdata[i], error);
     return going;
 }
 
-/* A typed command may use every core, or install what it builds, so each is built and tested by itself. */
+/* A typed command may use every core, or install what it builds, so each is built and tested by itself. So
+ * are they where the run may stop, since one whole build tells more than two halves. */
 static gboolean build_all(Projects *projects, const GPtrArray *units, GError **error)
 {
-    guint together = projects->project->build ? 1 : projects->pipeline->options.jobs;
+    guint together = projects->project->build || halt_is_possible(projects->pipeline)
+                         ? 1
+                         : projects->pipeline->options.jobs;
     gboolean going = TRUE;
     for (guint i = 0; going && i < units->len; i += together)
-        going = build_together(projects, (const Unit *const *)units->pdata + i, MIN(together, units->len - i),
-                               error);
+        going =
+            build_together(projects, (const Unit **)units->pdata + i, MIN(together, units->len - i), error);
     return going;
+}
+
+/* Ends any build that is still running, and records what its calls have shown. */
+static gboolean leave_unfinished(Projects *projects, const GPtrArray *units, GError **error)
+{
+    Pipeline *pipeline = projects->pipeline;
+    GError *failure = NULL;
+    if (!pool_run(pipeline->pool, &failure) && !halt_explains(failure, error))
+        return FALSE;
+    for (guint i = 0; i < projects->builds->len; i++) {
+        const Build *build = projects->builds->pdata[i];
+        if (g_hash_table_contains(projects->finished, build->unit))
+            continue;
+        g_autoptr(GArray) cells = project_calls_so_far(pipeline, &build->look, error);
+        for (guint j = 0; cells && j < cells->len; j++)
+            if (!record(projects, build->unit, &g_array_index(cells, Cell, j), error))
+                return FALSE;
+        if (!cells)
+            return FALSE;
+    }
+    for (guint i = 0; i < units->len; i++) {
+        Cell cell = whole_cell(units->pdata[i], CELL_BUILD);
+        if (!g_hash_table_contains(projects->finished, units->pdata[i]))
+            halt_leave(pipeline, &cell, projects->selection->rules);
+    }
+    return TRUE;
 }
 
 static gboolean test_installed(Projects *projects, const GPtrArray *units, GError **error)
@@ -271,44 +345,61 @@ static gboolean test_installed(Projects *projects, const GPtrArray *units, GErro
                               .logs = projects->logs};
         if (!project_tests_run(projects->pipeline, &tests, error))
             return FALSE;
+        g_hash_table_add(projects->finished, (gpointer)unit);
     }
     return TRUE;
 }
 
-/* Tests may be owed on a platform that an earlier sitting lacked, and which those are depends on what is
- * built. */
-static gboolean is_finished(const Pipeline *pipeline, const Unit *unit)
+/* A resumed run builds again what it has, which finds any change and otherwise compiles nothing; but last. */
+static GPtrArray *units_in_order(const Projects *projects)
 {
-    Cell build = whole_cell(unit, CELL_BUILD);
-    return !session_runs(pipeline) &&
-           g_hash_table_contains(journal_results(pipeline->journal)->by_key, &build);
+    GPtrArray *units = g_ptr_array_new(), *earlier = g_ptr_array_new();
+    for (guint i = 0; i < projects->selection->units->len; i++) {
+        Unit *unit = projects->selection->units->pdata[i];
+        if (!unit->project)
+            continue;
+        Cell build = whole_cell(unit, CELL_BUILD);
+        gboolean built = g_hash_table_contains(journal_results(projects->pipeline->journal)->by_key, &build);
+        g_ptr_array_add(built ? earlier : units, unit);
+    }
+    order_toolchains(units);
+    g_ptr_array_extend(units, earlier, NULL, NULL);
+    g_ptr_array_unref(earlier);
+    return units;
 }
 
-/* Runs that share a cache take its folders in one order, so that neither waits for the other for ever. */
-static int compare_units(gconstpointer a, gconstpointer b)
+static gboolean refresh_tests(Projects *projects, const GPtrArray *units, GError **error)
 {
-    Cell left = whole_cell(*(Unit *const *)a, CELL_BUILD), right = whole_cell(*(Unit *const *)b, CELL_BUILD);
-    return cell_key_compare(&left, &right);
+    Pipeline *pipeline = projects->pipeline;
+    if (!projects->snapshot || (!session_runs(pipeline) && !pipeline->resumed))
+        return TRUE;
+    projects->test_inputs = project_tests_digest(pipeline, projects->snapshot);
+    for (guint i = 0; i < units->len; i++) {
+        Cell test = test_cell(projects, units->pdata[i]);
+        if (!project_tests_refresh(pipeline, &test, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 gboolean projects_feed(Projects *projects, BundleWriter *bundle, GError **error)
 {
     Pipeline *pipeline = projects->pipeline;
-    g_autoptr(GPtrArray) units = g_ptr_array_new();
-    for (guint i = 0; i < projects->selection->units->len; i++) {
-        Unit *unit = projects->selection->units->pdata[i];
-        if (unit->project && (bundle || !is_finished(pipeline, unit)))
-            g_ptr_array_add(units, unit);
-    }
+    g_autoptr(GPtrArray) units = units_in_order(projects);
     if (!units->len)
         return TRUE;
-    g_ptr_array_sort(units, compare_units);
+    if (!refresh_tests(projects, units, error))
+        return FALSE;
     projects->bundle = bundle;
     projects->logs = logs_open(pipeline, projects->project->folder, error);
     if (!projects->logs)
         return FALSE;
-    pipeline->progress = (Progress){"building", 0, units->len, pipeline->progress.unexpected, 0};
-    gboolean done = (projects->snapshot ? build_all : test_installed)(projects, units, error);
+    pipeline->progress =
+        (Progress){"building", 0, units->len, pipeline->progress.unexpected, .counted = "toolchains"};
+    GError *failure = NULL;
+    gboolean done = ((projects->snapshot ? build_all : test_installed)(projects, units, &failure) ||
+                     halt_explains(failure, error)) &&
+                    leave_unfinished(projects, units, error);
     pool_set_tick(pipeline->pool, NULL, NULL);
     g_ptr_array_set_size(projects->builds, 0);
     logs_close(projects->logs, pipeline);
@@ -316,7 +407,7 @@ gboolean projects_feed(Projects *projects, BundleWriter *bundle, GError **error)
         pipeline->options.notice("the cache has no room for the project's builds, so the next run starts "
                                  "afresh; raise --cache-size",
                                  pipeline->options.data);
-    return done && pool_run(pipeline->pool, error);
+    return done;
 }
 
 static const Project *find_project(const GPtrArray *units)
@@ -368,7 +459,7 @@ Projects *projects_new(Pipeline *pipeline, const Selection *selection, Run *run,
 {
     const Project *project = find_project(selection->units) ?: find_project(selection->other_shards);
     g_autoptr(Projects) projects = g_new(Projects, 1);
-    *projects = (Projects){pipeline, selection, .project = project,
+    *projects = (Projects){pipeline, selection, .project = project, .finished = g_hash_table_new(NULL, NULL),
                            .builds = g_ptr_array_new_with_free_func(build_free)};
     if (!project)
         return g_steal_pointer(&projects);
@@ -388,6 +479,7 @@ Projects *projects_new(Pipeline *pipeline, const Selection *selection, Run *run,
 
 void projects_free(Projects *projects)
 {
+    g_hash_table_unref(projects->finished);
     g_ptr_array_unref(projects->builds);
     g_clear_pointer(&projects->snapshot, snapshot_free);
     g_free(projects);

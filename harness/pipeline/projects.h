@@ -2,8 +2,9 @@
 #pragma once
 
 #include "build/bundle.h"
+#include "build/engine.h"
 #include "pipeline/session.h"
-#include "project/build_tree.h"
+#include "project/sources.h"
 #include "results/project_cells.h"
 
 typedef struct Projects Projects;
@@ -16,6 +17,34 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Projects, projects_free)
 
 /* Builds and tests it for each of its units. `bundle` may be NULL. */
 gboolean projects_feed(Projects *projects, BundleWriter *bundle, GError **error);
+
+/* Finds the targets at fault in the calls that failed. `options` need no callback. */
+gboolean project_calls_blame(Pipeline *pipeline, ProjectSources *sources, EngineOptions options,
+                             GError **error);
+
+/* Adds a build that succeeded to the cache's history. `cells` are its sources'. */
+void project_calls_learn(const Pipeline *pipeline, const Unit *unit, const BuildTree *tree,
+                         const GArray *cells, double cpu_seconds);
+
+/* What has been seen of a build that is under way. The rest starts as zeros. */
+typedef struct {
+    const BuildTree *tree;
+    const Unit *unit;
+    gint64 since; /* when it began, by the wall clock */
+
+    gint64 next;        /* no look is due before this, by `g_get_monotonic_time` */
+    GHashTable *failed; /* the starting times of the calls that had failed at the last look */
+    guint judged;       /* how many calls `cells` are of */
+    GArray *cells;
+} EarlyLook;
+
+void early_look_clear(EarlyLook *look);
+
+/* Judges the calls that have failed, and tells of their cells as `halt_foresee` does. */
+gboolean project_calls_look(Pipeline *pipeline, EarlyLook *look, EngineOptions options, const GArray *rules,
+                            GError **error);
+/* Of a build that was stopped: the cells of the calls that have been judged, or that succeeded. */
+GArray *project_calls_so_far(const Pipeline *pipeline, const EarlyLook *look, GError **error);
 
 #define LOGS_VARIABLE "ARCHPROOF_LOGS"
 
@@ -35,7 +64,7 @@ void logs_close(Logs *logs, const Pipeline *pipeline);
 char *logs_assign(const Logs *logs, Cell *cell);
 
 typedef struct {
-    Cell cell; /* `(test)`, before it has a platform */
+    Cell cell; /* `(test)`, before it has a platform; `program` is a digest of all that the tests may read */
     const char *command;
     char *const *env;
     const TargetSet *targets; /* those that were built; NULL for whatever is installed */
@@ -45,8 +74,16 @@ typedef struct {
     const Logs *logs;
 } ProjectTests;
 
-/* Runs and records them, or records that nothing can run here. */
+/* Of all the project's files, for `program`. It leaves out what this run itself writes there. Interned. */
+const char *project_tests_digest(const Pipeline *pipeline, const Snapshot *snapshot);
+
+/* Takes back the toolchain's tests that an earlier sitting ran on another `program` than this `(test)` has.
+ */
+gboolean project_tests_refresh(Pipeline *pipeline, const Cell *test, GError **error);
+
+/* Runs and records them, or records that nothing can run here. Once the run has stopped, it only leaves them
+ * untried, and needs no tree. */
 gboolean project_tests_run(Pipeline *pipeline, const ProjectTests *tests, GError **error);
 
-/* Waits for the folder, and says so if it must. */
+/* Waits for the folder, and says so if it must. If the run stops first, the error is POOL_TIME_UP. */
 KeptFolder *projects_hold(const Pipeline *pipeline, const char *path, GError **error);

@@ -7,7 +7,9 @@
 #include "analysis/cause.h"
 #include "base/text.h"
 #include "cuda/facts.h"
+#include "pipeline/halt.h"
 #include "pipeline/platforms.h"
+#include "results/untried.h"
 
 static void unit_release(WaitingUnit *unit)
 {
@@ -125,13 +127,17 @@ gboolean session_has(const Pipeline *pipeline, const Cell *cell)
 void session_record(Pipeline *pipeline, Cell *cell)
 {
     g_autoptr(GError) error = NULL;
-    if (recorded(pipeline, cell))
+    const Cell *earlier = recorded(pipeline, cell);
+    /* That a stop kept a cell from running is no longer the reason. */
+    if (earlier && g_strcmp0(earlier->reason, UNTRIED_BUDGET) != 0 &&
+        g_strcmp0(earlier->reason, UNTRIED_FAIL_FAST) != 0)
         return;
     cell->verdict = cell_verdict(cell);
     cell->cause = cause_provisional(cell);
     if (!journal_add(pipeline->journal, cell, &error))
         pool_fail(pipeline->pool, g_steal_pointer(&error));
     pipeline->progress.unexpected += verdict_is_unexpected(cell->verdict);
+    halt_note(pipeline, cell);
 }
 
 void session_use_toolkit(Pipeline *pipeline, const Toolkit *toolkit)
@@ -141,10 +147,18 @@ void session_use_toolkit(Pipeline *pipeline, const Toolkit *toolkit)
 
 void session_show_progress(Pipeline *pipeline)
 {
-    pipeline->options.progress(&pipeline->progress, pipeline->options.data);
+    Progress progress = pipeline->progress;
+    progress.deadline = halt_deadline(pipeline, 0);
+    pipeline->options.progress(&progress, pipeline->options.data);
 }
 
-static WaitingUnit *unit_of(Pipeline *pipeline, const Cell *cell, const GArray *rules)
+void session_expect(const Pipeline *pipeline, Cell *cell, const GArray *rules)
+{
+    cell_expect(cell, &(Expectations){rules, pipeline->baseline,
+                                      session_runs(pipeline) ? pipeline->driver->cuda : 0, FALSE});
+}
+
+WaitingUnit *session_unit(Pipeline *pipeline, const Cell *cell, const GArray *rules)
 {
     Cell key = cell_key_on(cell, AXES_UNIT);
     WaitingUnit *unit = g_hash_table_lookup(pipeline->waiting_units, &key);
@@ -160,20 +174,18 @@ static WaitingUnit *unit_of(Pipeline *pipeline, const Cell *cell, const GArray *
 void session_take(Pipeline *pipeline, const Built *built, const GArray *rules, const char *library_path,
                   const char *obstacle)
 {
-    Expectations expectations = {rules, pipeline->baseline,
-                                 session_runs(pipeline) ? pipeline->driver->cuda : 0, FALSE};
     Cell cell = built->cell;
     GError *error = NULL;
     if (!journal_refresh(pipeline->journal, &cell, &error))
         pool_fail(pipeline->pool, error);
-    WaitingUnit *unit = session_runs(pipeline) ? unit_of(pipeline, &cell, rules) : NULL;
+    WaitingUnit *unit = session_runs(pipeline) ? session_unit(pipeline, &cell, rules) : NULL;
     /* A target that the toolkit refuses is in no binary that it builds. */
     if (unit && cell.outcome != OUTCOME_UNSUPPORTED)
         target_set_add(unit->targets, cell_target(&cell));
     if (!built->binary || obstacle || !unit) {
         if (cell.outcome == OUTCOME_BUILT && !cell.reason)
             cell.reason = text_intern(obstacle ? obstacle : why_not_run(pipeline));
-        cell_expect(&cell, &expectations);
+        session_expect(pipeline, &cell, rules);
         session_record(pipeline, &cell);
         return;
     }

@@ -33,6 +33,9 @@ struct Pipeline {
     GHashTable *toolkits;      /* of the build: a version to its Toolkit */
     GHashTable *waiting_units; /* a set of WaitingUnit */
     Progress progress;
+    gint64 began;     /* by `g_get_monotonic_time` */
+    gboolean failed;  /* this sitting has met an unexpected verdict */
+    GHashTable *told; /* the kinds of failure that the user has been told of */
 };
 
 /* Frees the members that `session_open` made, if it did. */
@@ -55,11 +58,18 @@ void session_take(Pipeline *pipeline, const Built *built, const GArray *rules, c
 /* Tells of a toolkit that builds cells, which then also assembles them to run as other GPUs. */
 void session_use_toolkit(Pipeline *pipeline, const Toolkit *toolkit);
 
+/* Sets the expectation of a cell that has no platform. */
+void session_expect(const Pipeline *pipeline, Cell *cell, const GArray *rules);
+/* Only where the session runs. It is made if need be. */
+WaitingUnit *session_unit(Pipeline *pipeline, const Cell *cell, const GArray *rules);
+
 void session_record(Pipeline *pipeline, Cell *cell);
 void session_show_progress(Pipeline *pipeline);
 
 /* The two ways to come by built cells. Each opens the session and gives it every cell. */
 gboolean building_feed(Pipeline *pipeline, const SelectionOptions *wanted, GError **error);
 gboolean unpacking_feed(Pipeline *pipeline, const SelectionOptions *wanted, GError **error);
+/* Seconds to keep back for running so many built cells. */
+double running_reserve(const Pipeline *pipeline, guint cells);
 /* Runs the cells that the session set aside. */
 gboolean running_execute(Pipeline *pipeline, GError **error);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "matrix/subject.h"
+#include "pipeline/halt.h"
 #include "pipeline/libraries.h"
 #include "pipeline/projects.h"
 #include "project/environment.h"
@@ -73,8 +74,9 @@ static gboolean matches_any(const GArray *patterns, const Cell *cell)
 static guint select_cells(const GPtrArray *bundles, const GArray *patterns)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(cell_key_hash, cell_key_equal);
-    for (guint i = 0; i < bundles->len; i++) {
-        GArray *all = ((Bundle *)bundles->pdata[i])->built;
+    for (guint i = 0; i < 2 * bundles->len; i++) {
+        const Bundle *bundle = bundles->pdata[i % bundles->len];
+        GArray *all = i < bundles->len ? bundle->built : bundle->untried;
         guint kept = 0;
         for (guint j = 0; j < all->len; j++) {
             Built *built = &g_array_index(all, Built, kept);
@@ -179,6 +181,8 @@ static void take_cells(Pipeline *pipeline, const GPtrArray *bundles)
                 pipeline->options.notice(lacking, pipeline->options.data);
             session_take(pipeline, built, bundle->rules, path, lacking);
         }
+        for (guint j = 0; j < bundle->untried->len; j++)
+            halt_leave(pipeline, &g_array_index(bundle->untried, Built, j).cell, bundle->rules);
     }
 }
 
@@ -188,8 +192,19 @@ static gboolean test_tree(Pipeline *pipeline, const Bundle *bundle, const Cell *
                           const Logs *logs, GError **error)
 {
     const BundledTree *bundled = g_hash_table_lookup(bundle->trees, cell);
+    ProjectTests tests = {.cell = *cell,
+                          .command = typed ?: bundled->test,
+                          .targets = bundled->targets,
+                          .rules = bundle->rules,
+                          .logs = logs};
+    tests.cell.program = text_intern(strrchr(bundled->archive, '/') + 1);
+    if (!project_tests_refresh(pipeline, &tests.cell, error))
+        return FALSE;
     gboolean was_there = g_file_test(bundled->path, G_FILE_TEST_EXISTS);
-    KeptFolder *folder = projects_hold(pipeline, bundled->path, error);
+    GError *failure = NULL;
+    KeptFolder *folder = projects_hold(pipeline, bundled->path, &failure);
+    if (!folder && halt_explains(failure, error))
+        return project_tests_run(pipeline, &tests, error);
     if (!folder) {
         g_prefix_error(error,
                        "a project is tested at the path where it was built, so build it with a --cache that "
@@ -203,8 +218,9 @@ static gboolean test_tree(Pipeline *pipeline, const Bundle *bundle, const Cell *
     g_autofree char *libraries = libraries_path(pipeline->host, bundle, cell->key[AXIS_TOOLKIT]);
     g_auto(GStrv) env = environment_for_bundle(libraries);
     const Toolkit *toolkit = libraries_toolkit(pipeline->host, cell->key[AXIS_TOOLKIT]);
-    ProjectTests tests = {*cell, typed ? typed : bundled->test,  env,           bundled->targets,
-                          tree,  toolkit ? toolkit->nvcc : NULL, bundle->rules, logs};
+    tests.env = env;
+    tests.tree = tree;
+    tests.nvcc = toolkit ? toolkit->nvcc : NULL;
     if (bundle_unpack_tree(bundled, error))
         return project_tests_run(pipeline, &tests, error);
     build_tree_spoil(tree);

@@ -61,7 +61,12 @@ static int compare_versions(gconstpointer a, gconstpointer b)
 
 static GpuTable table_of(const Report *report)
 {
-    const GPtrArray *cells = report->results->cells;
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    g_ptr_array_extend(cells, report->results->cells, NULL, NULL);
+    /* One whose run is all that is left is among the cells already, as built. */
+    for (guint i = 0; i < report->results->untried->len; i++)
+        if (!((const Cell *)report->results->untried->pdata[i])->key[AXIS_GPU])
+            g_ptr_array_add(cells, report->results->untried->pdata[i]);
     GpuTable table = {report, gpu_support_gpus(cells), groups_by_key(cells, version_key),
                       g_array_new(FALSE, FALSE, sizeof(GpuSupport))};
     g_array_set_clear_func(table.entries, (GDestroyNotify)gpu_support_clear);
@@ -201,6 +206,8 @@ static void write_page(const Report *report, TextPage page)
     g_auto(GpuTable) table = table_of(report);
     for (guint i = 0; i < report->summary->problems->len; i++)
         text_page_heading(&page, STYLE_BAD, "%s", (char *)report->summary->problems->pdata[i]);
+    if (report->summary->partial)
+        text_page_heading(&page, STYLE_WARN, "%s", report->summary->partial);
     g_autoptr(Grid) grid = grid_new("l");
     grid_row(grid, "GPU", "Generation", "Capability", NULL);
     for (guint col = 0; col < table.versions->len; col++)
@@ -252,7 +259,8 @@ void by_gpu_write_json(const Report *report)
                       support->driver ? json_integer(support->driver) : json_null()));
     }
     g_autoptr(GPtrArray) notes = gather_notes(report->results);
-    g_autoptr(json_t) root = json_pack("{sb so so}", "complete", report->results->missing->len == 0, "notes",
+    g_autoptr(json_t) root = json_pack("{sb si so so}", "complete", results_are_whole(report->results),
+                                       "not_tried", (int)report->results->untried->len, "notes",
                                        json_words(words_strv(notes)), "gpus", entries);
     json_dumpf(root, report->out, JSON_INDENT(2));
     fputc('\n', report->out);

@@ -304,6 +304,8 @@ static char *comparison_summary(const Comparison *comparison)
         g_string_append_printf(more, ", %u newly failing", counts[SECTION_NEW_FAILURES]);
     if (comparison->fail_on)
         g_string_append_printf(more, ", %u worse by --fail-on", counts[SECTION_WORSE]);
+    if (comparison->untried)
+        g_string_append_printf(more, ", %u not tried", comparison->untried);
     const char *verdict = comparison->incomplete ? "Incomplete"
                           : comparison->failing  ? "Regression"
                                                  : "No regression";
@@ -419,11 +421,12 @@ static json_t *pair_to_json(const Comparison *comparison, const Pair *pair)
 static void write_json(const Comparison *comparison, gboolean colour G_GNUC_UNUSED, FILE *out)
 {
     const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(15);
-    g_autoptr(json_t) head = json_pack(
-        "{si si si so ss? so so}", "status", comparison_status(comparison), "compared", comparison->common,
-        "regressions", comparison->failing, "threshold_percent", record_figure(100 * comparison->threshold),
-        "across", comparison->base ? axis_name(comparison->across) : NULL, "base",
-        json_text(comparison->base), "notes", json_words(words_strv(comparison->notes)));
+    g_autoptr(json_t) head =
+        json_pack("{si si si si so ss? so so}", "status", comparison_status(comparison), "compared",
+                  comparison->common, "not_tried", comparison->untried, "regressions", comparison->failing,
+                  "threshold_percent", record_figure(100 * comparison->threshold), "across",
+                  comparison->base ? axis_name(comparison->across) : NULL, "base",
+                  json_text(comparison->base), "notes", json_words(words_strv(comparison->notes)));
     fputc('{', out);
     json_dumpf(head, out, flags | JSON_EMBED);
     fputs(",\"cells\":[", out);

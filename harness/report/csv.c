@@ -1,4 +1,4 @@
-/* CSV: a row for each cell. A figure that was not measured is empty, never 0. */
+/* CSV: a row for each cell, the untried ones last. A figure that was not measured is empty, never 0. */
 #include "report/escape.h"
 #include "report/format.h"
 #include "report/wording.h"
@@ -23,13 +23,13 @@ static void write_figure(FILE *out, double figure, gboolean measured)
     fputc(',', out);
 }
 
-static void write_cell(FILE *out, const Cell *cell)
+static void write_cell(FILE *out, const Cell *cell, const char *partial)
 {
     g_autofree char *evidence = wording_evidence(cell), *warnings = text_list_join("\n", cell->warnings);
-    const char *texts[] = {outcome_name(cell->outcome),
+    const char *texts[] = {cell->outcome ? outcome_name(cell->outcome) : "not-tried",
                            cause_name(cell->cause),
-                           verdict_name(cell->verdict),
-                           cell->reason,
+                           cell->outcome ? verdict_name(cell->verdict) : NULL,
+                           cell->outcome ? cell->reason : partial,
                            evidence,
                            warnings};
     FOR_EACH_AXIS (axis, LEADING_AXES)
@@ -55,10 +55,11 @@ void csv_write(const Report *report)
     FOR_EACH_AXIS (axis, LEADING_AXES)
         write_text(report->out, axis_name(axis));
     fputs(heading, report->out);
-    for (guint i = 0; i < report->results->cells->len; i++) {
-        const Cell *cell = report->results->cells->pdata[i];
-        write_cell(report->out, cell);
-        write_text(report->out, report->results->missing->len ? "false" : "true");
+    const GPtrArray *cells = report->results->cells, *untried = report->results->untried;
+    for (guint i = 0; i < cells->len + untried->len; i++) {
+        const Cell *cell = i < cells->len ? cells->pdata[i] : untried->pdata[i - cells->len];
+        write_cell(report->out, cell, report->summary->partial);
+        write_text(report->out, results_are_whole(report->results) ? "true" : "false");
         write_text(report->out, cell->key[AXIS_AS]);
         escape_write(report->out, ESCAPE_CSV, cell->key[AXIS_DRIVER]);
         fputc('\n', report->out);

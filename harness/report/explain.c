@@ -10,6 +10,7 @@
 #include "report/wording.h"
 #include "results/expect.h"
 #include "results/project_cells.h"
+#include "results/untried.h"
 
 #define EXCERPT_LINES 8
 #define EXCERPT_WIDTH 400
@@ -18,7 +19,8 @@
 static gboolean is_selected(const Cell *cell, const char *pattern)
 {
     if (!pattern || strstr(cell->key[AXIS_KERNEL], pattern) ||
-        g_strcmp0(cause_name(cell->cause), pattern) == 0 || strcmp(outcome_name(cell->outcome), pattern) == 0)
+        g_strcmp0(cause_name(cell->cause), pattern) == 0 ||
+        g_strcmp0(outcome_name(cell->outcome), pattern) == 0)
         return TRUE;
     FOR_EACH_AXIS (axis, AXES_ALL)
         if (axis_value_matches(axis, cell->key[axis], pattern))
@@ -240,7 +242,10 @@ gboolean explain_write(const Results *results, const char *pattern, gboolean col
         if (cell->verdict != VERDICT_OK)
             g_ptr_array_add(verdict_is_unexpected(cell->verdict) ? unexpected : expected, cell);
     }
-    if (pattern && selected == 0)
+    gboolean named = selected > 0;
+    for (guint i = 0; pattern && !named && i < results->untried->len; i++)
+        named = is_selected(results->untried->pdata[i], pattern);
+    if (pattern && !named)
         return error_set(
             error, STATUS_INPUT,
             "`%s` matches no cell; give part of a kernel's name, a glob, a target, a version, an "
@@ -257,5 +262,11 @@ gboolean explain_write(const Results *results, const char *pattern, gboolean col
         g_autofree char *count = wording_count(selected, "cell");
         fprintf(out, "Nothing failed in %s.\n", count);
     }
+    g_autofree char *untried = untried_describe(results->untried);
+    g_autofree char *partial =
+        untried ? g_strdup_printf("PARTIAL RUN: %s. Causes and fixes rest on the cells that were.", untried)
+                : NULL;
+    if (partial)
+        escape_write_block(out, "", partial);
     return TRUE;
 }

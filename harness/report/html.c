@@ -169,9 +169,9 @@ static void write_data(const Report *report)
     fputc('}', report->out);
 }
 
-static void write_paragraphs(FILE *out, const char *attributes, const GPtrArray *lines)
+static void write_paragraphs(FILE *out, const char *attributes, const GPtrArray *lines, guint first)
 {
-    for (guint i = 0; i < lines->len; i++) {
+    for (guint i = first; i < lines->len; i++) {
         g_autofree char *text = escape_text(ESCAPE_XML, lines->pdata[i]);
         fprintf(out, "<p %s>%s</p>\n", attributes, text);
     }
@@ -179,7 +179,10 @@ static void write_paragraphs(FILE *out, const char *attributes, const GPtrArray 
 
 static void write_summary(const Report *report)
 {
-    write_paragraphs(report->out, "class=\"problem\" role=\"alert\"", report->summary->problems);
+    write_paragraphs(report->out, "class=\"problem\" role=\"alert\"", report->summary->problems, 0);
+    g_autoptr(GPtrArray) partial = words_new();
+    words_add(partial, report->summary->partial, NULL);
+    write_paragraphs(report->out, "class=\"problem\" role=\"status\"", partial, 0);
     g_autoptr(Grid) overview = overview_grid(report);
     g_autofree char *lines = NULL;
     size_t size;
@@ -192,7 +195,7 @@ static void write_summary(const Report *report)
         fputs("</pre>\n", report->out);
     }
     fprintf(report->out, "<p class=\"counts\">%s</p>\n", report->summary->counts);
-    write_paragraphs(report->out, "class=\"fact\"", report->summary->facts);
+    write_paragraphs(report->out, "class=\"fact\"", report->summary->facts, partial->len);
 }
 
 static void write_style(const Report *report)

@@ -1,5 +1,6 @@
 /* JSON: one object, written a cell to a line so that the whole is never held in memory. */
 #include "report/format.h"
+#include "results/untried.h"
 
 static void write_records(FILE *out, const char *name, const GPtrArray *items, json_t *(*record)(gpointer))
 {
@@ -27,13 +28,20 @@ static json_t *cell_record(gpointer cell)
     return cell_to_json(cell);
 }
 
+static json_t *untried_record(gpointer cell)
+{
+    return untried_to_json(cell);
+}
+
 void json_write(const Report *report)
 {
     const Results *results = report->results;
-    fprintf(report->out, "{\n\"format\": %d,\n\"status\": %d,\n\"complete\": %s", RESULTS_FORMAT,
-            results_status(results), results->missing->len ? "false" : "true");
+    fprintf(report->out, "{\n\"format\": %d,\n\"status\": %d,\n\"complete\": %s,\n\"not_tried\": %u",
+            RESULTS_FORMAT, results_status(results), results_are_whole(results) ? "true" : "false",
+            results->untried->len);
     write_records(report->out, "missing", results->missing, text_record);
     write_records(report->out, "runs", results->runs, run_record);
     write_records(report->out, "cells", results->cells, cell_record);
+    write_records(report->out, "untried", results->untried, untried_record);
     fputs("\n}\n", report->out);
 }

@@ -60,6 +60,15 @@ static void write_cell(FILE *out, const Cell *cell)
     fputs("    </testcase>\n", out);
 }
 
+static void write_untried(FILE *out, const Cell *cell)
+{
+    g_autofree char *name = wording_name(cell), *why = g_strconcat("not tried: ", cell->reason, NULL);
+    open_case(out, cell->key[AXIS_KERNEL], name);
+    fputs(">\n      <skipped", out);
+    write_attribute(out, "message", why);
+    fputs("/>\n    </testcase>\n", out);
+}
+
 static void write_problem(FILE *out, const char *problem)
 {
     open_case(out, "archproof", problem);
@@ -72,15 +81,17 @@ void junit_write(const Report *report)
 {
     FILE *out = report->out;
     const Summary *summary = report->summary;
-    const GPtrArray *cells = report->results->cells;
-    g_autofree char *counts =
-        g_strdup_printf("name=\"archproof\" tests=\"%u\" failures=\"%u\" errors=\"%u\"",
-                        cells->len + summary->problems->len, summary->unexpected, summary->problems->len);
+    const GPtrArray *cells = report->results->cells, *untried = report->results->untried;
+    g_autofree char *counts = g_strdup_printf("name=\"archproof\" tests=\"%u\" failures=\"%u\" errors=\"%u\"",
+                                              cells->len + untried->len + summary->problems->len,
+                                              summary->unexpected, summary->problems->len);
     fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n", counts);
     fprintf(out, "  <testsuite %s skipped=\"%u\">\n", counts,
-            summary->built + summary->for_other_gpus + summary->expected);
+            summary->built + summary->for_other_gpus + summary->expected + untried->len);
     for (guint i = 0; i < cells->len; i++)
         write_cell(out, cells->pdata[i]);
+    for (guint i = 0; i < untried->len; i++)
+        write_untried(out, untried->pdata[i]);
     for (guint i = 0; i < summary->problems->len; i++)
         write_problem(out, summary->problems->pdata[i]);
     fprintf(out, "    <system-out>%s\n", summary->counts);

@@ -122,6 +122,8 @@ void markdown_write(const Report *report)
     const Summary *summary = report->summary;
     for (guint i = 0; i < summary->problems->len; i++)
         write_between(report->out, "> **", summary->problems->pdata[i], ".**\n\n");
+    if (summary->partial)
+        write_between(report->out, "> **", summary->partial, "**\n\n");
     if (report->results->cells->len == 0) {
         fprintf(report->out, "%s\n", summary->counts);
         return;
@@ -132,7 +134,7 @@ void markdown_write(const Report *report)
     else
         support_write(report);
     fprintf(report->out, "\n%s\n\n", summary->counts);
-    for (guint i = 0; i < summary->facts->len; i++)
+    for (guint i = summary->partial != NULL; i < summary->facts->len; i++)
         write_between(report->out, "- ", summary->facts->pdata[i], "\n");
     write_scope(report);
     write_drivers(report);

@@ -5,6 +5,7 @@
 #include "report/kernel_coverage.h"
 #include "report/mark.h"
 #include "report/wording.h"
+#include "results/untried.h"
 
 #define LISTED_REASONS 10
 
@@ -19,7 +20,7 @@ static guint *counter_of(Summary *summary, const Cell *cell)
     return cell->key[AXIS_AS] ? &summary->passed_as : &summary->passed;
 }
 
-static char *word_counts(const Summary *summary, guint total)
+static char *word_counts(const Summary *summary, guint total, guint untried)
 {
     const struct {
         guint count;
@@ -37,7 +38,10 @@ static char *word_counts(const Summary *summary, guint total)
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (kinds[i].count)
             g_string_append_printf(text, "%u %s, ", kinds[i].count, kinds[i].words);
-    g_string_append_printf(text, "%u unexpected.", summary->unexpected);
+    g_string_append_printf(text, "%u unexpected", summary->unexpected);
+    if (untried)
+        g_string_append_printf(text, "; %u not tried", untried);
+    g_string_append_c(text, '.');
     return g_string_free(text, FALSE);
 }
 
@@ -143,7 +147,12 @@ Summary *summary_new(const Results *results, gboolean notes)
     summary->facts = words_new();
     for (guint i = 0; i < results->cells->len; i++)
         (*counter_of(summary, results->cells->pdata[i]))++;
-    summary->counts = word_counts(summary, results->cells->len);
+    summary->counts = word_counts(summary, results->cells->len, results->untried->len);
+    g_autofree char *untried = untried_describe(results->untried);
+    summary->partial = untried ? g_strdup_printf("PARTIAL RUN: %s.", untried) : NULL;
+    words_add(summary->facts, summary->partial, NULL);
+    if (untried && !results->cells->len)
+        words_add(summary->problems, "NO VERDICT: no cell was tried", NULL);
 
     for (guint i = 0; i < results->missing->len; i++)
         words_printf(summary->problems, "INCOMPLETE: %s is missing", (char *)results->missing->pdata[i]);
@@ -165,6 +174,7 @@ Summary *summary_new(const Results *results, gboolean notes)
 void summary_free(Summary *summary)
 {
     g_free(summary->counts);
+    g_free(summary->partial);
     g_ptr_array_unref(summary->problems);
     g_ptr_array_unref(summary->facts);
     g_free(summary);

@@ -29,6 +29,11 @@ void tap_write(const Report *report)
     TapWriter tap = tap_begin(report->out);
     for (guint i = 0; i < report->results->cells->len; i++)
         write_cell(&tap, report->results->cells->pdata[i]);
+    for (guint i = 0; i < report->results->untried->len; i++) {
+        const Cell *cell = report->results->untried->pdata[i];
+        g_autofree char *name = wording_name(cell), *why = g_strconcat("not tried: ", cell->reason, NULL);
+        tap_skip(&tap, name, why);
+    }
     for (guint i = 0; i < summary->problems->len; i++)
         tap_test(&tap, FALSE, summary->problems->pdata[i]);
     tap_comment(&tap, summary->counts);

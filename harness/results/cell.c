@@ -289,7 +289,7 @@ json_t *cell_to_json(const Cell *cell)
     return record;
 }
 
-gboolean cell_from_json(const json_t *record, Cell *cell, GError **error)
+gboolean cell_key_from_json(const json_t *record, Cell *cell, GError **error)
 {
     *cell = (Cell){0};
     FOR_EACH_AXIS (axis, AXES_ALL) {
@@ -298,7 +298,12 @@ gboolean cell_from_json(const json_t *record, Cell *cell, GError **error)
         if (!cell->key[axis] && (axis_info[axis].side != SIDE_RUN || (value && !json_is_null(value))))
             return record_refuse("cell", axis_name(axis), value, error);
     }
-    if (!record_read(record, fields, cell, "cell", error) ||
+    return TRUE;
+}
+
+gboolean cell_from_json(const json_t *record, Cell *cell, GError **error)
+{
+    if (!cell_key_from_json(record, cell, error) || !record_read(record, fields, cell, "cell", error) ||
         !kernel_record_read(record, &cell->build.kernels, error))
         return FALSE;
     cell->trials = trials_from_json(json_object_get(record, "tried"));

@@ -184,3 +184,5 @@ Cell cell_coarse(const Cell *cell);
 json_t *cell_to_json(const Cell *cell);
 gboolean cell_from_json(const json_t *record, Cell *cell, GError **error);
 json_t *cell_key_to_json(const Cell *cell);
+/* Clears the rest of the cell. */
+gboolean cell_key_from_json(const json_t *record, Cell *cell, GError **error);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cuda/load.h"
 #include "results/merge.h"
+#include "results/untried.h"
 
 #include <string.h>
 
@@ -58,6 +59,7 @@ struct Baseline {
     GHashTable *cells; /* a set of Known: each cell, and what it implies on any driver and for building */
     GPtrArray *order;  /* those of them that count once for each cell */
     const char *digest;
+    guint untried;
 };
 
 /* A failure stays, so that it is not expected to pass for the sake of a twin. */
@@ -80,7 +82,7 @@ Baseline *baseline_load(const char *path, GError **error)
         return NULL;
     Baseline *baseline = g_new(Baseline, 1);
     *baseline = (Baseline){g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL),
-                           g_ptr_array_new(), NULL};
+                           g_ptr_array_new(), NULL, results->untried->len};
     g_autoptr(Hash) hash = hash_new();
     for (guint i = 0; i < results->cells->len; i++) {
         const Cell *cell = results->cells->pdata[i];
@@ -135,14 +137,17 @@ static void tell_lost(TextList *sentences, const GPtrArray *lost, const char *wh
     text_list_add(sentences, sentence);
 }
 
-TextList baseline_unchecked(const Baseline *baseline, gboolean partial)
+TextList baseline_unchecked(const Baseline *baseline, gboolean partial, const GPtrArray *untried)
 {
+    g_autoptr(UntriedIndex) left = untried_index_new(untried, 0);
     g_autoptr(GPtrArray) gone = g_ptr_array_new(), idle = g_ptr_array_new();
     for (guint i = 0; i < baseline->order->len; i++) {
         Known *known = baseline->order->pdata[i];
         Cell cell = {0};
         memcpy(cell.key, known->key, sizeof cell.key);
         const Known *built = find_known(baseline, &cell, AXES_BUILD);
+        if (untried_covers(left, &cell))
+            continue;
         if (!built->seen && !partial)
             g_ptr_array_add(gone, known);
         else if (built->seen && !built->excused && !known->seen && known->outcome == OUTCOME_PASSED)
@@ -151,6 +156,9 @@ TextList baseline_unchecked(const Baseline *baseline, gboolean partial)
     TextList sentences = NULL;
     tell_lost(&sentences, gone, "this run does not have");
     tell_lost(&sentences, idle, "passed there and did not run here");
+    g_autofree char *sentence = g_strdup_printf(
+        "Cells that the baseline did not try, and so says nothing of: %u.", baseline->untried);
+    text_list_add(&sentences, baseline->untried ? sentence : NULL);
     return sentences;
 }
 

@@ -30,8 +30,8 @@ const char *baseline_digest(const Baseline *baseline);
 /* Notes that the run has this cell, or that another shard of it has, which is then not this one's concern. */
 void baseline_see(Baseline *baseline, const Cell *cell, gboolean in_other_shard);
 /* Sentences on its cells that were never seen, unless `partial`, and on those that passed and have not run
- * since. */
-TextList baseline_unchecked(const Baseline *baseline, gboolean partial);
+ * since, but not on those among the run's `untried`; and on what the baseline itself did not try. */
+TextList baseline_unchecked(const Baseline *baseline, gboolean partial, const GPtrArray *untried);
 
 typedef struct {
     const GArray *rules;      /* may be NULL */

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "results/reader.h"
+#include "results/untried.h"
 
 #define MARK_LENGTH 16
 
@@ -20,6 +21,7 @@ struct Journal {
     GHashTable *resumed; /* a copy of a cell for each key of building that the file held; NULL in a new run */
     char *boot;          /* marks this boot of the machine */
     json_t *attempts;    /* by a cell's mark, an object whose keys are the other boots that tried it */
+    GPtrArray *left_before; /* Cell: those that the last sitting did not try */
 };
 
 static char *boot_mark(void)
@@ -168,12 +170,21 @@ static gboolean start_run(Journal *journal, const Run *run, GError **error)
 Journal *journal_open(const char *path, const Run *run, gboolean resume, GError **error)
 {
     g_autoptr(Journal) journal = g_new(Journal, 1);
-    *journal = (Journal){g_strdup(path), -1, results_new(), NULL, boot_mark(), json_object()};
+    *journal = (Journal){g_strdup(path),
+                         -1,
+                         results_new(),
+                         NULL,
+                         boot_mark(),
+                         json_object(),
+                         g_ptr_array_new_with_free_func(g_free)};
 
     Reading reading = {.other = take_attempt, .data = journal, .last_run = TRUE};
     if (resume && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         !reader_read(journal->results, path, &reading, error))
         return NULL;
+    GPtrArray *left = journal->results->untried;
+    journal->results->untried = journal->left_before;
+    journal->left_before = left;
     gboolean opened = journal->results->runs->len > 0 ? resume_run(journal, run, &reading, error)
                                                       : start_run(journal, run, error);
     return opened ? g_steal_pointer(&journal) : NULL;
@@ -207,6 +218,32 @@ gboolean journal_add_trials(Journal *journal, Cell *cell, const struct Trial *tr
     return write_record(journal, record, error);
 }
 
+gboolean journal_retract(Journal *journal, const Cell *cell, GError **error)
+{
+    Cell key = cell_key_on(cell, AXES_BUILD);
+    key.outcome = cell->outcome;
+    g_autoptr(json_t) record = cell_to_json(&key);
+    json_object_set_new(record, "type", json_string("retract"));
+    results_retract(journal->results, &key);
+    return write_record(journal, record, error);
+}
+
+void journal_leave(Journal *journal, const Cell *cell)
+{
+    g_ptr_array_add(journal->results->untried, cell_copy(cell));
+}
+
+/* Some warnings come from comparing a unit's targets, so a cell that was built ahead of the rest lacks them.
+ */
+static gboolean has_warnings(const Cell *earlier, const json_t *record)
+{
+    g_auto(GStrv) warnings = g_strsplit(json_get_text(record, "warning") ?: "", "\n", -1);
+    for (char **warning = warnings; *warning; warning++)
+        if (!earlier->warnings || !g_strv_contains((const char *const *)earlier->warnings, *warning))
+            return FALSE;
+    return TRUE;
+}
+
 gboolean journal_refresh(Journal *journal, const Cell *built, GError **error)
 {
     const Cell *earlier = journal->resumed ? g_hash_table_lookup(journal->resumed, built) : NULL;
@@ -218,12 +255,9 @@ gboolean journal_refresh(Journal *journal, const Cell *built, GError **error)
             ? earlier->outcome == built->outcome &&
                   g_strcmp0(earlier->diagnostic, json_get_text(record, "diagnostic")) == 0
             : earlier->program == built->program && earlier->build.image_bytes == built->build.image_bytes;
+    same = same && has_warnings(earlier, record);
     g_hash_table_remove(journal->resumed, built);
-    if (same)
-        return TRUE;
-    results_retract(journal->results, built);
-    json_object_set_new(record, "type", json_string("retract"));
-    return write_record(journal, record, error);
+    return same || journal_retract(journal, built, error);
 }
 
 gboolean journal_attempt(Journal *journal, const Cell *cell, GError **error)
@@ -242,11 +276,39 @@ guint journal_lost_attempts(const Journal *journal, const Cell *cell)
     return (guint)json_object_size(json_object_get(journal->attempts, mark));
 }
 
+/* Where this sitting did not get to a cell, what earlier ones recorded stands, and so do the runs that they
+ * left. */
+static void settle_untried(Journal *journal, TextList *unchecked)
+{
+    GPtrArray *untried = journal->results->untried;
+    g_autoptr(UntriedIndex) index = untried_index_new(untried, 0);
+    guint left = untried->len;
+    untried_settle(untried, journal->results->cells);
+    g_autofree char *sentence =
+        g_strdup_printf("Cells kept from an earlier sitting, with no check that their code is the same: %u.",
+                        left - untried->len);
+    text_list_add(unchecked, left > untried->len ? sentence : NULL);
+    for (guint i = 0; i < journal->left_before->len; i++) {
+        const Cell *cell = journal->left_before->pdata[i];
+        if (cell->key[AXIS_GPU] && untried_covers(index, cell))
+            journal_leave(journal, cell);
+    }
+    untried_settle(untried, journal->results->cells);
+}
+
 gboolean journal_end(Journal *journal, TextList unchecked, GError **error)
 {
     Results *results = journal->results;
+    settle_untried(journal, &unchecked);
+    for (guint i = 0; i < results->untried->len; i++) {
+        g_autoptr(json_t) untried = untried_to_json(results->untried->pdata[i]);
+        if (!write_record(journal, untried, error))
+            return FALSE;
+    }
     g_autoptr(json_t) record = json_pack("{sssiso*}", "type", "end", "cells", (int)results->cells->len,
                                          "unchecked", unchecked ? json_words(unchecked) : NULL);
+    if (results->untried->len)
+        json_object_set_new(record, "untried", json_integer(results->untried->len));
     for (; unchecked && *unchecked; unchecked++)
         text_list_add(&((Run *)results->runs->pdata[results->runs->len - 1])->unchecked, *unchecked);
     results_finish(results);
@@ -260,6 +322,7 @@ void journal_free(Journal *journal)
     if (journal->fd >= 0)
         close(journal->fd);
     json_decref(journal->attempts);
+    g_ptr_array_unref(journal->left_before);
     g_clear_pointer(&journal->resumed, g_hash_table_unref);
     results_free(journal->results);
     g_free(journal->boot);

@@ -18,6 +18,10 @@ gboolean journal_add(Journal *journal, const Cell *cell, GError **error);
 
 /* Takes back what a resumed run has recorded of this cell, if its build has since come out differently. */
 gboolean journal_refresh(Journal *journal, const Cell *built, GError **error);
+/* Takes back the cell as it was built, and all its runs. It may be one of the journal's own. */
+gboolean journal_retract(Journal *journal, const Cell *cell, GError **error);
+/* Notes a cell that this sitting leaves untried, for the end of the file. */
+void journal_leave(Journal *journal, const Cell *cell);
 /* Records what --diagnose tried on one of the journal's own cells. */
 gboolean journal_add_trials(Journal *journal, Cell *cell, const struct Trial *trials, GError **error);
 
@@ -26,7 +30,8 @@ gboolean journal_attempt(Journal *journal, const Cell *cell, GError **error);
 /* In how many other boots the cell was tried and left no result. */
 guint journal_lost_attempts(const Journal *journal, const Cell *cell);
 
-/* Writes the end record, with more sentences for the run's `unchecked`, and finishes the results. */
+/* Writes the untried cells and the end record, with more sentences for the run's `unchecked`, and finishes
+ * the results. */
 gboolean journal_end(Journal *journal, TextList unchecked, GError **error);
 
 void journal_free(Journal *journal);

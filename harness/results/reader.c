@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "results/untried.h"
+
 /* Far more than a record holds, with captured output at its limit and all of it escaped. */
 #define LINE_LIMIT (64 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -15,8 +17,8 @@ typedef struct {
     Run *run;     /* the one that the records belong to */
     Results *own; /* that run's cells */
     gboolean ended;
-    json_int_t promised; /* the end record's count of cells */
-    GError *torn;        /* why the line before did not parse: damage, unless it was the last */
+    json_int_t promised, promised_untried; /* the end record's counts of cells */
+    GError *torn; /* why the line before did not parse: damage, unless it was the last */
 } Reader;
 
 static void close_run(Reader *reader)
@@ -27,7 +29,11 @@ static void close_run(Reader *reader)
     else if (reader->run && reader->own->cells->len < reader->promised)
         words_printf(missing, "a part of %s (%lld of its %lld cells)", reader->path,
                      reader->promised - reader->own->cells->len, reader->promised);
+    else if (reader->run && reader->own->untried->len < reader->promised_untried)
+        words_printf(missing, "the list of the %lld cells that %s did not try", reader->promised_untried,
+                     reader->path);
     if (reader->reading->last_run) {
+        g_ptr_array_set_size(reader->results->untried, 0);
         g_hash_table_remove_all(reader->results->by_key);
         g_ptr_array_set_size(reader->results->cells, 0);
     }
@@ -39,6 +45,7 @@ static void take_end(Reader *reader, const json_t *record)
     const json_t *count = json_object_get(record, "cells");
     reader->ended = reader->run->format == 1 || json_is_integer(count);
     reader->promised = json_integer_value(count);
+    reader->promised_untried = json_integer_value(json_object_get(record, "untried"));
     g_autoptr(GPtrArray) unchecked = json_get_words(record, "unchecked");
     for (guint i = 0; i < unchecked->len && !reader->reading->last_run; i++)
         text_list_add(&reader->run->unchecked, unchecked->pdata[i]);
@@ -64,6 +71,15 @@ static gboolean take_trials(Reader *reader, const json_t *record, GError **error
     Cell *cell = g_hash_table_lookup(reader->own->by_key, &tried);
     if (cell)
         cell->trials = tried.trials;
+    return TRUE;
+}
+
+static gboolean take_untried(Reader *reader, const json_t *record, GError **error)
+{
+    Cell cell;
+    if (!untried_from_json(record, &cell, error))
+        return FALSE;
+    g_ptr_array_add(reader->own->untried, cell_copy(&cell));
     return TRUE;
 }
 
@@ -103,6 +119,8 @@ static gboolean take_record(Reader *reader, json_t *record, GError **error)
         return take_cell(reader, record, *type == 'r', error);
     if (strcmp(type, "trials") == 0)
         return take_trials(reader, record, error);
+    if (strcmp(type, "untried") == 0)
+        return take_untried(reader, record, error);
     if (strcmp(type, "end") == 0)
         take_end(reader, record);
     else if (strcmp(type, "resume") == 0)
@@ -138,7 +156,8 @@ static gboolean take_line(Reader *reader, const GString *line, goffset end, GErr
     g_autoptr(json_t) record = json_loadb(line->str + start, line->len - start, 0, &problem);
     if (!record)
         return take_damage(reader, line->str + start, &problem, error);
-    if (g_strcmp0(json_get_text(record, "type"), "end") != 0) {
+    const char *type = json_get_text(record, "type");
+    if (g_strcmp0(type, "end") != 0 && g_strcmp0(type, "untried") != 0) {
         reader->reading->kept = end;
         reader->reading->unbroken = line->str[line->len - 1] != '\n';
     }

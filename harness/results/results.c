@@ -1,6 +1,7 @@
 #include "results/results.h"
 
 #include "results/groups.h"
+#include "results/untried.h"
 
 Results *results_new(void)
 {
@@ -9,6 +10,7 @@ Results *results_new(void)
         .runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free),
         .cells = g_ptr_array_new_with_free_func(g_free),
         .missing = words_new(),
+        .untried = g_ptr_array_new_with_free_func(g_free),
         .by_key = g_hash_table_new(cell_key_hash, cell_key_equal),
     };
     return results;
@@ -18,6 +20,7 @@ void results_free(Results *results)
 {
     g_hash_table_unref(results->by_key);
     g_ptr_array_unref(results->missing);
+    g_ptr_array_unref(results->untried);
     g_ptr_array_unref(results->cells);
     g_ptr_array_unref(results->runs);
     g_free(results);
@@ -46,6 +49,9 @@ void results_merge(Results *results, Results *from)
     gsize count;
     g_autofree Cell **cells = (Cell **)g_ptr_array_steal(from->cells, &count);
     g_hash_table_remove_all(from->by_key);
+    while (from->untried->len)
+        g_ptr_array_add(results->untried,
+                        g_ptr_array_steal_index_fast(from->untried, from->untried->len - 1));
     for (gsize i = 0; i < count; i++) {
         Cell *kept = g_hash_table_lookup(results->by_key, cells[i]);
         if (!kept) {
@@ -102,6 +108,7 @@ void results_finish(Results *results)
 {
     g_ptr_array_sort(results->cells, compare_cells);
     mark_drivers(results->cells);
+    untried_settle(results->untried, results->cells);
     gsize count;
     g_autofree Cell **cells = (Cell **)g_ptr_array_steal(results->cells, &count);
     for (gsize i = 0; i < count; i++) {
@@ -117,9 +124,14 @@ void results_finish(Results *results)
     }
 }
 
+gboolean results_are_whole(const Results *results)
+{
+    return !results->missing->len && !results->untried->len;
+}
+
 Status results_status(const Results *results)
 {
-    if (results->missing->len > 0)
+    if (results->missing->len > 0 || (results->untried->len && !results->cells->len))
         return STATUS_ENVIRONMENT;
     gboolean passed = FALSE;
     for (guint i = 0; i < results->cells->len; i++) {

@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *runs;    /* Run */
     GPtrArray *cells;   /* Cell, one for each key; in key order once finished */
     GPtrArray *missing; /* strings: each shard or end record that is missing */
+    GPtrArray *untried; /* Cell, as in untried.h */
     GHashTable *by_key; /* Cell to itself */
 } Results;
 
@@ -25,7 +26,10 @@ void results_retract(Results *results, const Cell *cell);
  * records of its runs. */
 void results_finish(Results *results);
 
-/* As the merged run would exit. */
+/* Whether no part is missing, and no cell was left untried. */
+gboolean results_are_whole(const Results *results);
+
+/* As the merged run would exit. That of a run which was stopped is its cells', if it has any. */
 Status results_status(const Results *results);
 
 void results_free(Results *results);

@@ -1,0 +1,113 @@
+#include "results/untried.h"
+
+#include "results/project_cells.h"
+
+struct UntriedIndex {
+    GHashTable *keys;
+    Axes axes;
+};
+
+json_t *untried_to_json(const Cell *cell)
+{
+    json_t *record = json_pack("{ss}", "type", "untried");
+    json_object_update_new(record, cell_key_to_json(cell));
+    json_object_set_new(record, "reason", json_text(cell->reason));
+    return record;
+}
+
+gboolean untried_from_json(const json_t *record, Cell *cell, GError **error)
+{
+    if (!cell_key_from_json(record, cell, error))
+        return FALSE;
+    cell->reason = text_intern(json_get_text(record, "reason") ?: "the run was stopped");
+    return TRUE;
+}
+
+static GHashTable *keys_new(void)
+{
+    return g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+}
+
+/* TRUE if it is new. */
+static gboolean keys_add(GHashTable *keys, Cell cell)
+{
+    return g_hash_table_add(keys, g_memdup2(cell.key, sizeof cell.key));
+}
+
+static int compare_cells(gconstpointer a, gconstpointer b)
+{
+    return cell_key_compare(*(const Cell *const *)a, *(const Cell *const *)b);
+}
+
+void untried_settle(GPtrArray *untried, const GPtrArray *cells)
+{
+    g_autoptr(GHashTable) seen = keys_new();
+    for (guint i = 0; untried->len && i < cells->len; i++) {
+        keys_add(seen, cell_key_on(cells->pdata[i], AXES_ALL));
+        keys_add(seen, cell_key_on(cells->pdata[i], AXES_BUILD));
+    }
+    for (guint i = untried->len; i-- > 0;)
+        if (!keys_add(seen, *(Cell *)untried->pdata[i]))
+            g_ptr_array_remove_index_fast(untried, i);
+    g_ptr_array_sort(untried, compare_cells);
+}
+
+static gboolean is_project_build(const Cell *cell)
+{
+    return g_str_equal(cell->key[AXIS_KERNEL], CELL_BUILD);
+}
+
+char *untried_describe(const GPtrArray *untried)
+{
+    if (!untried->len)
+        return NULL;
+    g_autoptr(GPtrArray) reasons = words_new();
+    gboolean builds = FALSE;
+    for (guint i = 0; i < untried->len; i++) {
+        words_add_once(reasons, ((const Cell *)untried->pdata[i])->reason);
+        builds |= is_project_build(untried->pdata[i]);
+    }
+    g_autofree char *why = words_join(" and ", reasons);
+    return g_strdup_printf(
+        "%u %s not tried%s, since %s", untried->len, untried->len == 1 ? "cell was" : "cells were",
+        builds ? " (a project's build counts as one, with all its sources and tests)" : "", why);
+}
+
+/* A source's flags may name its output, so they do not tell a project's toolchains apart. */
+static Cell key_of_toolchain(const UntriedIndex *index, const Cell *coarse)
+{
+    return cell_key_on(coarse, AXES_TOOLCHAIN & ~AXES(AXIS_FLAGS) & index->axes);
+}
+
+UntriedIndex *untried_index_new(const GPtrArray *untried, Axes ignored)
+{
+    UntriedIndex *index = g_new(UntriedIndex, 1);
+    *index = (UntriedIndex){keys_new(), AXES_ALL & ~AXES(AXIS_DRIVER) & ~ignored};
+    for (guint i = 0; i < untried->len; i++) {
+        Cell coarse = cell_coarse(untried->pdata[i]);
+        keys_add(index->keys, is_project_build(&coarse) ? key_of_toolchain(index, &coarse)
+                                                        : cell_key_on(&coarse, index->axes));
+    }
+    return index;
+}
+
+void untried_index_free(UntriedIndex *index)
+{
+    g_hash_table_unref(index->keys);
+    g_free(index);
+}
+
+gboolean untried_covers(const UntriedIndex *index, const Cell *cell)
+{
+    if (!g_hash_table_size(index->keys))
+        return FALSE;
+    Cell coarse = cell_coarse(cell);
+    if (g_str_has_prefix(coarse.key[AXIS_KERNEL], CELL_TEST " "))
+        coarse.key[AXIS_KERNEL] = CELL_TEST;
+    const Cell views[] = {cell_key_on(&coarse, index->axes), cell_key_on(&coarse, index->axes & AXES_BUILD),
+                          key_of_toolchain(index, &coarse)};
+    for (gsize i = 0; i < G_N_ELEMENTS(views); i++)
+        if (g_hash_table_contains(index->keys, &views[i]))
+            return TRUE;
+    return FALSE;
+}

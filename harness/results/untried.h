@@ -1,0 +1,26 @@
+/* The cells that a run left when --budget or --fail-fast stopped it. Each is a Cell with a key, no outcome,
+ * and one of these as its `reason`. A key with a GPU was built, and only its run is left. */
+#pragma once
+
+#include "results/cell.h"
+
+#define UNTRIED_BUDGET "the budget was spent"
+#define UNTRIED_FAIL_FAST "--fail-fast stopped the run"
+
+json_t *untried_to_json(const Cell *cell);
+gboolean untried_from_json(const json_t *record, Cell *cell, GError **error);
+
+/* Sorts the list, and removes repeats and whatever `cells` has. */
+void untried_settle(GPtrArray *untried, const GPtrArray *cells);
+
+/* "228 cells were not tried, since the budget was spent", or NULL for none. The caller frees it. */
+char *untried_describe(const GPtrArray *untried);
+
+/* Finds the cells of other runs among them, as comparisons match cells, and with no regard to `ignored`. */
+typedef struct UntriedIndex UntriedIndex;
+UntriedIndex *untried_index_new(const GPtrArray *untried, Axes ignored);
+void untried_index_free(UntriedIndex *index);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UntriedIndex, untried_index_free)
+
+/* A project's `(build)` stands for all the cells of its toolchain, and `(test)` for each test. */
+gboolean untried_covers(const UntriedIndex *index, const Cell *cell);

@@ -89,7 +89,7 @@ static Digest history_key(const Unit *unit, const Toolchain *toolchain)
     FOR_EACH_AXIS (axis, AXES_TOOLCHAIN)
         hash_text(hash, "cost 1", cell.key[axis]);
     if (unit->project) {
-        hash_text(hash, "project", unit->project->folder);
+        hash_text(hash, "project", strrchr(unit->project->folder, '/'));
         hash_text(hash, "build", unit->project->build);
     }
     for (guint i = 0; i < unit->sources->len; i++)

@@ -76,7 +76,7 @@ Digest build_tree_key(const Unit *unit, const Snapshot *snapshot, const char *bu
     g_autoptr(Hash) hash = hash_new();
     g_autofree char *targets = arch_list_names(unit->targets);
     hash_text(hash, "archproof", ARCHPROOF_VERSION);
-    hash_text(hash, "project", snapshot->folder);
+    hash_text(hash, "project", strrchr(snapshot->folder, '/'));
     hash_text(hash, "build", build);
     hash_text(hash, "targets", targets);
     hash_text(hash, "standard", toolchain->std);

@@ -65,10 +65,22 @@ gboolean copy_write_index(const Copy *copy, GError **error)
     return files_write(copy->index, text->str, text->len, 0666, error);
 }
 
+/* A link into the project leads into the copy, and any other to where it led. */
+static char *link_in_copy(const Copy *copy, const char *path)
+{
+    const char *project = copy->snapshot->folder;
+    g_autofree char *text = g_file_read_link(path, NULL), *folder = g_path_get_dirname(path);
+    g_autofree char *named = g_canonicalize_filename(text ? text : "", folder), *real = files_resolve(named);
+    if (text && !g_path_is_absolute(text) && files_is_inside(named, project))
+        return g_steal_pointer(&text);
+    return files_is_inside(real, project) ? g_build_filename(copy->tree, real + strlen(project), NULL)
+                                          : g_steal_pointer(&named);
+}
+
 static Digest digest_content(const Copy *copy, const ProjectFile *file)
 {
     g_autofree char *path = g_build_filename(copy->snapshot->folder, file->name, NULL);
-    g_autofree char *target = g_file_read_link(path, NULL);
+    g_autofree char *target = S_ISLNK(file->info.st_mode) ? link_in_copy(copy, path) : NULL;
     g_autoptr(Hash) hash = hash_new();
     if (target)
         hash_text(hash, "link", target);
@@ -78,7 +90,7 @@ static Digest digest_content(const Copy *copy, const ProjectFile *file)
 }
 
 /* A file written within the last tick of the clock may be written again under the same stamp, so it gets
- * none. */
+ * none. A link keeps its stamp when the project moves, though it may then lead elsewhere. */
 static void read_version(Copy *copy, const ProjectFile *file)
 {
     const struct stat *info = &file->info;
@@ -88,7 +100,7 @@ static void read_version(Copy *copy, const ProjectFile *file)
                         (intmax_t)info->st_ctime, info->st_ctim.tv_nsec);
     if (S_ISDIR(info->st_mode))
         add_version(copy, copy->now, file->name, "", FOLDER);
-    else if (before && strcmp(before->stamp, stamp) == 0)
+    else if (before && !S_ISLNK(info->st_mode) && strcmp(before->stamp, stamp) == 0)
         add_version(copy, copy->now, file->name, stamp, before->content);
     else
         add_version(copy, copy->now, file->name, info->st_ctime + 2 > time(NULL) ? "" : stamp,
@@ -181,19 +193,6 @@ void copy_clear(Copy *copy)
     g_hash_table_remove_all(copy->before);
 }
 
-/* A link into the project leads into the copy, and any other to where it led. */
-static gboolean copy_link(const Copy *copy, const char *from, const char *to)
-{
-    const char *project = copy->snapshot->folder;
-    g_autofree char *text = g_file_read_link(from, NULL), *folder = g_path_get_dirname(from);
-    g_autofree char *named = g_canonicalize_filename(text ? text : "", folder), *real = files_resolve(named);
-    if (text && !g_path_is_absolute(text) && files_is_inside(named, project))
-        return symlink(text, to) == 0;
-    g_autofree char *target =
-        files_is_inside(real, project) ? g_build_filename(copy->tree, real + strlen(project), NULL) : NULL;
-    return symlink(target ? target : named, to) == 0;
-}
-
 /* A file that has gone since the snapshot is left out. */
 static gboolean copy_bytes(const char *from, const char *to, mode_t mode, struct timespec time)
 {
@@ -234,18 +233,19 @@ static gboolean update_file(Copy *copy, const ProjectFile *file)
     g_autofree char *to = g_build_filename(copy->tree, file->name, NULL);
     struct stat info;
     gboolean present = lstat(to, &info) == 0;
+    if (file->kind == PROJECT_FILE_GIT_OBJECTS)
+        return borrow_git_objects(from, to);
     if (present && !has_changed(copy, file->name))
         return TRUE;
     if (S_ISDIR(file->info.st_mode))
-        return file->kind == PROJECT_FILE_GIT_OBJECTS ? borrow_git_objects(from, to)
-                                                      : files_make_folder(to, NULL);
+        return files_make_folder(to, NULL);
     gboolean compiled = is_compiled(from);
     if (present && compiled && is_compiled(to))
         return TRUE; /* the build makes its own */
     files_remove(to);
-    return S_ISLNK(file->info.st_mode)
-               ? copy_link(copy, from, to)
-               : copy_bytes(from, to, file->info.st_mode, time_for(copy, file, compiled));
+    g_autofree char *target = S_ISLNK(file->info.st_mode) ? link_in_copy(copy, from) : NULL;
+    return target ? symlink(target, to) == 0
+                  : copy_bytes(from, to, file->info.st_mode, time_for(copy, file, compiled));
 }
 
 static void remove_vanished(const Copy *copy)

@@ -63,6 +63,27 @@ blind/optional.h||a new header that __has_include finds
 blind/table.txt|#error no|what a generator reads
 EOF
 
+# CI runners keep a project's name, and change its place.
+write first/roaming/Makefile <<'EOF'
+k.ptx: k.cu
+	nvcc -ptx k.cu
+EOF
+printf '#include "%s"\n' own.h beside.h | write first/roaming/k.cu
+echo '// sound' | tee first/roaming/own.h >first/beside.h
+ln -s ../beside.h first/roaming/beside.h
+build first/roaming
+mkdir second third && cp -r first/roaming second && echo '#error no' | tee second/roaming/own.h >third/beside.h
+ln -sf "$PWD/first/beside.h" second/roaming/beside.h
+build second/roaming
+has "another checkout's fault is found, at its own path" "$status $(of k.cu .diagnostic)" "$PWD/second/roaming/own.h:1"
+cp first/roaming/own.h second/roaming
+build second/roaming
+build first/roaming
+is "the same sources in another place compile nothing" "$status $(compiled)" "0 "
+mv first/roaming third
+build third/roaming
+is "a link out of a moved project leads to its new neighbour" "$status $(of k.cu .outcome)" "1 build-failed"
+
 write warned/launch.cu <<'EOF'
 void host_only();
 __host__ __device__ void both() { host_only(); }

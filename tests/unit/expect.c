@@ -189,11 +189,12 @@ static void test_what_the_baseline_had(void)
         {"H100 passed driver=575; H100 passed driver=580", "H100 passed driver=580", FALSE, FALSE,
          IDLE "1" SUCH_AS("sm_90")},
     };
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
     FOR_EACH_ROW (row, rows) {
         g_autoptr(Baseline) baseline = baseline_load(results_file("base", "", row->baseline), NULL);
         Cell cell = cell_of(row->seen);
         baseline_see(baseline, &cell, row->in_other_shard);
-        g_assert_cmpstr(joined(baseline_unchecked(baseline, row->partial)), ==, row->unchecked);
+        g_assert_cmpstr(joined(baseline_unchecked(baseline, row->partial, none)), ==, row->unchecked);
     }
 }
 

@@ -294,7 +294,8 @@ static gboolean list_selection(const SelectionOptions *wanted, Host *host, Listi
     if (costed && !estimate_selection(selection, host, &listing->costing, &listing->estimate, error))
         return FALSE;
     print(listing);
-    say_estimate(listing);
+    if (print == listing_print_table)
+        say_estimate(listing);
     return TRUE;
 }
 

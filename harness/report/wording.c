@@ -41,9 +41,11 @@ char *wording_name(const Cell *cell)
 static char *list_values(const GPtrArray *cells, Axis axis)
 {
     g_autoptr(Groups) values = groups_by_axes(cells, AXES(axis));
-    if (!groups_first(values, 0)->key[axis])
-        g_ptr_array_remove_index(values, 0);
     g_autoptr(GPtrArray) listed = words_new();
+    if (!groups_first(values, 0)->key[axis]) {
+        g_ptr_array_remove_index(values, 0);
+        words_add(listed, axis == AXIS_AS && values->len ? "natively" : NULL, NULL);
+    }
     guint shown = values->len > LISTED_VALUES ? LISTED_VALUES - 2 : values->len;
     for (guint i = 0; i < shown; i++)
         g_ptr_array_add(listed, wording_axes(groups_first(values, i), AXES(axis)));

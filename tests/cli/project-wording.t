@@ -14,6 +14,7 @@ failing() { ran "$1" 13.0.88 host wrong "\"stage\":\"run\",\"as\":\"7.5\",\"diag
 } | results tests.jsonl
 run archproof report tests.jsonl
 has "a test that is over a limit fails" "$out" "runs and fails (resource-limit)"
+has "as the one other GPU, which is named" "$out" "host; as 7.5"
 lacks "and no test is said to give a wrong answer" "$out" "wrong answer"
 run archproof explain tests.jsonl
 has "tests that make one bad launch are one fault, and the others stay apart" "$out" "4 unexpected outcomes, of 3 kinds"
@@ -25,6 +26,12 @@ has "tests that make one bad launch are one fault, and the others stay apart" "$
 run archproof explain programs.jsonl
 has "a program that is over a limit fails" "$out" "over.cu: runs and fails (resource-limit)"
 has "a wrong answer is still one" "$out" "sum.cu: gives a wrong answer"
+
+{
+    failing sum.cu 'is 3, not 4'
+    ran sum.cu 13.0.88 host wrong '"stage":"run","diagnostic":"is 3, not 4"'
+} | results both.jsonl
+has "a native failure does not hide behind another GPU's" "$(archproof report both.jsonl)" "2 cells: sum.cu; host; natively, as 7.5"
 
 error='a.cu(1): error: identifier "x" is undefined'
 {

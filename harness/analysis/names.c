@@ -102,9 +102,9 @@ static const struct {
      12000},
 };
 
-gboolean names_find(const char *name, Name *found)
+static Name *look_up(const char *name)
 {
-    *found = (Name){0};
+    Name *found = g_new0(Name, 1);
     g_autofree char *word = g_strconcat(" ", name, " ", NULL);
     gsize row = 0;
     while (row < G_N_ELEMENTS(rows) && !strstr(rows[row].names, word))
@@ -126,6 +126,17 @@ gboolean names_find(const char *name, Name *found)
         }
     }
     found->name = listed || found->removed ? text_intern(name) : NULL;
+    return found;
+}
+
+/* The search is slow, and the cells of one fault all ask for the same names. */
+gboolean names_find(const char *name, Name *found)
+{
+    static GHashTable *known;
+    known = known ?: g_hash_table_new(g_str_hash, g_str_equal);
+    if (!g_hash_table_contains(known, name))
+        g_hash_table_insert(known, (char *)text_intern(name), look_up(name));
+    *found = *(const Name *)g_hash_table_lookup(known, name);
     return found->name != NULL;
 }
 

@@ -25,9 +25,9 @@ static const Form forms[] = {
 /* CI runners obey such a line wherever it is printed. Other names that start with :: are C++. */
 static gboolean starts_ci_command(const char *text, const char *at)
 {
-    if (g_str_has_prefix(at, "##[") || g_str_has_prefix(at, "##vso["))
-        return TRUE;
-    if (!g_str_has_prefix(at, "::"))
+    if (*at == '#')
+        return g_str_has_prefix(at, "##[") || g_str_has_prefix(at, "##vso[");
+    if (at[0] != ':' || at[1] != ':')
         return FALSE;
     const char *start = at;
     while (start > text && (start[-1] == ' ' || start[-1] == '\t'))
@@ -78,8 +78,16 @@ static void quote(GString *text)
     g_string_append_c(text, '"');
 }
 
+/* Most text is a name or a version, which no form changes. */
+static gboolean is_plain(const char *text)
+{
+    return g_ascii_isalnum(*text) && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "./=-")];
+}
+
 char *escape_text(Escape escape, const char *text)
 {
+    if (text && escape != ESCAPE_YAML && is_plain(text))
+        return g_strdup(text);
     const Form *form = &forms[escape];
     g_autofree char *spelled = spell_out(text, form->lines, !form->code || escape == ESCAPE_CSV);
     GString *escaped = g_string_sized_new(strlen(spelled));

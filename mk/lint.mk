@@ -10,7 +10,7 @@ LINT_CFLAGS = $(HARNESS_CFLAGS) -DSHIM_FILE='"$(SHIM)"' -Ikernels/include -Itest
 # The analyser's default budget for a function takes several times as long.
 TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=10000
 
-LINTS := lint-layers lint-format lint-shell lint-warnings lint-tidy lint-kernels lint-package
+LINTS := lint-layers lint-format lint-shell lint-warnings lint-types lint-tidy lint-kernels lint-package
 .PHONY: lint $(LINTS)
 lint:
 	scripts/bootstrap lint
@@ -28,6 +28,9 @@ lint-shell:
 # Some warnings come only from the optimiser.
 lint-warnings:
 	@printf '%s\n' $(C_FILES) | xargs -P$(JOBS) -n1 $(CC) $(LINT_CFLAGS) -Werror -O2 -S -o /dev/null
+
+lint-types:
+	mypy --strict --cache-dir $(BUILD)/mypy $(filter scripts/%,$(call find_code,-name '*.py'))
 
 lint-tidy:
 	@printf '%s\n' $(C_FILES) | \

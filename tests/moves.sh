@@ -38,7 +38,7 @@ moves() {
     seen=$("$WAY" "${flags[@]//@/$PWD}")
     cp -a "$CASE/old" "$CASE/newer" && cd "$CASE/newer" && eval "${THEN:-}"
     seen+=" $("$WAY" "${flags[@]//@/$PWD}")"
-    (($(spy_calls))) || work=reused
+    (($(spy_calls .))) || work=reused
     is "$WAY: $1" "$seen $work" "$2 $2 $3 $3 $4"
 }
 
@@ -109,5 +109,5 @@ EOF
 printed() {
     rm -rf "$CASE/bundle"
     outcome_of "$@" --bundle "$CASE/bundle" --toolkit 13.0 --host-cxx "$SPY" --arch sm_80 >/dev/null
-    "$CASE"/bundle/binaries/*
+    "$(compgen -G "$CASE/bundle/binaries/*")"
 }

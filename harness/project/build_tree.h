@@ -26,8 +26,8 @@ typedef struct {
     gboolean temporary;   /* it goes when it is freed */
 } BuildTree;
 
-/* Names the tree. It covers all that a build system reads only once, or never checks for change. The build sees
- * the project's name and not its place, so checkouts of one name share a tree. */
+/* Names the tree. It covers all that a build system reads only once, or never checks for change. The build
+ * sees the project's name and not its place, so checkouts of one name share a tree. */
 Digest build_tree_key(const Unit *unit, const Snapshot *snapshot, const char *build);
 
 /* Takes the folder. `project` is absolute. */

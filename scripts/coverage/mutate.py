@@ -216,7 +216,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(Path(folder), read_costs(options.coverage), options.jobs, options.patience)
         with trial.tree() as tree:
-            sound = (mutant for mutant in map(chance.choice, lines) if compiles(tree, mutant))
+            candidates = (chance.choice(mutants) for mutants in lines)
+            sound = (mutant for mutant in candidates if compiles(tree, mutant))
             drawn = [mutant for _, mutant in zip(range(options.count), sound)]
         with ThreadPoolExecutor(options.jobs) as pool:
             caught = sum(pool.map(trial.catch, drawn))

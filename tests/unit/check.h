@@ -12,7 +12,7 @@
 
 /* Names each row as it comes, so that a failure shows which it was. */
 #define FOR_EACH_ROW(row, rows)                                                                              \
-    for (__typeof__(&(rows)[0]) row = (rows);                                                                \
+    for (__typeof__ (&(rows)[0])(row) = (rows);                                                              \
          (row) < (rows) + G_N_ELEMENTS(rows) && (g_test_message("row %td", (row) - (rows)), TRUE); (row)++)
 
 /* Each test has a folder of its own, which goes with it. */

@@ -22,6 +22,28 @@ static char *word_difference(const KernelFigures *here, Target target, const Ker
         here->name, here->registers, block, larger, target_name(other));
 }
 
+/* A template may have hundreds of instances, so those that differ in one way share a warning. */
+typedef struct {
+    const KernelFigures *first;
+    char *warning;
+    guint others;
+} Instances;
+
+static gboolean are_alike(const KernelFigures *a, const KernelFigures *b)
+{
+    return a->body == b->body && strncmp(a->name, b->name, strcspn(a->name, "<") + 1) == 0;
+}
+
+static void warn_of(Instances *instances, Cell *cell)
+{
+    g_autofree char *counted = instances->others ? g_strdup_printf("%s (and %u more of that template)",
+                                                                   instances->warning, instances->others)
+                                                 : NULL;
+    cell_warn(cell, counted ?: instances->warning);
+    g_free(instances->warning);
+    *instances = (Instances){0};
+}
+
 void kernel_warnings_add(const TargetSet *targets, const KernelFigures *const *kernels, guint index,
                          Cell *cell)
 {
@@ -33,14 +55,21 @@ void kernel_warnings_add(const TargetSet *targets, const KernelFigures *const *k
     g_autofree gboolean *warned = g_new0(gboolean, count);
     for (guint i = 0; count > 0 && i < targets->len; i++) {
         Target other = target_set_at(targets, i);
+        Instances instances = {0};
         for (const KernelFigures *there = kernels[i]; there && there->name; there++) {
             const KernelFigures *here = bsearch(there->name, own, count, sizeof *own, compare_name);
             g_autofree char *warning =
                 here && !warned[here - own] ? word_difference(here, target, there, other) : NULL;
-            if (warning) {
-                warned[here - own] = TRUE;
-                cell_warn(cell, warning);
+            if (!warning)
+                continue;
+            warned[here - own] = TRUE;
+            if (instances.first && are_alike(instances.first, here)) {
+                instances.others++;
+            } else {
+                warn_of(&instances, cell);
+                instances = (Instances){here, g_steal_pointer(&warning), 0};
             }
         }
+        warn_of(&instances, cell);
     }
 }

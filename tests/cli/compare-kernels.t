@@ -57,6 +57,21 @@ has "a run warns of a target with a smaller block" "$(<heavy.report)" \
     "grows<float, 2> uses $registers registers for this target, so a block can have $block threads, but 1024 for sm_80"
 lacks "and of no other kernel" "$(<heavy.report)" "grows<float, 1>"
 
+cat >instances.cu <<'END'
+#if __CUDA_ARCH__ >= 900
+#define BODY *x = 1;
+#else
+#define BODY
+#endif
+template <int N> __global__ void fill(int *x) { BODY }
+__global__ void fill_all(int *x) { BODY }
+void *kept[] = {(void *)fill<1>, (void *)fill<2>, (void *)fill<3>};
+END
+archproof build instances.cu --arch 'sm_80 sm_90' -o instances.jsonl &>/dev/null
+is "a template's instances share a warning" "$(cells instances.jsonl 'select(.target == "sm_80").warning')" \
+    "kernel fill<1> is empty for this target, but not for sm_90 (and 2 more of that template)
+kernel fill_all is empty for this target, but not for sm_90"
+
 # gate NAME STATUS OLD NEW OPTION...
 gate() {
     run archproof compare "$3.$kind" "$4.$kind" "${@:5}"

@@ -35,12 +35,12 @@ __global__ void tile(float *x) {
 }
 END
 
-# version NAME GROWS SPILLS FROM ELSE: results, and a fatbin from plain nvcc.
+# version NAME GROWS SPILLS FROM ELSE: results, and a fatbin from plain nvcc. Its PTX must not hide its cubins.
 version() {
     printf '#define GROWS %s\n#define SPILLS %s\n#define FROM %s\n#define ELSE %s\n' "${@:2}" >sizes.h
     archproof build k.cu --arch 'sm_80 sm_90' -o "$1.jsonl" -- -include sizes.h >"$1.report" 2>&1
-    nvcc -fatbin -include sizes.h -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -Xptxas -v k.cu \
-        -o "$1.fatbin" 2>"$1.ptxas"
+    nvcc -fatbin -include sizes.h -gencode arch=compute_80,code=sm_80 \
+        -gencode 'arch=compute_90,code=[sm_90,compute_90]' -Xptxas -v k.cu -o "$1.fatbin" 2>"$1.ptxas"
 }
 version old 4 4 0 ''
 version heavy 80 80 0 ''

@@ -7,6 +7,12 @@
 move_cases as_host_entry src/main.cu.cpp
 
 begin
+echo '#include <pick.h>' >src/pick.cu
+mkdir -p ../other/inc && touch inc/pick.h && echo '#error other' >../other/inc/pick.h
+picked() { (cd "$CASE/$1" && outcome_of "$CASE/old/src/pick.cu" --toolkit 13.0 --arch sm_80 -- -Iinc); }
+is "one file and command in two working folders find their own headers" "$(picked old) $(picked other)" "built build-failed"
+
+begin
 cat >main.cu <<'EOF'
 #include <stdio.h>
 namespace { __global__ void fill(int *x) { *x = 1; } }

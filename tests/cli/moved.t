@@ -23,4 +23,7 @@ cp -a . ../newer && cd ../newer || exit 1
 is "moved, its verdict starts no tool" \
     "$(outcome_of main.cu --toolkit 13.0 --host-cxx "$SPY" --arch sm_80) $(spy_calls)" "built 0"
 is "and its binary has the new path" "$(printed main.cu)" "$PWD/main.cu"
+cp -a . ../newest && cd "$SCRATCH" || exit 1
+is "with no relative path, the working folder does not matter" \
+    "$(outcome_of "$CASE/newest/main.cu" --toolkit 13.0 --host-cxx "$SPY" --arch sm_80) $(spy_calls)" "built 0"
 finish

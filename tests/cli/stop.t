@@ -58,7 +58,8 @@ run archproof compare full.jsonl r.jsonl --format json
 is "they are neither lost" "$status $(jq -c '[.compared, .not_tried, .regressions]' <<<"$out")" "0 [2,4,0]"
 lacks "nor gained" "$(archproof compare r.jsonl full.jsonl)" "Support gained"
 sed '/"sm_80"/s/"a[.]cu"/"gone.cu"/' full.jsonl >more.jsonl
-is "a cell that the run never had is not among them" "$(archproof compare more.jsonl r.jsonl --format json | jq .not_tried)" 4
+is "a cell that the run never planned is still lost" \
+    "$(archproof compare more.jsonl r.jsonl --format json | jq -r '.cells[] | select(.regression).kernel')" gone.cu
 is "a full run fills them in" "$(untried .kernel r.jsonl full.jsonl)" ""
 grep -v '"untried".*"c.cu"' r.jsonl >cut.jsonl
 run archproof report cut.jsonl

@@ -15,6 +15,19 @@
     for (__typeof__ (&(rows)[0])(row) = (rows);                                                              \
          (row) < (rows) + G_N_ELEMENTS(rows) && (g_test_message("row %td", (row) - (rows)), TRUE); (row)++)
 
+#ifdef __SANITIZE_ADDRESS__
+/* GLib keeps the names of earlier tests' folders on purpose. Only the slow unwinder sees into it. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:g_set_user_dirs";
+}
+
+const char *__asan_default_options(void)
+{
+    return "fast_unwind_on_malloc=0:print_suppressions=0";
+}
+#endif
+
 /* Each test has a folder of its own, which goes with it. */
 static inline void check_init(int *argc, char ***argv)
 {

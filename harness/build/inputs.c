@@ -234,7 +234,9 @@ static GPtrArray *list_named(Inputs *inputs, Span text, const char *opening,
 {
     GPtrArray *names = words_new();
     for (Span rest; text.size; text = rest) {
-        rest = span_after(text, "\n");
+        /* Not span_after(): ASan checks all the rest at each memmem(). */
+        const guint8 *end = memchr(text.data, '\n', text.size);
+        rest = end ? (Span){end + 1, text.size - (gsize)(end + 1 - text.data)} : (Span){NULL, 0};
         g_autofree char *line = span_starts_with(text, opening)
                                     ? g_strndup((const char *)text.data, text.size - rest.size)
                                     : NULL;

@@ -3,12 +3,14 @@
 JOBS ?= $(shell nproc)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TESTS ?= $(wildcard tests/cli/*.t) $(UNIT_TESTS)
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# These spend their time in nvcc, so `make test` leaves them to `make check-sanitized`.
+SWEEPS := $(wildcard tests/cli/cases-*.t) tests/cli/differential.t tests/cli/isolate.t
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: test test-programs check check-sanitized
 test:
 	scripts/bootstrap test
-	$(MAKE) -j$(JOBS) check
+	$(MAKE) -j$(JOBS) check $(if $(filter file,$(origin TESTS)),TESTS='$(filter-out $(SWEEPS),$(TESTS))')
 
 test-programs: $(BUILD)/archproof $(UNIT_TESTS)
 

@@ -19,6 +19,8 @@ export CUDA_VISIBLE_DEVICES=
 # Whatever else the machine has, the default toolkit is 13.0.
 PATH=$BUILD:$(dirname "$(nvcc_of 13.0)"):$PATH
 unset LIBRARY_PATH
+# archproof writes paths in the home folder with a ~.
+[[ $SCRATCH != "$HOME"/* ]] || export XDG_DATA_HOME=${ADDED%/*} HOME=$SCRATCH/.home
 
 test_count=0
 status=0 out='' err=''

@@ -49,6 +49,7 @@ is "nvlink fails one target, and the PTX of its arch" "$(each '"\(.target) \(.ou
     "sm_80 build-failed link false; compute_80 bad-ptx link false; sm_90 built null true; compute_90 built null true"
 is "as it does for nvcc" "$(alone 'sm_80 sm_90' -rdc=true main.cu part.cu)" "build-failed; built"
 has "a kernel that is empty on one target is named" "$(each 'select(.target == "sm_90").warning')" part
+lacks "and no warning of a cubin makes its PTX unlinked" "$(each .warning)" "not linked"
 
 # database TARGET:FILE...: relocatable entries as CMake writes them.
 database() {
@@ -64,6 +65,10 @@ database app:part.cu app:elsewhere.cu
 is "and passes with the missing file" "$status $(each '.program // .warning // empty')" "0 "
 database app:part.cu library:elsewhere.cu
 has "which another target may hold" "$status $(each 'select(.kernel == "part.cu").warning')" "0 not linked: it needs device symbols"
+is "and its PTX says so too" "$(each 'select(.kernel == "part.cu").warning | test("another target")')" "true; true"
+database app:absent.cu app:b.cu
+is "an entry whose file is absent fails alone" \
+    "$(each 'select(.target == "sm_80") | [.stage, (.diagnostic // "" | test("absent.cu does not exist"))]')" '["plan",true]; [null,false]'
 database app:first.cu app:b.cu
 is "one entry's failure is its own" "$(each '"\(.kernel) \(.outcome)"')" "b.cu built; b.cu built; first.cu build-failed; first.cu build-failed"
 

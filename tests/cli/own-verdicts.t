@@ -52,6 +52,29 @@ has "a source's failure comes before the log's" "$(whole '"\(.stage) \(.diagnost
 
 build "$compile -ccbin clang++"
 has "the project's own host compiler is a warning" "$status $(whole .warning)" "0 the build gave nvcc the host compiler clang-"
+build "$compile -ccbin clang++" --host-cxx g++
+has "and a failure if another was asked for" "$status $(whole .diagnostic)" "1 archproof: error: the build gave nvcc the host compiler clang-"
+
+sources() { each "select(.kernel != \"(build)\") | $1"; }
+two="-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90"
+write app/part.cu <<'EOF'
+__device__ int far();
+__global__ void near(int *x) { *x = far(); }
+#if __CUDA_ARCH__ == 800
+#error not here
+#endif
+EOF
+build "nvcc ${LIGHT[*]} -dc part.cu $two"
+is "a failed call's targets are judged alone, as relocatable code if it was" "$(sources .outcome)" "build-failed; built"
+echo 'constexpr int archs[] = {__CUDA_ARCH_LIST__}; static_assert(sizeof archs == 4, "together");' >app/part.cu
+build "nvcc ${LIGHT[*]} -c part.cu $two"
+is "targets that fail only together all fail" "$(sources '[.outcome, (.diagnostic | test("together")), (.warning | test("builds alone"))]')" \
+    '["build-failed",true,true]; ["build-failed",true,true]'
+rm app/part.cu
+build "$compile -arch=nonsense"
+is "a call whose archs cannot be read fails for the host" "$(sources '"\(.target) \(.outcome)"')" "host build-failed"
+build "$compile"
+is "and one with no arch is for nvcc's default" "$(sources .target)" compute_75
 
 echo outside >outside
 mkdir app/inner

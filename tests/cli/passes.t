@@ -16,8 +16,8 @@ light sound.cu --arch 'sm_80 compute_80 sm_90' --host-cxx "$SPY"
 is "the host's work is done once, and a cubin and its PTX share a pass" "$(calls)" "3 preprocessed, 1 compiled"
 is "each has its own figures" "$(each '.build | [.registers > 0, .compile_seconds > 0, .kernels[].name]')" \
     '[true,true,"k"]; [false,true,"k"]; [true,true,"k"]'
-light sound.cu --arch 'sm_70 sm_100 sm_100f compute_100f' --host-cxx "$SPY"
-is "targets that nvcc refuses together, or at all" "$(endings)" "plan; built; built; built"
+light sound.cu --arch 'sm_70 sm_86 sm_100 sm_100f compute_100f' --host-cxx "$SPY"
+is "targets that nvcc refuses together, or at all" "$(endings)" "plan; built; built; built; built"
 has "cost one more plan" "$(calls)" ", 2 compiled"
 light sound.cu --arch 'sm_80 sm_90' -- --no-such-flag
 is "a flag that nvcc refuses" "$(each '[.outcome, .stage, .not_cached != null]')" '["build-failed","plan",true]; ["build-failed","plan",true]'

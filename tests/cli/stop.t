@@ -64,6 +64,8 @@ is "a full run fills them in" "$(untried .kernel r.jsonl full.jsonl)" ""
 grep -v '"untried".*"c.cu"' r.jsonl >cut.jsonl
 run archproof report cut.jsonl
 has "a file that has lost some of that list is incomplete" "$status $out" "the list of the 4 cells"
+sed '/"untried"/s/"kernel":"c.cu"/"kernel":7/' r.jsonl >damaged.jsonl
+refuses "and one with a damaged record of it is refused" 2 "kernel" archproof report damaged.jsonl
 run archproof run bundle -o carried.jsonl
 is "a bundle carries the list" "$(untried .kernel carried.jsonl)" "b.cu b.cu c.cu c.cu"
 rm spy.fault

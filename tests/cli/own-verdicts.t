@@ -66,6 +66,8 @@ __global__ void near(int *x) { *x = far(); }
 EOF
 build "nvcc ${LIGHT[*]} -dc part.cu $two"
 is "a failed call's targets are judged alone, as relocatable code if it was" "$(sources .outcome)" "build-failed; built"
+build "nvcc ${LIGHT[*]} -dc part.cu $two" -- -DASKED
+is "with each flag as often as the call had it" "$(sources '[.command // "" | scan("-DASKED")] | length')" "1; 0"
 echo 'constexpr int archs[] = {__CUDA_ARCH_LIST__}; static_assert(sizeof archs == 4, "together");' >app/part.cu
 build "nvcc ${LIGHT[*]} -c part.cu $two"
 is "targets that fail only together all fail" "$(sources '[.outcome, (.diagnostic | test("together")), (.warning | test("builds alone"))]')" \

@@ -40,7 +40,8 @@ is "and no cell is lost or doubled" "$(($(each .target | wc -w) + $(untried)))" 
 if with_conda "another CUB"; then
     echo '__global__ void k(int *x) { *x = 1; }' >plain.cu
     spy_forget
-    light plain.cu --arch sm_80 --cub bundled --cub 3.2.0 --host-cxx "$SPY"
-    is "a file that uses no CUB is compiled once for two of them" "$(each .outcome), $(spy_calls ' -c ')" "built; built, 1"
+    light plain.cu --arch sm_80 --cub bundled --cub 3.2.0 --host-cxx "$SPY" -j2
+    is "a file that uses no CUB is read and compiled once for two of them" \
+        "$(each .outcome), $(spy_calls ' -E ') $(spy_calls ' -c ')" "built; built, 2 1"
 fi
 finish

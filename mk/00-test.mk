@@ -3,22 +3,30 @@
 JOBS ?= $(shell nproc)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TESTS ?= $(wildcard tests/cli/*.t) $(UNIT_TESTS)
-# These spend their time in nvcc, so `make test` leaves them to `make check-sanitized`.
-SWEEPS := $(wildcard tests/cli/cases-*.t) tests/cli/differential.t tests/cli/isolate.t
+# Two kinds of test run only once, to keep CI short. Sweeps spend their time in nvcc, and run under the sanitizers.
+SWEEPS := $(wildcard tests/cli/cases-*.t) $(patsubst %,tests/cli/%.t,differential isolate own-command)
+# These check what is around the harness, and run in `make test`.
+SURROUNDINGS := $(patsubst %,tests/cli/%.t,ci docs install published slurm)
+# $(call without,SOME), unless TESTS was given.
+without = $(if $(filter file,$(origin TESTS)),TESTS='$(filter-out $(1),$(TESTS))')
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)'
 
-.PHONY: test test-programs check check-sanitized
+.PHONY: test test-programs check sanitized-programs check-sanitized
 test:
 	scripts/bootstrap test
-	$(MAKE) -j$(JOBS) check $(if $(filter file,$(origin TESTS)),TESTS='$(filter-out $(SWEEPS),$(TESTS))')
+	$(MAKE) -j$(JOBS) check $(call without,$(SWEEPS))
 
 test-programs: $(BUILD)/archproof $(UNIT_TESTS)
 
 check: test-programs
 	ARCHPROOF_BUILD=$(abspath $(BUILD)) prove -j$(JOBS) --timer --exec '' $(TESTS)
 
+sanitized-programs:
+	$(MAKE) -j$(JOBS) $(SANITIZED) test-programs
+
 check-sanitized:
-	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' check
+	$(MAKE) -j$(JOBS) $(SANITIZED) check $(call without,$(SURROUNDINGS))
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libarchproof.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(PACKAGE_LIBS) $(SYSTEM_LIBS)

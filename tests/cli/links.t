@@ -72,6 +72,11 @@ is "an entry whose file is absent fails alone" \
 database app:first.cu app:b.cu
 is "one entry's failure is its own" "$(each '"\(.kernel) \(.outcome)"')" "b.cu built; b.cu built; first.cu build-failed; first.cu build-failed"
 
+jq -n --arg folder "$PWD" --arg flags "${LIGHT[*]} -gencode arch=compute_75,code=sm_80 -gencode arch=compute_86,code=sm_89" \
+    '[{directory: $folder, file: "b.cu", command: "nvcc \($flags) -c b.cu"}]' >db.json
+run archproof build -p db.json -o r.jsonl
+is "cubins from an older arch's PTX have their figures" "$(each '"\(.target) \(.build.registers > 0)"')" "sm_80 true; sm_89 true"
+
 # A name that holds the arch list, as Thrust's do, in code that does not seem to ask for it.
 cat >named.cu <<'EOF'
 #define JOIN(a, b, c, ...) a##b##c

@@ -24,6 +24,16 @@ is "a flag that nvcc refuses" "$(each '[.outcome, .stage, .not_cached != null]')
 light sound.cu --arch 'sm_80 sm_90' --host-cxx "$SPY" -- -Xcompiler=-DHOME=~
 is "a plan that only a shell can follow is left to nvcc" "$(endings), $(calls)" "built; built, 4 preprocessed, 2 compiled"
 
+cat >body.cu <<'EOF'
+__global__ void only_there(int *x) {
+#if __CUDA_ARCH__ == 750
+    asm("redux.sync.add.s32 %0, %1, 0xffffffff;" : "=r"(*x) : "r"(x[1]));
+#endif
+}
+EOF
+light body.cu --arch 'sm_75 sm_80'
+has "a target that ptxas refuses still shows that a kernel has a body" "$(endings) $(each .warning)" "assemble; built null; kernel only_there"
+
 # fails NAME STAGES CODE
 fails() {
     on 80 "$3" >k.cu

@@ -107,6 +107,7 @@ touch hang
 run archproof build slow --fail-fast -o r.jsonl
 is "--fail-fast ends a project's build at a failed call" "$status $(outcomes), $(untried .kernel r.jsonl)" \
     "1 a.cu 13.0 compute_80 build-failed, (build)"
+has "and says what that one cell stands for" "$out" "a project's build counts as one"
 echo >slow/a.cu
 echo good >slow/data.txt
 launcher check.c && gcc check.c -o check -ldl

@@ -72,10 +72,11 @@ is "an entry whose file is absent fails alone" \
 database app:first.cu app:b.cu
 is "one entry's failure is its own" "$(each '"\(.kernel) \(.outcome)"')" "b.cu built; b.cu built; first.cu build-failed; first.cu build-failed"
 
+kernel sized $'\n#ifdef __CUDA_ARCH__\n__shared__ char s[__CUDA_ARCH__]; s[*x] = 1; *x = s[x[1]];\n#endif\n' >sized.cu
 jq -n --arg folder "$PWD" --arg flags "${LIGHT[*]} -gencode arch=compute_75,code=sm_80 -gencode arch=compute_86,code=sm_89" \
-    '[{directory: $folder, file: "b.cu", command: "nvcc \($flags) -c b.cu"}]' >db.json
+    '[{directory: $folder, file: "sized.cu", command: "nvcc \($flags) -c sized.cu"}]' >db.json
 run archproof build -p db.json -o r.jsonl
-is "cubins from an older arch's PTX have their figures" "$(each '"\(.target) \(.build.registers > 0)"')" "sm_80 true; sm_89 true"
+is "cubins from an older arch's PTX have their own figures" "$(each '"\(.target) \(.build.shared_bytes)"')" "sm_80 750; sm_89 860"
 
 # A name that holds the arch list, as Thrust's do, in code that does not seem to ask for it.
 cat >named.cu <<'EOF'

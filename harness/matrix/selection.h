@@ -10,6 +10,8 @@ typedef struct {
     GStrv as, drivers;
     char *build, *test;
     GStrv copies;
+    GStrv configs, presets, defines;
+    gboolean force_arch;
     TextList skip_statuses;
     GStrv databases, drop_flags;
     GStrv archs, toolkits, cubs, host_cxxs, stds, kernels;

@@ -79,7 +79,7 @@ static void hash_unit(const Digesting *digesting, const Unit *unit)
 {
     Cell cell = {.key[AXIS_KERNEL] = unit->name};
     toolchain_key(unit->toolchain, &cell);
-    FOR_EACH_AXIS (axis, AXES_UNIT & ~AXES(AXIS_FLAGS))
+    FOR_EACH_AXIS (axis, AXES_UNIT & ~AXES(AXIS_FLAGS) & ~(unit->toolchain->config ? 0 : AXES(AXIS_CONFIG)))
         hash_text(digesting->hash, "key", cell.key[axis]);
     hash_bytes(digesting->hash, "targets", unit->targets->data, unit->targets->len * sizeof(Target));
     hash_flags(digesting, unit->toolchain->flag_words);
@@ -104,9 +104,11 @@ Digest shard_digest(const Selection *selection, Includes *includes, const char *
         hash_unit(&digesting, selection->units->pdata[i]);
     for (guint i = 0; i < selection->rules->len; i++) {
         const ExpectRule *rule = &g_array_index(selection->rules, ExpectRule, i);
-        FOR_EACH_AXIS (axis, AXES_ALL)
-            if (axis <= AXIS_GPU || rule->pattern.axis[axis]) /* runs of format 1 can still be resumed */
-                hash_text(hash, axis <= AXIS_GPU ? "pattern" : axis_name(axis), rule->pattern.axis[axis]);
+        FOR_EACH_AXIS (axis, AXES_ALL) {
+            gboolean in_format_1 = axis <= AXIS_GPU && axis != AXIS_CONFIG; /* whose runs can be resumed */
+            if (in_format_1 || rule->pattern.axis[axis])
+                hash_text(hash, in_format_1 ? "pattern" : axis_name(axis), rule->pattern.axis[axis]);
+        }
         hash_text(hash, "outcome", outcome_name(rule->outcome));
     }
     if (selection->as || selection->drivers) {

@@ -183,8 +183,8 @@ static gboolean add_project(GPtrArray *subjects, const Matrix *matrix, GError **
     Subject *subject = subjects_add(subjects, UNIT_PROJECT, "(build)");
     Source source = {.name = subject->name, .path = text_intern(path), .folder = text_intern(path)};
     sources_add(subject->sources, &source, (char *[]){NULL});
-    subject->project =
-        (Project){matrix->project.text ? source.folder : NULL, matrix->build.text, matrix->test.text, NULL};
+    subject->project = (Project){matrix->project.text ? source.folder : NULL, matrix->build.text,
+                                 matrix->test.text, .copies = NULL};
     for (guint i = 0; i < matrix->copies->len; i++)
         text_list_add(&subject->project.copies, values_at(matrix->copies, i)->text);
     subject->own[AXIS_TARGET].text = text_intern(TARGETS_HOST);

@@ -21,6 +21,7 @@ void toolchain_key(const Toolchain *toolchain, Cell *cell)
     cell->key[AXIS_HOST_CXX] = text_intern(toolchain->host_cxx->name);
     cell->key[AXIS_STD] = text_intern(toolchain->std ? toolchain->std : "default");
     cell->key[AXIS_FLAGS] = text_intern(toolchain->flags);
+    cell->key[AXIS_CONFIG] = text_intern(toolchain->config ?: "");
 }
 
 Cell unit_cell(const Unit *unit, guint row, Target target)

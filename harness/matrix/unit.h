@@ -12,8 +12,9 @@ typedef struct {
     const char *std;         /* "17"; NULL for nvcc's own */
     const char *flags;       /* as the cell's key shows them */
     GStrv flag_words;
-    gboolean all_cuda; /* they had `-x cu` */
-    const char *id;    /* interned; shared by toolchains whose cells have the same key */
+    gboolean all_cuda;  /* they had `-x cu` */
+    const char *config; /* the name of a project's configuration, or NULL */
+    const char *id;     /* interned; shared by toolchains whose cells have the same key */
 } Toolchain;
 
 /* An nvcc call that a project's build is making now. It is an entry as written that also leaves its files
@@ -61,11 +62,15 @@ typedef enum {
     UNIT_PROJECT, /* a project's own build and tests; its one target is `host` unless archs were asked for */
 } UnitKind;
 
-/* Each is NULL where the user gave none. */
+/* A project in one configuration. Each is NULL where the user gave none. */
 typedef struct {
     const char *folder; /* absolute, with links resolved */
     const char *build, *test;
-    TextList copies; /* globs for files to copy though git ignores them */
+    TextList copies;     /* globs for files to copy though git ignores them */
+    const char *preset;  /* a configure preset of CMake's */
+    TextList cmake;      /* more arguments for the default CMake build's first step */
+    TextList env;        /* NAME=VALUE, for all its commands */
+    gboolean force_arch; /* each nvcc call builds the unit's targets in place of its own */
 } Project;
 
 typedef struct Needs Needs;

@@ -5,10 +5,10 @@
 
 static const char heading[] = "outcome,cause,verdict,reason,diagnostic,warning,compile_seconds,image_bytes,"
                               "registers,spill_bytes,shared_bytes,load_ms,median_ms,low_ms,high_ms,noise,"
-                              "gb_per_s,gflop_per_s,items_per_s,complete,as,driver,product\n";
+                              "gb_per_s,gflop_per_s,items_per_s,complete,as,driver,product,config\n";
 
 /* Scripts count columns, so later axes go at the end. */
-#define LEADING_AXES (AXES_BUILD | AXES(AXIS_GPU))
+#define LEADING_AXES ((AXES_BUILD & ~AXES(AXIS_CONFIG)) | AXES(AXIS_GPU))
 
 static void write_text(FILE *out, const char *text)
 {
@@ -62,7 +62,8 @@ void csv_write(const Report *report)
         write_text(report->out, results_are_whole(report->results) ? "true" : "false");
         write_text(report->out, cell->key[AXIS_AS]);
         write_text(report->out, cell->key[AXIS_DRIVER]);
-        escape_write(report->out, ESCAPE_CSV, cell->key[AXIS_PRODUCT]);
+        write_text(report->out, cell->key[AXIS_PRODUCT]);
+        escape_write(report->out, ESCAPE_CSV, cell->key[AXIS_CONFIG]);
         fputc('\n', report->out);
     }
 }

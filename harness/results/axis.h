@@ -24,6 +24,7 @@ typedef enum {
     X(HOST_CXX, "host_cxx", "host-cxx", SIDE_TOOLCHAIN, VALUES_VERSION, NULL,      "",      NULL) \
     X(STD,      "std",      NULL,       SIDE_TOOLCHAIN, VALUES_EXACT,   "default", "C++",   "default C++") \
     X(FLAGS,    "flags",    NULL,       SIDE_TOOLCHAIN, VALUES_EXACT,   "",        "",      "no flags") \
+    X(CONFIG,   "config",   NULL,       SIDE_TOOLCHAIN, VALUES_NAME,    "",        "config ", "no configuration") \
     X(TARGET,   "target",   "arch",     SIDE_TARGET,    VALUES_TARGET,  NULL,      "",      NULL) \
     X(GPU,      "gpu",      NULL,       SIDE_RUN,       VALUES_NAME,    NULL,      "",      "no GPU") \
     X(AS,       "as",       NULL,       SIDE_RUN,       VALUES_EXACT,   NULL,      "as ",   "native") \

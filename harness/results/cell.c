@@ -82,6 +82,7 @@ static const Field fields[] = {
     {TOP(expected_errors, LIST)},
     {NAMED(expected_reason, OPEN_ENUM, FALSE, reason_names)},
     {TOP(tests_not_reached, BOOL)},
+    {TOP(forced_arch, BOOL)},
     {TOP(over_limit, BOOL)},
     {NAMED(stage, OPEN_ENUM, FALSE, stage_names)},
     {TOP(diagnostic, TEXT)},

@@ -162,6 +162,7 @@ typedef struct {
     TextList errors;    /* see `cell_add_error` */
     int exit_status;    /* of a test command */
     gboolean tests_not_reached; /* a project has tests, and this build left none to run */
+    gboolean forced_arch;       /* built with --force-arch, so it is not what the project ships */
     gboolean over_limit;        /* it failed after asking for more than the GPU in its key has */
     Stage stage;
     const char *diagnostic; /* what the failing tool, driver or check said */

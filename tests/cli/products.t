@@ -16,7 +16,7 @@ try --test './launch 1' --as 'l4,8.9,NVIDIA GeForce RTX 4090'
 is 'two products of a capability are two runs' "$(places kind)" \
     '8.9/L4/test-command|8.9/RTX 4090/test-command|null/null/test-command'
 has 'reports name them' "$out" 'as L4, as RTX 4090'
-ok 'the CSV has the product last' grep -q ',8.9,580.65.06,RTX 4090$' <(archproof report r.jsonl --format csv)
+ok 'the CSV has the product after the driver' grep -q ',8.9,580.65.06,RTX 4090,$' <(archproof report r.jsonl --format csv)
 printf '%s\n' 'test: ./launch 1' 'as: [L4, 4090, T4]' 'expect:' '  - {product: geforce rtx 4090, outcome: wrong, why: one}' \
     '  - {as: 8.9, outcome: wrong, why: both}' >m.yaml
 try m.yaml

@@ -4,7 +4,7 @@
 
 static Cell cell_for(const char *kernel, const char *target, const char *gpu)
 {
-    return (Cell){.key = {kernel, "12.9.41", "bundled", "gcc-12.2.1", "default", "", target, gpu},
+    return (Cell){.key = {kernel, "12.9.41", "bundled", "gcc-12.2.1", "default", "", "", target, gpu},
                   .gpu_arch = gpu ? 90 : 0};
 }
 

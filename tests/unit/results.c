@@ -46,7 +46,7 @@ static void test_a_record_keeps_every_field(void)
         "expected=crashed "
         "expected_by=baseline why=a unmet_need=b first_outcome=passed reason=c stage=run diagnostic=d "
         "command=e kind=build evidence=fails reason_code=skipped errors=[\"q\"] expected_errors=[\"r\"] "
-        "tests_not_reached=true over_limit=true "
+        "tests_not_reached=true over_limit=true config=s forced_arch=true "
         "warning=f not_cached=g log=h program=i cub_version=j thrust_version=k cub_path=l "
         "build.compile_seconds=0.5 "
         "build.image_bytes=1 build.registers=2 build.spill_bytes=3 build.shared_bytes=4 build.warnings=5 "

@@ -89,7 +89,7 @@ static RunJob *add(Rig *rig, const char *kind, const char *habit, const char *ta
     g_assert_true(g_file_get_contents(path_in(standin, kind), &bytes, &size, NULL));
     g_snprintf(memmem(bytes, size, "the habit goes here", 19), 128, " %s ", habit);
     RunJob job = {
-        .cell = {.key = {text_intern(habit), "13.0.88", "bundled", "gcc", text_intern(number), "", target,
+        .cell = {.key = {text_intern(habit), "13.0.88", "bundled", "gcc", text_intern(number), "", "", target,
                          "GPU"},
                  .outcome = OUTCOME_BUILT,
                  .expected = expected},

@@ -2,6 +2,7 @@
 
 #include <lz4.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/error.h"
@@ -235,13 +236,26 @@ GBytes *fatbin_slice(const Fatbin *fatbin, Target target)
     return g_string_free_to_bytes(slice);
 }
 
+/* Faulting in small pages costs half as much as the unpacking itself. NULL if there is no memory. */
+static void *allocate(gsize size)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    void *bytes = NULL;
+    if (size < HUGE_PAGE / 2)
+        return g_try_malloc(size);
+    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    if (posix_memalign(&bytes, HUGE_PAGE, size) == 0)
+        madvise(bytes, size, MADV_HUGEPAGE);
+    return bytes;
+}
+
 GBytes *image_unpack(const Image *image)
 {
     Span packed = image->payload;
     if (image->packing == PACKING_NONE)
         return g_bytes_new_static(packed.data, packed.size);
     gsize room = image->concat_size ? image->concat_size : image->unpacked_size;
-    g_autofree char *bytes = MAX(room, packed.size) <= UNPACKED_LIMIT ? g_try_malloc(room) : NULL;
+    g_autofree char *bytes = MAX(room, packed.size) <= UNPACKED_LIMIT ? allocate(room) : NULL;
     if (!bytes)
         return NULL;
     /* Both libraries' error values are larger than any `room`, once unsigned. */

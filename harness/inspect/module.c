@@ -19,8 +19,9 @@ typedef struct {
     Binary *binary;
     char *const *accept;
     gboolean has_link, has_inputs;
-    GHashTable *by_key;  /* a group's properties, as text, to the FatbinGroup */
+    GHashTable *by_key;  /* a group's properties, as bytes, to the FatbinGroup */
     GHashTable *modules; /* FatbinGroup to a GPtrArray of its modules */
+    GHashTable *small;   /* a small image's packed bytes to its ImageContent */
 } Grouping;
 
 /* The cheapest image that is no stub. */
@@ -89,9 +90,9 @@ static gboolean kernels_match(char *const *patterns, const GPtrArray *names)
     return names->len > 0;
 }
 
-static gboolean is_accepted(char *const *patterns, const Module *module, const char *targets,
-                            const GPtrArray *names)
+static gboolean is_accepted(char *const *patterns, const Module *module, const GPtrArray *names)
 {
+    g_autofree char *targets = arch_list_names(module->targets);
     /* Targets must match exactly: "*sm_90*" is meant for kernels, and would accept most of a library. */
     return g_strv_contains((const char *const *)patterns, targets) || any_matches(patterns, module->member) ||
            kernels_match(patterns, names) ||
@@ -108,8 +109,23 @@ static LinkRole role_of(const Grouping *grouping, const Module *module)
     return module->linked ? ROLE_LINKED : ROLE_PLAIN;
 }
 
-static void join_group(Grouping *grouping, const Module *module, const char *key, gboolean accepted)
+static void add_targets(GByteArray *key, const TargetSet *targets)
 {
+    for (guint i = 0; i < targets->len; i++) {
+        Target target = target_set_at(targets, i);
+        const int fields[] = {target.arch, target.suffix, target.ptx};
+        g_byte_array_append(key, (const guint8 *)fields, sizeof fields);
+    }
+}
+
+static void join_group(Grouping *grouping, const Module *module, gboolean accepted)
+{
+    const int traits[] = {module->isa, role_of(grouping, module), module->concat, module->has_lto,
+                          accepted,    (int)module->targets->len};
+    GByteArray *fields = g_byte_array_append(g_byte_array_new(), (const guint8 *)traits, sizeof traits);
+    add_targets(fields, module->targets);
+    add_targets(fields, module->zstd);
+    g_autoptr(GBytes) key = g_byte_array_free_to_bytes(fields);
     FatbinGroup *group = g_hash_table_lookup(grouping->by_key, key);
     if (!group) {
         group = g_new(FatbinGroup, 1);
@@ -123,7 +139,7 @@ static void join_group(Grouping *grouping, const Module *module, const char *key
                                .kernels = words_new(),
                                .members = words_new()};
         g_ptr_array_add(grouping->binary->groups, group);
-        g_hash_table_insert(grouping->by_key, g_strdup(key), group);
+        g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), group);
         g_hash_table_insert(grouping->modules, group, g_ptr_array_new());
     }
     group->fatbins++;
@@ -131,40 +147,51 @@ static void join_group(Grouping *grouping, const Module *module, const char *key
     g_ptr_array_add(g_hash_table_lookup(grouping->modules, group), (gpointer)module);
 }
 
+/* nvcc adds an empty fatbin for each link and each file with no device code. Most small ones are alike. */
+static gboolean find_empty(Grouping *grouping, const Module *module, gboolean *empty, GError **error)
+{
+    const Image *image = &module->largest;
+    if (image->unpacked_size > EMPTY_IMAGE_LIMIT)
+        return TRUE;
+    g_autoptr(GBytes) packed = g_bytes_new_static(image->payload.data, image->payload.size);
+    g_autoptr(ImageContent) fresh = NULL;
+    const ImageContent *content = g_hash_table_lookup(grouping->small, packed);
+    if (!content && !(content = fresh = read_image(grouping->binary, module, image, error)))
+        return FALSE;
+    *empty = content->empty;
+    /* Joined images share their packed bytes. */
+    if (fresh && !image->concat_size)
+        g_hash_table_insert(grouping->small, g_steal_pointer(&packed), g_steal_pointer(&fresh));
+    return TRUE;
+}
+
 static gboolean sort_module(Grouping *grouping, const Module *module, GError **error)
 {
     LinkRole role = role_of(grouping, module);
-    g_autofree char *targets = arch_list_names(module->targets);
-    g_autofree char *zstd = arch_list_names(module->zstd);
-    g_autofree char *key = g_strdup_printf("%s/%s/%d %d %d %d", targets, zstd, module->isa, role,
-                                           module->concat, module->has_lto);
     if (role == ROLE_LINKED)
         target_set_add_all(grouping->binary->link_targets, module->targets);
     if (module->targets->len == 0) {
         /* A link of PTX alone has no cubins, and an input of LTO IR alone keeps the driver from linking
          * again. */
         if (role != ROLE_PLAIN)
-            join_group(grouping, module, key, FALSE);
+            join_group(grouping, module, FALSE);
         else if (module->bytes > 0 && !grouping->binary->unknown)
             grouping->binary->unknown =
                 g_strdup("a fatbin has no cubin or PTX, only LTO IR or the like, for a later link");
         return TRUE;
     }
 
-    gboolean small = module->largest.unpacked_size <= EMPTY_IMAGE_LIMIT;
-    g_autoptr(ImageContent) content = NULL;
-    if ((small || grouping->accept) &&
-        !(content = read_image(grouping->binary, module, &module->largest, error)))
-        return FALSE;
     grouping->binary->toolkit =
         MAX(grouping->binary->toolkit, module->isa ? facts_cuda_of_ptx_isa(module->isa) : 0);
-
-    /* nvcc's link step adds an empty fatbin to every program. */
-    if (small && content->empty)
+    gboolean empty = FALSE;
+    if (!find_empty(grouping, module, &empty, error))
+        return FALSE;
+    if (empty)
         return TRUE;
-    gboolean accepted = grouping->accept && is_accepted(grouping->accept, module, targets, content->names);
-    g_autofree char *final_key = g_strconcat(key, accepted ? " accepted" : "", NULL);
-    join_group(grouping, module, final_key, accepted);
+    g_autoptr(ImageContent) content = NULL;
+    if (grouping->accept && !(content = read_image(grouping->binary, module, &module->largest, error)))
+        return FALSE;
+    join_group(grouping, module, content && is_accepted(grouping->accept, module, content->names));
     return TRUE;
 }
 
@@ -200,10 +227,13 @@ static gboolean sample_group(Binary *binary, FatbinGroup *group, const GPtrArray
 
 gboolean modules_group(Binary *binary, const GArray *modules, const ScanOptions *options, GError **error)
 {
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) by_group =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    Grouping grouping = {binary, options->accept, FALSE, FALSE, by_key, by_group};
+    g_autoptr(GHashTable) small = g_hash_table_new_full(
+        g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)image_content_free);
+    Grouping grouping = {binary, options->accept, FALSE, FALSE, by_key, by_group, small};
     for (guint i = 0; i < modules->len; i++) {
         const Module *module = &g_array_index(modules, Module, i);
         grouping.has_link |= module->linked;

@@ -195,8 +195,9 @@ static gboolean shows_sign(Span bytes, const char *marker, gboolean (*test)(Span
 }
 
 /* A sentence on the first device code that a program keeps in its own data and hands to the driver itself, as
- * cuFFT does, or NULL. Which of it serves which GPU is the program's secret. */
-static char *hidden_code(Span file)
+ * cuFFT does, or NULL. Which of it serves which GPU is the program's secret. Only the first `depth` bytes of
+ * each section are searched. */
+static char *hidden_code(Span file, gsize depth)
 {
     g_autoptr(GArray) sections = elf_data_sections(file);
     for (gsize j = 0; j < G_N_ELEMENTS(signs); j++)
@@ -206,7 +207,8 @@ static char *hidden_code(Span file)
                     (const char *[]){FATBIN_SECTION, FATBIN_RELOCATABLE_SECTION, ".eh_frame", NULL},
                     section->name))
                 continue;
-            if (shows_sign(section->content, signs[j].marker, signs[j].test))
+            if (shows_sign((Span){section->content.data, MIN(section->content.size, depth)}, signs[j].marker,
+                           signs[j].test))
                 return g_strdup_printf("it keeps %s in %s, to load by rules of its own", signs[j].what,
                                        section->name);
         }
@@ -258,8 +260,9 @@ static gboolean read_elf(Scan *scan, Span file, GError **error)
         scan->binary->machine = facts.machine == EM_X86_64 ? "x86-64" : "AArch64";
     if (!facts.has_sections)
         note_unknown(scan, g_strdup("it has no section table to find device code by"));
+    /* A section that is kept for such code has some early on, and finding that saves reading the others. */
     if (!scan->binary->unknown)
-        note_unknown(scan, hidden_code(file));
+        note_unknown(scan, hidden_code(file, 1 << 20) ?: hidden_code(file, G_MAXSIZE));
     read_needs(scan->binary, file);
     scan->binary->never_linked |= elf_imports(file, "__cudaRegisterLinkedBinary");
     return read_sections(scan, file, FATBIN_SECTION, error) &&

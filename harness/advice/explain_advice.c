@@ -9,7 +9,7 @@
 #include "causes/symptom.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
-#include "report/wording.h"
+#include "results/key_wording.h"
 
 static int cuda_of(const Cell *cell)
 {
@@ -170,7 +170,7 @@ void explain_cause(GPtrArray *lines, const Failure *failure)
     if (!cell->cause)
         return;
     const char *summary = cause_summary(cell->cause);
-    if (failure->standing != STANDING_NOT_INCLUDED)
+    if (failure->standing != STANDING_NOT_INCLUDED && !(failure->brief && cell->cause == CAUSE_OTHER))
         words_printf(lines, "%c%s.", g_ascii_toupper(*summary), summary + 1);
     if (advice[cell->cause].tell)
         advice[cell->cause].tell(lines, cell);
@@ -179,8 +179,12 @@ void explain_cause(GPtrArray *lines, const Failure *failure)
         words_add(lines, "nvcc accepts this PTX, but it does not assemble for its own arch.", NULL);
     if (cell->unmet_need)
         words_printf(lines, "The kernel declares a need that this cell does not meet: %s", cell->unmet_need);
-    for (TextList warning = cell->warnings; warning && *warning; warning++)
-        words_add(lines, *warning, NULL);
+}
+
+static void fix_in_general(GPtrArray *lines, const Failure *failure)
+{
+    if (!failure->brief || failure->cell->cause != CAUSE_OTHER)
+        words_add(lines, advice[failure->cell->cause].fix, NULL);
 }
 
 static void fix_name(GPtrArray *lines, const Cell *cell)
@@ -214,16 +218,16 @@ static void fix_build(GPtrArray *lines, const Failure *failure)
                   "The code stops the build on purpose, and its own message in the diagnostic says why.",
                   NULL);
     else if (!cured || cause == CAUSE_CUB_MISMATCH || cause == CAUSE_TOOLKIT_MISMATCH)
-        words_add(lines, advice[cause].fix, NULL);
+        fix_in_general(lines, failure);
     words_add_all(lines, words_strv(toolkits));
-    if (!cured && !elsewhere && cause != CAUSE_ARCH_RENAMED && !failure->tried &&
+    if (!cured && !elsewhere && cause != CAUSE_ARCH_RENAMED && !failure->diagnosed && !failure->brief &&
         failure_wants_trials(failure->cell))
         words_add(lines, "A run with --diagnose tries other toolchains, targets and flags on it.", NULL);
 }
 
 void explain_fix(GPtrArray *lines, const Failure *failure)
 {
-    const Cell *cell = failure->cell;
+    const Cell *cell = failure->shown;
     if (cell->verdict == VERDICT_FLAKY)
         words_add(
             lines,
@@ -237,7 +241,7 @@ void explain_fix(GPtrArray *lines, const Failure *failure)
     else if (outcome_is_unbuilt(cell->outcome))
         fix_build(lines, failure);
     else
-        words_add(lines, advice[cell->cause].fix, NULL);
+        fix_in_general(lines, failure);
 }
 
 gboolean explain_works(const Cell *cell, const Cell *other)

@@ -1,18 +1,7 @@
-/* What `explain` says of one failing cell. Each function adds lines to a list of words, or none. */
+/* What `explain` and the reports say of one failure. Each function adds lines to a list of words, or none. */
 #pragma once
 
-#include "causes/symptom.h"
-#include "results/trials.h"
-
-typedef struct {
-    const Cell *cell;
-    const Cell *tried; /* the cell with this failure that has trials, or NULL */
-    /* Cells of its kernel: all that have its flags, some that work with others, and its own trials. */
-    const GPtrArray *siblings;
-    Symptom symptom; /* empty unless the build failed */
-    Standing standing;
-    const Name *name; /* that `standing` is about */
-} Failure;
+#include "advice/adviser.h"
 
 void explain_cause(GPtrArray *lines, const Failure *failure);
 void explain_fix(GPtrArray *lines, const Failure *failure);

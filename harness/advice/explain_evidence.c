@@ -7,7 +7,7 @@
 #include "causes/neighbours.h"
 #include "causes/phrases.h"
 #include "cuda/facts.h"
-#include "report/wording.h"
+#include "results/key_wording.h"
 
 /* "CUDA 13.0", or "CCCL 3.0 (CUDA 13.0)". */
 static char *release_words(const Name *name, int cuda)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "causes/neighbours.h"
 #include "cuda/load.h"
-#include "report/wording.h"
+#include "results/key_wording.h"
 
 /* Cells that work, or fail as `cell` does, and differ from it only on the `free` axes. */
 static GPtrArray *cells_along(const Cell *cell, const GPtrArray *siblings, Axes free)

@@ -98,7 +98,8 @@ const Cell *failures_find_tried(GHashTable *index, const Cell *cell)
 
 gboolean failure_wants_trials(const Cell *cell)
 {
-    return cell->verdict == VERDICT_UNEXPECTED_FAILURE && outcome_is_unbuilt(cell->outcome) && cell->command;
+    return cell->verdict == VERDICT_UNEXPECTED_FAILURE && outcome_is_unbuilt(cell->outcome) &&
+           cell->kind == KIND_SOURCE && cell->command;
 }
 
 gboolean failures_await_trials(const GPtrArray *cells)

@@ -1,4 +1,4 @@
-#include "advice/explain.h"
+#include "report/explain.h"
 #include "causes/cause.h"
 #include "cli/cli.h"
 

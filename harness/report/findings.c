@@ -1,5 +1,6 @@
 #include "report/findings.h"
 
+#include "advice/explain_advice.h"
 #include "causes/failures.h"
 #include "report/wording.h"
 
@@ -11,11 +12,30 @@ static void finding_clear(gpointer data)
     g_free(finding->what);
     g_free(finding->where);
     g_free(finding->evidence);
+    g_free(finding->cause);
+    g_free(finding->fix);
 }
 
-static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*describe)(const Cell *))
+static char *sentences_of(void (*explain)(GPtrArray *lines, const Failure *failure), const Failure *failure)
+{
+    g_autoptr(GPtrArray) lines = words_new();
+    explain(lines, failure);
+    return lines->len ? g_strdelimit(words_join(" ", lines), "\n", ' ') : NULL;
+}
+
+static void advise(Finding *finding, const Adviser *adviser, const GPtrArray *cells)
+{
+    g_autoptr(Failure) failure = adviser_study(adviser, cells);
+    failure->brief = TRUE;
+    finding->cause = sentences_of(explain_cause, failure);
+    finding->fix = sentences_of(explain_fix, failure);
+}
+
+static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*describe)(const Cell *),
+                    gboolean advised)
 {
     g_autoptr(Groups) groups = groups_by_key(report->results->cells, key);
+    g_autoptr(Adviser) adviser = advised && groups->len ? adviser_new(report->results) : NULL;
     GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
     g_array_set_clear_func(findings, finding_clear);
     for (guint i = 0; i < MIN(groups->len, LISTED_FINDINGS); i++) {
@@ -30,6 +50,8 @@ static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*
         Finding finding = describe(cells->pdata[first]);
         finding.log = ((const Cell *)cells->pdata[0])->log;
         finding.where = g_strconcat(count, ": ", scope, NULL);
+        if (adviser)
+            advise(&finding, adviser, cells);
         g_array_append_val(findings, finding);
     }
     if (groups->len > LISTED_FINDINGS) {
@@ -52,7 +74,7 @@ static Finding describe_unexpected(const Cell *cell)
 
 GArray *findings_unexpected(const Report *report)
 {
-    return find(report, unexpected_key, describe_unexpected);
+    return find(report, unexpected_key, describe_unexpected, TRUE);
 }
 
 static char *warning_key(const Cell *cell)
@@ -67,5 +89,5 @@ static Finding describe_warning(const Cell *cell)
 
 GArray *findings_warnings(const Report *report)
 {
-    return find(report, warning_key, describe_warning);
+    return find(report, warning_key, describe_warning, FALSE);
 }

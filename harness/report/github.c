@@ -69,6 +69,17 @@ static void write_command(FILE *out, const char *level, const Cell *cell, const 
     fputc('\n', out);
 }
 
+static char *finding_text(const Finding *finding)
+{
+    g_autoptr(GPtrArray) lines = words_new();
+    words_add(lines, finding->what, finding->where, finding->evidence, NULL);
+    if (finding->cause)
+        words_printf(lines, "Cause: %s", finding->cause);
+    if (finding->fix)
+        words_printf(lines, "Fix: %s", finding->fix);
+    return words_join("\n", lines);
+}
+
 /* Writes as many as there is room for, and returns how many it left out. */
 static guint write_findings(FILE *out, const char *level, const GArray *findings, guint room)
 {
@@ -79,7 +90,7 @@ static guint write_findings(FILE *out, const char *level, const GArray *findings
             left_out += finding->left_out ?: 1;
             continue;
         }
-        g_autofree char *text = g_strjoin("\n", finding->what, finding->where, finding->evidence, NULL);
+        g_autofree char *text = finding_text(finding);
         const char *cause = finding->cell ? cause_name(finding->cell->cause) : NULL;
         g_autofree char *title = g_strjoin(": ", "archproof", cause, NULL);
         write_command(out, level, finding->cell, title, text);

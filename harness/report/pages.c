@@ -5,6 +5,22 @@
 
 typedef void (*PagePart)(Block *page, const Report *report);
 
+/* A project's build repeats the fault of a source, and one fault may fail in several ways. */
+static gboolean repeats_advice(const GArray *findings, guint index)
+{
+    const Finding *finding = &g_array_index(findings, Finding, index);
+    return index && g_strcmp0(finding->cause, finding[-1].cause) == 0 &&
+           g_strcmp0(finding->fix, finding[-1].fix) == 0;
+}
+
+static void add_advice(Block *item, const Finding *finding, gboolean repeated)
+{
+    if (finding->cause && !repeated)
+        block_item(item, "Cause: %s", finding->cause);
+    if (finding->fix)
+        block_item(item, "Fix: %s", repeated ? "As above." : finding->fix);
+}
+
 static void add_findings(Block *page, Style style, const char *title, GArray *taken, gboolean logs)
 {
     g_autoptr(GArray) findings = taken;
@@ -16,16 +32,22 @@ static void add_findings(Block *page, Style style, const char *title, GArray *ta
             block_paragraph(item, STYLE_PLAIN, "%s", finding->where);
         if (finding->evidence)
             block_quote(item, finding->evidence);
+        add_advice(item, finding, repeats_advice(findings, i));
         if (logs && finding->log)
             block_item(item, "Log: %s", finding->log);
     }
+}
+
+static void part_unexpected(Block *page, const Report *report)
+{
+    add_findings(page, STYLE_BAD, "Unexpected", findings_unexpected(report), page->embedded);
 }
 
 static void part_findings(Block *page, const Report *report)
 {
     /* A page for a README has no list of all logs, whose paths are one machine's, so it gives each finding's.
      */
-    add_findings(page, STYLE_BAD, "Unexpected", findings_unexpected(report), page->embedded);
+    part_unexpected(page, report);
     add_findings(page, STYLE_WARN, "Warnings", findings_warnings(report), page->embedded);
 }
 
@@ -131,6 +153,7 @@ Block *page_of_support(const Report *report)
 
 Block *page_of_html_header(const Report *report)
 {
-    return page_new(report, (const PagePart[]){part_alerts, part_overview, part_counts, part_facts, NULL},
-                    FALSE);
+    static const PagePart parts[] = {part_alerts, part_overview,   part_counts,
+                                     part_facts,  part_unexpected, NULL};
+    return page_new(report, parts, FALSE);
 }

@@ -1,23 +1,7 @@
 /* The words that every format uses for cells. They are not escaped, and the caller frees them. */
 #pragma once
 
-#include "results/groups.h"
-
-/* "CUDA 12.9.86, CUB 2.8.5" */
-char *wording_axes(const Cell *cell, Axes axes);
-
-/* The axes on which the cell has no default, such as the bundled CUB or no flags. */
-Axes wording_stated_axes(const Cell *cell);
-
-/* Tells the cell from every other. */
-char *wording_name(const Cell *cell);
-
-/* The values that cells take on these axes, long lists cut short:
- * "a.cu, b.cu; CUDA 12.4.131; sm_75, sm_80". */
-char *wording_scope(const GPtrArray *cells, Axes axes);
-
-/* "toolkit, cub" */
-char *wording_axis_names(Axes axes);
+#include "results/key_wording.h"
 
 /* What happened, with its cause and how it stands to what was expected. */
 char *wording_outcome(const Cell *cell);
@@ -27,9 +11,6 @@ char *wording_evidence(const Cell *cell);
 
 /* The throughput in the unit that suits the kernel best, which is not to be freed; 0 if it has none. */
 double wording_rate(const Timing *timing, const char **unit);
-
-/* "1 cell", "2 cells" */
-char *wording_count(guint count, const char *noun);
 
 /* "12.3 MB" */
 char *wording_size(guint64 bytes);

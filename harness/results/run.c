@@ -16,6 +16,7 @@ static const Field fields[] = {
     {INNER("shard", "index", shard, INT)},
     {INNER("shard", "count", shard_count, INT)},
     {TOP(isolate, BOOL)},
+    {TOP(diagnose, BOOL)},
     {TOP(require_gpu, BOOL)},
     {TOP(toolkits, LIST)},
     {TOP(host_compilers, LIST)},

@@ -17,7 +17,7 @@ typedef struct {
     const char *archproof, *date, *command; /* its version; UTC, in ISO 8601; the command line */
     const char *digest;                     /* of the selection */
     int shard, shard_count;                 /* from 1; 0 and 0 for a whole run */
-    gboolean isolate, require_gpu;
+    gboolean isolate, diagnose, require_gpu;
     TextList toolkits, host_compilers, dropped_flags, notes;
     TextList as, drivers; /* as they were typed */
     TextList skip_statuses;

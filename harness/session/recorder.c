@@ -45,6 +45,7 @@ Recorder *recorder_open(const PipelineOptions *options, const char *path, Run *r
     run->command = text_intern(options->command);
     run->baseline = baseline ? baseline_digest(baseline) : NULL;
     run->isolate = options->isolate;
+    run->diagnose = options->diagnose;
     run->require_gpu = options->require_gpu;
     Recorder *recorder = g_new(Recorder, 1);
     *recorder = (Recorder){platforms,

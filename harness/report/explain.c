@@ -1,4 +1,4 @@
-#include "advice/explain.h"
+#include "report/explain.h"
 
 #include <string.h>
 
@@ -27,7 +27,13 @@ static gboolean is_selected(const Cell *cell, const char *pattern)
 
 static void add_new_errors(GPtrArray *lines, const Failure *failure)
 {
-    words_add_all(lines, cell_new_errors(failure->cell));
+    words_add_all(lines, cell_new_errors(failure->shown));
+}
+
+static void add_cause(GPtrArray *lines, const Failure *failure)
+{
+    explain_cause(lines, failure);
+    words_add_all(lines, failure->shown->cause ? failure->shown->warnings : NULL);
 }
 
 static void add_excerpt(GPtrArray *lines, const Failure *failure)
@@ -48,12 +54,12 @@ static void add_excerpt(GPtrArray *lines, const Failure *failure)
 
 static void add_command(GPtrArray *lines, const Failure *failure)
 {
-    words_add(lines, failure->cell->command, NULL);
+    words_add(lines, failure->shown->command, NULL);
 }
 
 static void add_log(GPtrArray *lines, const Failure *failure)
 {
-    words_add(lines, failure->cell->log, NULL);
+    words_add(lines, failure->shown->log, NULL);
 }
 
 static Block *add_heading(Block *page, const GPtrArray *cells, const Cell *cell)
@@ -76,108 +82,28 @@ static Block *add_heading(Block *page, const GPtrArray *cells, const Cell *cell)
     return section;
 }
 
-/* A kernel may have thousands of flag sets, each with an entry, so an entry sees no more of them than it
- * needs. */
-typedef struct {
-    GHashTable *by_flags; /* lists of cells, by a key of kernel and flags */
-    GHashTable
-        *by_kernel; /* lists of the cells that are the first, over all flags, to get as far as they do */
-    GHashTable *tried;
-} Index;
-
-static GPtrArray *index_list(GHashTable *lists, const Cell *cell, Axes axes)
-{
-    Cell key = cell_key_on(cell, axes);
-    GPtrArray *list = g_hash_table_lookup(lists, &key);
-    if (!list)
-        g_hash_table_insert(lists, g_memdup2(key.key, sizeof key.key), list = g_ptr_array_new());
-    return list;
-}
-
-static GHashTable *lists_new(void)
-{
-    return g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-}
-
-static Index index_cells(const GPtrArray *cells)
-{
-    Index index = {lists_new(), lists_new(), failures_index_tried(cells)};
-    g_autoptr(GHashTable) firsts = lists_new();
-    for (guint i = 0; i < cells->len; i++) {
-        Cell *cell = cells->pdata[i];
-        g_ptr_array_add(index_list(index.by_flags, cell, AXES(AXIS_KERNEL) | AXES(AXIS_FLAGS)), cell);
-        if (outcome_is_unbuilt(cell->outcome))
-            continue;
-        GPtrArray *outcomes = index_list(firsts, cell, AXES_ALL & ~AXES(AXIS_FLAGS));
-        if (g_ptr_array_find(outcomes, outcome_name(cell->outcome), NULL))
-            continue;
-        g_ptr_array_add(outcomes, (gpointer)outcome_name(cell->outcome));
-        g_ptr_array_add(index_list(index.by_kernel, cell, AXES(AXIS_KERNEL)), cell);
-    }
-    return index;
-}
-
-static int compare_cells(gconstpointer a, gconstpointer b)
-{
-    return cell_key_compare(*(Cell *const *)a, *(Cell *const *)b);
-}
-
-/* `trials` gets the cells that stand for the trials. One that changes the flags, as a standard may, has no
- * key to stand under. */
-static GPtrArray *find_siblings(const Index *index, const Cell *cell, GPtrArray *trials)
-{
-    FOR_EACH_TRIAL (trial, cell->trials) {
-        Cell changed = trial_as_cell(trial, cell);
-        if (trial->outcome && trial_axis(trial) != AXIS_FLAGS && trial_axis(trial) != AXIS_STD)
-            g_ptr_array_add(trials, cell_copy(&changed));
-    }
-    GPtrArray *siblings = g_ptr_array_new();
-    g_ptr_array_extend(siblings, index_list(index->by_flags, cell, AXES(AXIS_KERNEL) | AXES(AXIS_FLAGS)),
-                       NULL, NULL);
-    g_ptr_array_extend(siblings, index_list(index->by_kernel, cell, AXES(AXIS_KERNEL)), NULL, NULL);
-    g_ptr_array_extend(siblings, trials, NULL, NULL);
-    g_ptr_array_sort(siblings, compare_cells);
-    return siblings;
-}
-
-static const Cell *cell_to_show(const GPtrArray *cells)
-{
-    for (guint i = 0; i < cells->len; i++)
-        if (((Cell *)cells->pdata[i])->trials)
-            return cells->pdata[i];
-    return cells->pdata[0];
-}
-
-static void add_entry(Block *page, const GPtrArray *cells, const Index *index)
+static void add_entry(Block *page, const GPtrArray *cells, const Adviser *adviser)
 {
     static const struct {
         const char *label;
         void (*add)(GPtrArray *lines, const Failure *failure);
     } parts[] = {
-        {"New", add_new_errors},  {"Cause", explain_cause},   {"Diagnostic", add_excerpt},
+        {"New", add_new_errors},  {"Cause", add_cause},       {"Diagnostic", add_excerpt},
         {"Fix", explain_fix},     {"Tried", explain_tried},   {"Nearest", explain_nearest},
         {"Guard", explain_guard}, {"Reproduce", add_command}, {"Log", add_log},
     };
-    const Cell *cell = cell_to_show(cells);
-    g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) siblings = find_siblings(index, cell, trials);
-    Failure failure = {.cell = cell, .tried = failures_find_tried(index->tried, cell), .siblings = siblings};
-    if (outcome_is_unbuilt(cell->outcome) && cell->cause != CAUSE_CUB_MISMATCH &&
-        cell->cause != CAUSE_TOOLKIT_MISMATCH) {
-        failure.symptom = symptom_of_build(cell);
-        failure.standing = mentions_standing(&failure.symptom.mentions, cell, &failure.name);
-    }
-    Block *section = add_heading(page, cells, cell);
+    g_autoptr(Failure) failure = adviser_study(adviser, cells);
+    Block *section = add_heading(page, cells, failure->shown);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autoptr(GPtrArray) lines = words_new();
-        parts[i].add(lines, &failure);
+        parts[i].add(lines, failure);
         g_autofree char *text = words_join("\n", lines);
         if (*text)
             block_term(section, STYLE_PLAIN, parts[i].label, text);
     }
 }
 
-static void add_entries(Block *page, const GPtrArray *cells, const Index *index, const char *noun)
+static void add_entries(Block *page, const GPtrArray *cells, const Adviser *adviser, const char *noun)
 {
     g_autoptr(Groups) entries = groups_by_key(cells, failure_advice_key);
     if (entries->len == 0)
@@ -186,7 +112,7 @@ static void add_entries(Block *page, const GPtrArray *cells, const Index *index,
     g_autofree char *kinds = wording_count(entries->len, "kind");
     block_paragraph(page, STYLE_PLAIN, "%s, of %s:", count, kinds);
     for (guint i = 0; i < entries->len; i++)
-        add_entry(page, entries->pdata[i], index);
+        add_entry(page, entries->pdata[i], adviser);
 }
 
 gboolean explain_write(const Results *results, const char *pattern, gboolean colour, FILE *out,
@@ -214,12 +140,9 @@ gboolean explain_write(const Results *results, const char *pattern, gboolean col
             pattern);
 
     g_autoptr(Block) page = document_new();
-    Index index = index_cells(results->cells);
-    add_entries(page, unexpected, &index, "unexpected outcome");
-    add_entries(page, expected, &index, "expected failure");
-    g_hash_table_unref(index.by_flags);
-    g_hash_table_unref(index.by_kernel);
-    g_hash_table_unref(index.tried);
+    g_autoptr(Adviser) adviser = adviser_new(results);
+    add_entries(page, unexpected, adviser, "unexpected outcome");
+    add_entries(page, expected, adviser, "expected failure");
     if (unexpected->len + expected->len == 0) {
         g_autofree char *count = wording_count(selected, "cell");
         block_paragraph(page, STYLE_PLAIN, "Nothing failed in %s.", count);

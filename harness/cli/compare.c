@@ -1,13 +1,11 @@
-#include <math.h>
 #include <string.h>
 
 #include "causes/cause.h"
 #include "cli/cli.h"
+#include "cli/options.h"
 #include "compare/compare_formats.h"
 #include "compare/release_formats.h"
 #include "cuda/dialect.h"
-
-#define DEFAULT_THRESHOLD 0.05
 
 typedef struct {
     char *across, *base, *threshold, *require, *format, *driver;
@@ -70,15 +68,6 @@ static gboolean parse_arguments(Arguments *arguments, char **argv, GError **erro
                      "--across AXIS --base VALUE");
 }
 
-static gboolean parse_threshold(const char *text, double *threshold, GError **error)
-{
-    char *end;
-    *threshold = g_ascii_strtod(text, &end) / 100;
-    return (end != text && isfinite(*threshold) && *threshold >= 0 && (!*end || strcmp(end, "%") == 0)) ||
-           error_set(error, STATUS_INPUT, "--threshold takes a percentage, such as 5 or 2.5%%, not `%s`",
-                     text);
-}
-
 static Status conclude(Comparison *taken, CompareWriter write)
 {
     g_autoptr(Comparison) comparison = taken;
@@ -125,9 +114,9 @@ static Status gate_releases(Arguments *arguments, const CompareOptions *options,
 static Status compare(char **argv, GError **error)
 {
     g_auto(Arguments) arguments = {0};
-    CompareOptions options = {.threshold = DEFAULT_THRESHOLD};
+    CompareOptions options = {0};
     if (!parse_arguments(&arguments, argv, error) ||
-        (arguments.threshold && !parse_threshold(arguments.threshold, &options.threshold, error)))
+        !run_options_threshold(arguments.threshold, &options.threshold, error))
         return STATUS_INPUT;
     for (char **list = arguments.fail_on; list && *list; list++)
         if (!worse_parse(*list, &options.fail_on, error))

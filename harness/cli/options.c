@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/exit_statuses.h"
@@ -37,6 +38,10 @@ void run_options_init(RunOptions *options)
          "A plain nvcc call and a process for each cell", NULL},
         {"require-gpu", 0, 0, G_OPTION_ARG_NONE, &options->require_gpu, "Fail unless a cell passes on a GPU",
          NULL},
+        {"time", 0, 0, G_OPTION_ARG_NONE, &options->time, "Time each kernel of the programs or the tests",
+         NULL},
+        {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &options->threshold,
+         "The slowdown that matters (default: 5%)", "PERCENT"},
         {"no-timing", 0, 0, G_OPTION_ARG_NONE, &options->no_timing, "Check answers only", NULL},
         {"timeout", 0, 0, G_OPTION_ARG_DOUBLE, &options->timeout, "Seconds for one cell to run (default: 60)",
          "S"},
@@ -62,6 +67,7 @@ void run_options_clear(RunOptions *options)
     g_free(options->cache);
     g_free(options->cache_size);
     g_free(options->budget);
+    g_free(options->threshold);
     g_free(options->entries);
 }
 
@@ -82,6 +88,16 @@ gboolean run_options_cache_limit(const char *text, guint64 *limit, GError **erro
                          text);
     *limit = (guint64)(size * (double)((guint64)1 << (10 * (unit - units + 1))));
     return TRUE;
+}
+
+gboolean run_options_threshold(const char *text, double *threshold, GError **error)
+{
+    char *end;
+    text = text ?: "5";
+    *threshold = g_ascii_strtod(text, &end) / 100;
+    return (end != text && isfinite(*threshold) && *threshold >= 0 && (!*end || strcmp(end, "%") == 0)) ||
+           error_set(error, STATUS_INPUT, "--threshold takes a percentage, such as 5 or 2.5%%, not `%s`",
+                     text);
 }
 
 static gboolean is_duration(double seconds)
@@ -136,8 +152,14 @@ gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline,
         return error_set(error, STATUS_INPUT, "--resume needs -o FILE, the run to continue");
     if (options->require_gpu && !pipeline->execute)
         return error_set(error, STATUS_INPUT, "`build` runs nothing, so --require-gpu belongs to `run`");
-    if (options->budget && !parse_budget(options->budget, &pipeline->budget, error))
+    if (options->time && !pipeline->execute)
+        return error_set(error, STATUS_INPUT, "`build` runs nothing, so --time belongs to `run`");
+    if (options->time && options->no_timing)
+        return error_set(error, STATUS_INPUT, "give either --time or --no-timing");
+    if ((options->budget && !parse_budget(options->budget, &pipeline->budget, error)) ||
+        !run_options_threshold(options->threshold, &pipeline->threshold, error))
         return FALSE;
+    pipeline->time = options->time;
     pipeline->fail_fast = options->fail_fast;
     pipeline->output = options->output;
     pipeline->bundle = options->bundle;

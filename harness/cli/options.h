@@ -7,10 +7,10 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    char *output, *bundle, *baseline, *cache, *cache_size, *budget;
+    char *output, *bundle, *baseline, *cache, *cache_size, *budget, *threshold;
     int jobs;
     double timeout, build_timeout, test_timeout;
-    gboolean diagnose, resume, isolate, require_gpu, no_timing, fail_fast;
+    gboolean diagnose, resume, isolate, require_gpu, time, no_timing, fail_fast;
     GOptionEntry *entries;
 } RunOptions;
 
@@ -25,6 +25,9 @@ gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline,
 gboolean run_options_jobs(const RunOptions *options, guint *jobs, GError **error);
 
 GOptionEntry run_options_cache_entry(char **folder);
+
+/* Reads a percentage, as a share. NULL is the default. */
+gboolean run_options_threshold(const char *text, double *threshold, GError **error);
 
 /* Reads a size such as 500M or 20G. NULL is $ARCHPROOF_CACHE_SIZE, or else the default. */
 gboolean run_options_cache_limit(const char *text, guint64 *limit, GError **error);

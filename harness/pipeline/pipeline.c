@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "pipeline/benching.h"
 #include "pipeline/feeds.h"
 #include "pipeline/running.h"
 #include "session/session.h"
@@ -49,7 +50,7 @@ const Results *pipeline_run(Pipeline *pipeline, const SelectionOptions *wanted, 
     session->baseline = baseline ? baseline_load(baseline, error) : NULL;
     if ((baseline && !session->baseline) ||
         !(pipeline_takes_bundles(wanted) ? unpacking_feed : building_feed)(session, wanted, error) ||
-        !run_queued(session, error))
+        !run_queued(session, error) || !benching_run(&session, 1, error))
         return NULL;
     return recorder_end(session->recorder, error);
 }

@@ -104,7 +104,7 @@ static gboolean test_installed(Projects *projects, const GPtrArray *units, GErro
                               .nvcc = unit->toolchain->toolkit->nvcc,
                               .rules = projects->context.selection->rules,
                               .logs = projects->context.logs};
-        if (!project_tests_run(projects->context.session, &tests, error))
+        if (tests.command && !project_tests_run(projects->context.session, &tests, error))
             return FALSE;
         g_hash_table_add(projects->finished, (gpointer)unit);
     }

@@ -48,7 +48,9 @@ static const char *const verdict_names[VERDICT_COUNT + 1] = {
     [VERDICT_FLAKY] = "flaky",
 };
 
-static const char *const kind_names[] = {"source", "build", "test-command", "test", NULL};
+static const char *const kind_names[] = {"source",       "build", "test-command", "test", "bench",
+                                         "bench-kernel", NULL};
+static const char *const ended_names[] = {NULL, "clear", "limit", NULL};
 static const char *const stage_names[] = {NULL,   "configure", "plan", "compile", "assemble",
                                           "link", "load",      "run",  NULL};
 static const char *const expected_by_names[] = {NULL, "expect", "baseline", "needs", "load-rules", NULL};
@@ -129,6 +131,7 @@ static const Field fields[] = {
     {TIMING(wall_ms, REAL)},
     {TIMING(gpu_busy, BOOL)},
     {TIMING(includes_host, BOOL)},
+    {"timing", "ended", offsetof(Cell, timing.ended), FIELD_OPEN_ENUM, FALSE, ended_names},
     {0},
 };
 
@@ -246,11 +249,17 @@ void cell_warn(Cell *cell, const char *warning)
         text_list_add(&cell->warnings, warning);
 }
 
-void cell_set_kind(Cell *cell, CellKind kind, const char *test)
+void cell_set_kind(Cell *cell, CellKind kind, const char *name)
 {
-    g_autofree char *name = g_strjoin(" ", kind == KIND_BUILD ? "(build)" : "(test)", test, NULL);
     cell->kind = kind;
-    cell->key[AXIS_KERNEL] = text_intern(name);
+    const char *prefix = cell_is_bench(cell) ? "(bench)" : cell_is_test(cell) ? "(test)" : "(build)";
+    g_autofree char *shown = g_strjoin(" ", prefix, name, NULL);
+    cell->key[AXIS_KERNEL] = text_intern(shown);
+}
+
+gboolean cell_is_bench(const Cell *cell)
+{
+    return cell->kind == KIND_BENCH || cell->kind == KIND_BENCH_KERNEL;
 }
 
 gboolean cell_is_test(const Cell *cell)
@@ -423,6 +432,7 @@ json_t *cell_to_json(const Cell *cell)
     if (cell->trials)
         json_object_set_new(record, "tried", trials_to_json(cell->trials));
     kernel_record_write(record, cell->build.kernels);
+    bench_record_write(record, &cell->bench);
     return record;
 }
 
@@ -450,7 +460,8 @@ gboolean untried_from_json(const json_t *record, Cell *cell, GError **error)
 gboolean cell_from_json(const json_t *record, Cell *cell, GError **error)
 {
     if (!read_key(record, cell, error) || !record_read(record, fields, cell, "cell", error) ||
-        !kernel_record_read(record, &cell->build.kernels, error))
+        !kernel_record_read(record, &cell->build.kernels, error) ||
+        !bench_record_read(record, &cell->bench, error))
         return FALSE;
     migrate_cell(record, cell);
     cell->trials = trials_from_json(json_object_get(record, "tried"));

@@ -8,12 +8,15 @@
 #include "inspect/kernels.h"
 #include "results/axis.h"
 #include "results/reason.h"
+#include "results/workload.h"
 
 typedef enum {
     KIND_SOURCE,       /* a corpus kernel, a user's files, or one source of a project or a database */
     KIND_BUILD,        /* a project's build command */
     KIND_TEST_COMMAND, /* a project's test command, as a whole */
     KIND_TEST,         /* one test of that command */
+    KIND_BENCH,        /* the GPU time of a timed command, as a whole */
+    KIND_BENCH_KERNEL, /* one kernel of that command */
 } CellKind;
 
 /* What is known of code on a GPU, from the weakest to the strongest. No level ever stands for a higher one.
@@ -110,6 +113,13 @@ typedef struct {
     const KernelFigures *kernels;
 } BuildFigures;
 
+/* Why a timed command was not run again. */
+typedef enum {
+    ENDED_UNTOLD,
+    ENDED_CLEAR, /* more runs would not change the answer */
+    ENDED_LIMIT, /* of runs or of time */
+} Ended;
+
 /* One launch, in milliseconds. All 0 if the cell was not timed. */
 typedef struct {
     double median_ms;
@@ -122,6 +132,7 @@ typedef struct {
     double wall_ms;         /* what the measurement cost */
     gboolean gpu_busy;      /* other work was seen on the GPU */
     gboolean includes_host; /* the work waits for the device, so the time includes the host's share */
+    Ended ended;
 } Timing;
 
 /* That a build reached a toolkit other than its cell's. All NULL if it did not. */
@@ -186,6 +197,7 @@ typedef struct {
     gboolean check_can_fail;         /* the check was seen to fail on spoiled output */
     TextList launched, not_launched; /* kernels, by their mangled names */
     Timing timing;
+    Bench bench;
 
     gboolean among_drivers; /* its results have one GPU model on several drivers, so the driver tells cells
                                apart */
@@ -214,10 +226,13 @@ Cell *cell_copy(const Cell *cell);
 void cell_fail(Cell *cell, Outcome outcome, Stage stage, const char *format, ...) G_GNUC_PRINTF(4, 5);
 /* Adds a warning, unless it is empty or there already. */
 void cell_warn(Cell *cell, const char *warning);
-/* Sets the kind of a project's cell, and the `kernel` that shows it. `test` is the name of a KIND_TEST. */
-void cell_set_kind(Cell *cell, CellKind kind, const char *test);
+/* Sets the kind of a project's cell, and the `kernel` that shows it. `name` is that of a test or a timed
+ * kernel. */
+void cell_set_kind(Cell *cell, CellKind kind, const char *name);
 /* Whether it is a project's test command, or one of its tests. */
 gboolean cell_is_test(const Cell *cell);
+/* Whether it is a timed command, or one of its kernels. */
+gboolean cell_is_bench(const Cell *cell);
 /* A NULL `sentence` is the reason's usual one. */
 void cell_set_reason(Cell *cell, Reason reason, const char *sentence);
 /* Notes a failure of a project's command that no other cell accounts for. The line is stored without what

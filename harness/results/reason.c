@@ -16,6 +16,7 @@ const char *const reason_names[REASON_COUNT + 1] = {
     [REASON_PASSED_IN_DOUBT] = "passed-in-doubt",
     [REASON_FAILED_IN_DOUBT] = "failed-in-doubt",
     [REASON_EARLIER_FAULT] = "earlier-fault",
+    [REASON_NOT_TIMED] = "not-timed",
 };
 
 const char *reason_sentence(Reason reason)
@@ -36,6 +37,7 @@ const char *reason_sentence(Reason reason)
         [REASON_PASSED_IN_DOUBT] = "it passed, but not wholly as that GPU",
         [REASON_FAILED_IN_DOUBT] = "it failed, and the failure may not be that GPU's",
         [REASON_EARLIER_FAULT] = "the GPU had faulted in an earlier test",
+        [REASON_NOT_TIMED] = "it could not be timed",
     };
     return sentences[reason];
 }

@@ -24,6 +24,9 @@ typedef enum {
     REASON_PASSED_IN_DOUBT,
     REASON_FAILED_IN_DOUBT,
     REASON_EARLIER_FAULT,
+
+    /* A `(bench)` that was to be timed, and could not be. */
+    REASON_NOT_TIMED,
     REASON_COUNT
 } Reason;
 

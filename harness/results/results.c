@@ -122,6 +122,7 @@ void results_finish(Results *results)
             cells[i]->verdict = cell_verdict(cells[i]);
         g_ptr_array_add(results->cells, cells[i]);
     }
+    workloads_link(results->cells);
 }
 
 gboolean results_are_whole(const Results *results)

@@ -17,7 +17,9 @@ typedef struct {
     const char *command;                    /* for the run record */
     const char *output, *bundle, *baseline; /* paths, or NULL */
     gboolean resume, isolate, require_gpu, timing, diagnose, fail_fast;
-    double budget; /* seconds from `pipeline_new`; 0 is none */
+    gboolean time;    /* --time; a `bench` command needs only `timing` */
+    double threshold; /* the slowdown that matters: 0.05 is 5% */
+    double budget;    /* seconds from `pipeline_new`; 0 is none */
     guint jobs;
     double timeout, build_timeout; /* seconds for a cell's run, and for a compiler step */
     double test_timeout;           /* for a project's test command */

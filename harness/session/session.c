@@ -4,9 +4,12 @@
 
 Session session_start(Host *host, const PipelineOptions *options)
 {
-    Session session = {options, host, pool_new(options->jobs),
+    Session session = {options,
+                       host,
+                       pool_new(options->jobs),
                        .cache = cache_new(host_cache_folder(host), options->cache_limit),
-                       .output = options->output};
+                       .output = options->output,
+                       .sides = g_ptr_array_new()};
     session.stop = stop_rule_new(session.pool, options->fail_fast, options->budget);
     session.console = console_new(options, stop_deadline(session.stop, 0));
     return session;
@@ -15,6 +18,7 @@ Session session_start(Host *host, const PipelineOptions *options)
 void session_clear(Session *session)
 {
     pool_free(session->pool);
+    g_ptr_array_unref(session->sides);
     g_clear_pointer(&session->queue, run_queue_free);
     g_clear_pointer(&session->workspace, locked_folder_discard);
     cache_free(session->cache);

@@ -14,6 +14,7 @@ typedef struct {
     Console *console;
     const char *output; /* the results file to open; NULL for a new one under results/ */
     Baseline *baseline; /* until the recorder takes it; may be NULL */
+    GPtrArray *sides;   /* that wait for the timing phase, which gives the list its free function */
     /* The rest are NULL until `session_open`. */
     TextList skip_statuses;
     Platforms *platforms;

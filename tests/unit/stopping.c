@@ -25,9 +25,9 @@ typedef struct {
     double outliers;          /* the share of samples that take three times as long */
     double tolerance;         /* which 95% of measurements must meet */
     double most_samples, most_ms;
-} Shape;
+} Spread;
 
-static const Shape shapes[] = {
+static const Spread shapes[] = {
     {"exact", 0.5, 0, 0, 0, 10, 6},
     {"quiet", 0.5, 0.001, 0, 0.001, 13, 8},
     {"noisy", 0.02, 0.02, 0, 0.005, 400, 21},
@@ -38,7 +38,7 @@ static const Shape shapes[] = {
 };
 
 typedef struct {
-    const Shape *shape;
+    const Spread *shape;
     GRand *random;
 } Synthetic;
 
@@ -54,7 +54,7 @@ static double draw(gpointer data)
 static void test_shape(gconstpointer data)
 {
     enum { TRIALS = 200 };
-    const Shape *shape = data;
+    const Spread *shape = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int close = 0, covered = 0;
     double samples = 0, spent_ms = 0;
@@ -138,7 +138,7 @@ static void test_combine(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    for (const Shape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++) {
+    for (const Spread *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++) {
         g_autofree char *path = g_strconcat("/stopping/synthetic/", shape->name, NULL);
         g_test_add_data_func(path, shape, test_shape);
     }

@@ -42,12 +42,15 @@ static void judge(const Testing *testing, const Platform *platform, const Watch 
 {
     const ProjectTests *tests = testing->tests;
     g_autoptr(Suite) suite = verdict_read_suite(testing->shell, junit);
-    g_autoptr(GArray) cells =
+    g_autoptr(GPtrArray) cells =
         verdict_of_tests(testing->shell, suite, tests->tree, testing->session->skip_statuses, whole);
     test_judging_amend(watch, suite, testing->shell->env,
                        journal_results(recorder_journal(testing->session->recorder)), cells, whole);
-    for (guint i = 0; i < cells->len; i++)
-        record(testing, platform, &g_array_index(cells, Cell, i));
+    /* The recorder keeps copies, and a large suite should not be in memory twice. */
+    for (guint i = 0; i < cells->len; i++) {
+        record(testing, platform, cells->pdata[i]);
+        g_free(g_steal_pointer(&cells->pdata[i]));
+    }
     if (outcome_is_failure(whole->outcome) && tests->tree && !tests->tree->from_bundle && !platform->as) {
         g_autofree char *command =
             g_strconcat("export " JUNIT_VARIABLE "=$(mktemp -u); ", tests->command, NULL);

@@ -73,7 +73,7 @@ static void judge_command(const Judged *all, const Judged *sound, const TestCoun
 }
 
 void test_judging_amend(const Watch *watch, const Suite *suite, char *const *env, const Results *so_far,
-                        GArray *tests, Cell *whole)
+                        const GPtrArray *tests, Cell *whole)
 {
     Judged all = watch_judged(watch, JUDGED_TEST);
     gboolean command_launches_natively = launches_natively(so_far, whole);
@@ -88,7 +88,7 @@ void test_judging_amend(const Watch *watch, const Suite *suite, char *const *env
     TestCounts tally = {0};
     for (guint i = 0; i < tests->len; i++) {
         const TestRecords *own = &g_array_index(dealt, TestRecords, i);
-        Cell *test = &g_array_index(tests, Cell, i);
+        Cell *test = tests->pdata[i];
         Judged judged = all;
         judged.records = own->records;
         judged.legacy = own->legacy;

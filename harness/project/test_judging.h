@@ -8,4 +8,4 @@
 /* `tests` has a Cell for each of the suite's, and `whole` is the command's. `so_far` has the cells of the
  * same command on the real GPU, if this run was as another. `env` is the command's. */
 void test_judging_amend(const Watch *watch, const Suite *suite, char *const *env, const Results *so_far,
-                        GArray *tests, Cell *whole);
+                        const GPtrArray *tests, Cell *whole);

@@ -21,7 +21,7 @@ static void excuse(Cell *cell, const char *lacking)
 }
 
 /* What another host than the build's lacks says nothing of the code. */
-static void excuse_if_lacking(const Shell *shell, const Suite *suite, GArray *cells, Cell *whole)
+static void excuse_if_lacking(const Shell *shell, const Suite *suite, GPtrArray *cells, Cell *whole)
 {
     g_autofree const char **of_tests = g_new0(const char *, cells->len);
     const char *lacking = lacking_explains(shell, suite, of_tests);
@@ -30,7 +30,7 @@ static void excuse_if_lacking(const Shell *shell, const Suite *suite, GArray *ce
     excuse(whole, lacking);
     for (guint i = 0; i < cells->len; i++)
         if (of_tests[i])
-            excuse(&g_array_index(cells, Cell, i), of_tests[i]);
+            excuse(cells->pdata[i], of_tests[i]);
 }
 
 static Cell cell_of_test(const SuiteTest *test, const BuildTree *tree, const Cell *whole)
@@ -104,13 +104,13 @@ static gboolean skipped_itself(const Shell *shell, const Suite *suite, TextList 
            exit_statuses_have(statuses, shell->result.code) && !suite_count_failures(suite) && !suite->fault;
 }
 
-GArray *verdict_of_tests(const Shell *shell, const Suite *suite, const BuildTree *tree,
-                         TextList skip_statuses, Cell *whole)
+GPtrArray *verdict_of_tests(const Shell *shell, const Suite *suite, const BuildTree *tree,
+                            TextList skip_statuses, Cell *whole)
 {
-    GArray *cells = g_array_new(FALSE, FALSE, sizeof(Cell));
+    GPtrArray *cells = g_ptr_array_new_full(suite->tests->len, g_free);
     for (guint i = 0; i < suite->tests->len; i++) {
         Cell cell = cell_of_test(&g_array_index(suite->tests, SuiteTest, i), tree, whole);
-        g_array_append_val(cells, cell);
+        g_ptr_array_add(cells, cell_copy(&cell));
     }
     if (skipped_itself(shell, suite, skip_statuses)) {
         g_autofree char *ending = shell_ending(shell), *why = g_strconcat("the test command ", ending, NULL);

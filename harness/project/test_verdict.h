@@ -10,5 +10,5 @@ Suite *verdict_read_suite(const Shell *shell, const char *junit);
 
 /* Gives `whole`, which has its key, the test command's own outcome. Returns a Cell for each of the suite's
  * tests, likewise by its own word. `tree` may be NULL. */
-GArray *verdict_of_tests(const Shell *shell, const Suite *suite, const BuildTree *tree,
-                         TextList skip_statuses, Cell *whole);
+GPtrArray *verdict_of_tests(const Shell *shell, const Suite *suite, const BuildTree *tree,
+                            TextList skip_statuses, Cell *whole);

@@ -24,11 +24,11 @@ static const char *judge(Ending ending, const char *log)
                       .toolkit = "/cache/cuda"};
     Cell whole = cell_of("kernel=(test) host");
     g_autoptr(Suite) suite = verdict_read_suite(&shell, scratch("junit"));
-    g_autoptr(GArray) cells = verdict_of_tests(&shell, suite, &tree, NULL, &whole);
-    g_array_prepend_val(cells, whole);
+    g_autoptr(GPtrArray) cells = verdict_of_tests(&shell, suite, &tree, NULL, &whole);
+    g_ptr_array_insert(cells, 0, cell_copy(&whole));
     g_autoptr(GPtrArray) parts = words_new();
     for (guint i = 0; i < cells->len; i++) {
-        const Cell *cell = &g_array_index(cells, Cell, i);
+        const Cell *cell = cells->pdata[i];
         gboolean failed = outcome_is_failure(cell->outcome);
         g_assert_cmpint(cell->stage, ==, failed ? STAGE_RUN : STAGE_NONE);
         g_assert_null(failed ? cell->reason : cell->diagnostic);

@@ -21,7 +21,7 @@ static Digest key_with(const Unit *original, const Cub *cub, const Roots *roots)
 
     g_autoptr(Hash) hash = hash_new();
     /* Another release may judge the same steps differently. */
-    hash_text(hash, "manifest 4", ARCHPROOF_VERSION);
+    hash_text(hash, "manifest 5", ARCHPROOF_VERSION);
     hash_text(hash, "toolkit", toolchain.toolkit->identity.hex);
     hash_text(hash, "host compiler", toolchain.host_cxx->identity.hex);
     /* These decide whether and how it is linked. */

@@ -60,8 +60,15 @@ GStrv git_clear_environment(GStrv env)
     return env;
 }
 
-/* What git printed. Status 1 is its answer for "none". */
-static GString *ask(const char *top, gboolean trusted, const char *const *arguments, GError **error)
+gboolean git_is_trusted(const char *top, const char *folder)
+{
+    g_autofree char *git = g_build_filename(top, ".git", NULL);
+    struct stat repository, project;
+    return files_is_inside(top, folder) || (lstat(git, &repository) == 0 && stat(folder, &project) == 0 &&
+                                            repository.st_uid == project.st_uid);
+}
+
+GString *git_ask(const char *top, gboolean trusted, const char *const *arguments, GError **error)
 {
     g_autoptr(GPtrArray) argv = words_new();
     words_add(argv, "git", "-c", "core.fsmonitor=false", "--no-optional-locks", NULL);
@@ -79,10 +86,17 @@ static GString *ask(const char *top, gboolean trusted, const char *const *argume
     close(answer);
     if (answered)
         return g_string_new_len(text, (gssize)size);
-    error_set(error, STATUS_ENVIRONMENT,
-              "%s is a git repository, and only git can say which of its files to copy: %s", top,
-              g_strchomp(result->output));
+    error_set(error, STATUS_ENVIRONMENT, "%s", g_strchomp(result->output));
     return NULL;
+}
+
+static GString *ask(const char *top, gboolean trusted, const char *const *arguments, GError **error)
+{
+    GString *answer = git_ask(top, trusted, arguments, error);
+    if (!answer)
+        g_prefix_error(error,
+                       "%s is a git repository, and only git can say which of its files to copy: ", top);
+    return answer;
 }
 
 static void add_path(GHashTable *paths, const char *top, const char *name, GitStanding standing)

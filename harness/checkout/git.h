@@ -16,6 +16,14 @@ gboolean git_lacks_repository(const char *top);
 /* The nearest top that holds this folder, itself included; or NULL. The caller frees it. */
 char *git_find_top(const char *folder);
 
+/* Whether the repository of a folder may be used though it is another user's, as in a container. One around
+ * the folder may be a stranger's, as in /tmp. */
+gboolean git_is_trusted(const char *top, const char *folder);
+
+#define GIT_WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
+/* What git printed. Status 1 is its answer for "none", and a higher one an error with git's own words. */
+GString *git_ask(const char *top, gboolean trusted, const char *const *arguments, GError **error);
+
 /* A table from each absolute path that is not ignored to its GitStanding. A submodule is one path. With
  * `trusted`, the repository may be another user's, as in a container. */
 GHashTable *git_list(const char *top, gboolean trusted, GError **error);

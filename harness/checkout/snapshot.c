@@ -54,6 +54,17 @@ static gboolean is_made_by_tool(const char *path, mode_t mode)
     return S_ISDIR(mode) && bundle_is_at(path);
 }
 
+gboolean snapshot_is_code(const char *top, const char *name)
+{
+    g_autofree char *path = g_build_filename(top, name, NULL);
+    gboolean is_code = fnmatch(CODE_AND_SCRIPTS, strrchr(path, '/') + 1, FNM_EXTMATCH) == 0;
+    for (char *slash; is_code && (slash = strrchr(path, '/')) > path + strlen(top);) {
+        *slash = '\0';
+        is_code = !is_made_by_tool(path, S_IFDIR);
+    }
+    return is_code;
+}
+
 char *snapshot_link_target(const char *link)
 {
     char *path = g_strdup(link);
@@ -101,15 +112,6 @@ static gboolean holds_home(const char *top)
     return files_is_inside(home, top);
 }
 
-/* A repository around the project may be a stranger's, as in /tmp. */
-static gboolean is_trusted(const char *top, const char *folder)
-{
-    g_autofree char *git = g_build_filename(top, ".git", NULL);
-    struct stat repository, project;
-    return files_is_inside(top, folder) || (lstat(git, &repository) == 0 && stat(folder, &project) == 0 &&
-                                            repository.st_uid == project.st_uid);
-}
-
 /* `git` is the list of the repository that the path is in, or NULL. One in the home folder would add the
  * user's keys. */
 static gboolean belongs(const SnapshotWalk *walk, const char *path, mode_t mode, GHashTable *git)
@@ -155,7 +157,7 @@ static void walk_path(SnapshotWalk *walk, const char *path, GHashTable *git, gbo
     if (S_ISLNK(mode))
         note_link(walk, path);
     g_autoptr(GHashTable) own = file.is_repository
-                                    ? git_list(path, is_trusted(path, walk->spec->folder), &walk->error)
+                                    ? git_list(path, git_is_trusted(path, walk->spec->folder), &walk->error)
                                 : wanted ? NULL
                                          : g_hash_table_new(g_str_hash, g_str_equal);
     if (S_ISDIR(mode))
@@ -243,7 +245,7 @@ Snapshot *snapshot_new(const SnapshotSpec *spec, GError **error)
     const char *folder = spec->folder;
     g_autofree char *top = git_find_top(folder);
     gboolean is_below = top && strcmp(top, folder) != 0;
-    g_autoptr(GHashTable) git = is_below ? git_list(top, is_trusted(top, folder), error) : NULL;
+    g_autoptr(GHashTable) git = is_below ? git_list(top, git_is_trusted(top, folder), error) : NULL;
     if (is_below && !git)
         return NULL;
     GitStanding standing = git ? GPOINTER_TO_UINT(g_hash_table_lookup(git, folder)) : GIT_IGNORED;

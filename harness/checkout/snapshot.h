@@ -41,6 +41,9 @@ char *snapshot_link_target(const char *link);
 /* Whether a path outside the project is the user's own, rather than the system's or another user's. */
 gboolean snapshot_is_users(const char *path);
 
+/* Whether a file, named from the top, is code or a script, and in no folder that a tool made. */
+gboolean snapshot_is_code(const char *top, const char *name);
+
 /* Of the code and scripts alone, since logs and results may be written beside them. */
 Digest snapshot_code_digest(const Snapshot *snapshot);
 /* Of all files but this run's own output. */

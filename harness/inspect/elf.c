@@ -182,6 +182,12 @@ gboolean elf_facts(Span file, ElfFacts *facts)
     return TRUE;
 }
 
+static gboolean is_stored_in_cubin(GElf_Word type)
+{
+    enum { ATTRIBUTES = SHT_LOPROC, FIRST_VALUES = SHT_LOPROC + 8, BANK_0 = SHT_LOPROC + 100, BANKS = 18 };
+    return type == ATTRIBUTES || type == FIRST_VALUES || type - BANK_0 < BANKS;
+}
+
 static GArray *list_sections(Span file, gboolean data_only)
 {
     GArray *sections = g_array_new(FALSE, FALSE, sizeof(ElfSection));
@@ -191,10 +197,11 @@ static GArray *list_sections(Span file, gboolean data_only)
         const char *name = section_name(elf, section, &header);
         if (name && (!data_only || (header.sh_type == SHT_PROGBITS &&
                                     (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC))) {
-            /* A cubin's attributes are in a section of a type of its own. */
-            gboolean stored = has_content(&header) || (header.sh_type == SHT_LOPROC &&
+            /* A cubin's attributes are in a section of a type of its own, as are a relocatable one's data. */
+            gboolean stored = has_content(&header) || (is_stored_in_cubin(header.sh_type) &&
                                                        fits(header.sh_offset, header.sh_size, file.size));
-            ElfSection found = {name, stored ? content_of(file, &header) : (Span){NULL, header.sh_size}};
+            ElfSection found = {name, stored ? content_of(file, &header) : (Span){NULL, header.sh_size},
+                                (guint)elf_ndxscn(section)};
             g_array_append_val(sections, found);
         }
     }
@@ -222,13 +229,36 @@ GArray *elf_symbols(Span file)
     Elf_Data *table = next_table(elf, &section, SHT_SYMTAB, &header);
     for (int i = 0; table && gelf_getsym(table, i, &symbol); i++) {
         gboolean defined = symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0;
-        ElfSymbol found = {elf_strptr(elf, header.sh_link, symbol.st_name), defined,
+        ElfSymbol found = {elf_strptr(elf, header.sh_link, symbol.st_name),
+                           defined,
                            defined && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & IS_KERNEL,
-                           (guint)i};
+                           (guint)i,
+                           symbol.st_shndx,
+                           symbol.st_value,
+                           symbol.st_size};
         if (found.name)
             g_array_append_val(symbols, found);
     }
     return symbols;
+}
+
+GArray *elf_relocations(Span file)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(ElfRelocation));
+    g_autoptr(Elf) elf = open_whole(file);
+    GElf_Shdr header;
+    GElf_Rel plain;
+    GElf_Rela entry;
+    Elf_Data *table;
+    for (Elf_Scn *section = NULL; (table = next_table(elf, &section, SHT_REL, &header));)
+        for (int i = 0; gelf_getrel(table, i, &plain); i++)
+            g_array_append_val(
+                all, ((ElfRelocation){header.sh_info, (guint)GELF_R_SYM(plain.r_info), plain.r_offset, 0}));
+    for (Elf_Scn *section = NULL; (table = next_table(elf, &section, SHT_RELA, &header));)
+        for (int i = 0; gelf_getrela(table, i, &entry); i++)
+            g_array_append_val(all, ((ElfRelocation){header.sh_info, (guint)GELF_R_SYM(entry.r_info),
+                                                     entry.r_offset, (guint64)entry.r_addend}));
+    return all;
 }
 
 static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)

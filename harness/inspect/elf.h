@@ -37,6 +37,7 @@ gboolean elf_facts(Span file, ElfFacts *facts);
 typedef struct {
     const char *name;
     Span content; /* with no data if the section takes no room in the file */
+    guint index;
 } ElfSection;
 
 /* Every section, as an array of ElfSection. */
@@ -49,11 +50,20 @@ typedef struct {
     const char *name;
     gboolean defined;
     gboolean kernel; /* in a cubin */
-    guint index;
+    guint index, section;
+    guint64 value, size;
 } ElfSymbol;
 
 /* The functions and variables in the symbol table, as an array of ElfSymbol. */
 GArray *elf_symbols(Span file);
+
+typedef struct {
+    guint section, symbol; /* the indexes of the section that it changes, and of its symbol */
+    guint64 offset, addend;
+} ElfRelocation;
+
+/* An array of ElfRelocation. */
+GArray *elf_relocations(Span file);
 
 /* Where the fatbins that a device link made start, as pointers into the file. */
 GPtrArray *elf_linked_fatbins(Span file);

@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "inspect/elf.h"
 #include "inspect/kernel_name.h"
+#include "inspect/machine_code.h"
 
 static int compare_names(gconstpointer a, gconstpointer b)
 {
-    return strcmp(((const KernelFigures *)a)->name, ((const KernelFigures *)b)->name);
+    const KernelFigures *left = a, *right = b;
+    return strcmp(left->name, right->name) ?: (left->code > right->code) - (left->code < right->code);
 }
 
 static void merge(KernelFigures *kernel, const KernelFigures *other)
@@ -33,6 +35,9 @@ const KernelFigures *kernels_intern(GArray *figures)
             list[count++].body = kernel->body;
         }
         merge(&list[count - 1], kernel);
+        /* A change in any of several kernels of one name must show. */
+        if (i == 0 || compare_names(kernel - 1, kernel) != 0)
+            list[count - 1].code += kernel->code;
     }
     g_array_unref(figures);
     g_autoptr(GBytes) bytes = g_bytes_new_take(list, (count + 1) * sizeof *list);
@@ -258,6 +263,7 @@ void kernel_table_read_cubin(KernelTable *table, Span cubin, int arch)
 {
     g_autoptr(GArray) symbols = elf_symbols(cubin), sections = elf_all_sections(cubin);
     g_autoptr(GHashTable) by_index = g_hash_table_new(NULL, NULL), asserting = g_hash_table_new(NULL, NULL);
+    g_autoptr(MachineCode) code = machine_code_new(cubin, arch);
     CubinSymbols known = {by_index, 0, asserting};
     for (guint i = 0; i < symbols->len; i++) {
         const ElfSymbol *symbol = &g_array_index(symbols, ElfSymbol, i);
@@ -269,12 +275,14 @@ void kernel_table_read_cubin(KernelTable *table, Span cubin, int arch)
         const ElfSection *section = &g_array_index(sections, ElfSection, i);
         KernelFigures *kernel;
         int size = (int)MIN(section->content.size, G_MAXINT);
-        if (g_str_has_prefix(section->name, ".nv.info"))
+        if (g_str_has_prefix(section->name, ".nv.info")) {
             read_attributes(section->content, named_for(table, section, ".nv.info."), &known);
-        else if ((kernel = named_for(table, section, ".text.")))
+        } else if ((kernel = named_for(table, section, ".text."))) {
             kernel->body = read_code(section->content, arch, g_hash_table_contains(asserting, kernel));
-        else if ((kernel = named_for(table, section, ".nv.shared.")))
+            kernel->code = machine_code_hash(code, section->index);
+        } else if ((kernel = named_for(table, section, ".nv.shared."))) {
             kernel->shared_bytes = size - (arch >= 90 && size >= RESERVED_SHARED ? RESERVED_SHARED : 0);
+        }
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     int spill_bytes;  /* stores and loads. A cubin alone does not tell, and gives the size of its stack frame
                        */
     int launch_bound; /* the most threads in a block that it declares, or 0 */
+    guint64 code;     /* see machine_code.h; 0 if it is not known */
 } KernelFigures;
 
 /* Lists are in order of name, end with a NULL name, and last as long as the process. Equal lists are one

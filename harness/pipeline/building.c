@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "build/bundle.h"
 #include "build/engine.h"
+#include "checkout/revision.h"
 #include "matrix/safety.h"
 #include "pipeline/diagnosing.h"
 #include "pipeline/feeds.h"
+#include "pipeline/pipeline.h"
 #include "pipeline/projects.h"
 
 /* Of a budget, once there is a failure to diagnose. */
@@ -18,6 +20,16 @@ typedef struct {
     GHashTable *said; /* reasons for not caching */
     Progress progress;
 } Building;
+
+static void describe_project(const Selection *selection, Run *run)
+{
+    g_autofree char *folder = selection_folder(selection);
+    Revision revision = folder ? revision_of(folder) : (Revision){0};
+    run->project =
+        folder && selection_project(selection) ? text_intern(strrchr(folder, '/') + 1) : revision.name;
+    run->commit = revision.commit;
+    run->edited = revision.edited;
+}
 
 static Run *describe_selection(const Selection *selection, const SelectionOptions *wanted)
 {
@@ -39,6 +51,7 @@ static Run *describe_selection(const Selection *selection, const SelectionOption
         g_autofree char *note = text_without_home(selection->notes->pdata[i]);
         text_list_add(&run->notes, note);
     }
+    describe_project(selection, run);
     run->digest = text_intern(selection->digest.hex);
     run->keys = text_intern(hash_digest(keys).hex);
     run->as = selection->as;

@@ -10,6 +10,12 @@ Selection *selection_new(const SelectionOptions *wanted, Host *host, GError **er
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
 
+/* Its project, in any shard; or NULL. */
+const Project *selection_project(const Selection *selection);
+/* Where the user's code is: the project's folder, or the first source's. NULL if there is none. The caller
+ * frees it. */
+char *selection_folder(const Selection *selection);
+
 typedef struct Pipeline Pipeline;
 
 Pipeline *pipeline_new(Host *host, const PipelineOptions *options);

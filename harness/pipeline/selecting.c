@@ -250,6 +250,33 @@ Selection *selection_new(const SelectionOptions *wanted, Host *host, GError **er
     return g_steal_pointer(&selection);
 }
 
+static const Unit *find_users_unit(const Selection *selection, gboolean project_only)
+{
+    const GPtrArray *lists[] = {selection->units, selection->other_shards};
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (guint j = 0; j < lists[i]->len; j++) {
+            const Unit *unit = lists[i]->pdata[j];
+            if (unit->project || (!project_only && unit->kind != UNIT_CORPUS))
+                return unit;
+        }
+    return NULL;
+}
+
+const Project *selection_project(const Selection *selection)
+{
+    const Unit *unit = find_users_unit(selection, TRUE);
+    return unit ? unit->project : NULL;
+}
+
+char *selection_folder(const Selection *selection)
+{
+    const Unit *unit = find_users_unit(selection, TRUE) ?: find_users_unit(selection, FALSE);
+    if (!unit || unit->project)
+        return unit ? g_strdup(unit->project->folder) : NULL;
+    g_autofree char *folder = g_path_get_dirname(((const Source *)unit->sources->pdata[0])->path);
+    return files_resolve(folder);
+}
+
 void selection_free(Selection *selection)
 {
     g_ptr_array_unref(selection->units);

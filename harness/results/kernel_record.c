@@ -21,6 +21,9 @@ void kernel_record_write(json_t *record, const KernelFigures *kernels)
     for (; kernels && kernels->name; kernels++) {
         json_t *kernel = json_object();
         record_write(kernel, fields, kernels);
+        if (kernels->code)
+            json_object_set_new_nocheck(kernel, "code",
+                                        json_sprintf("%016" G_GINT64_MODIFIER "x", kernels->code));
         json_array_append_new(list, kernel);
     }
     if (list)
@@ -39,6 +42,7 @@ gboolean kernel_record_read(const json_t *record, const KernelFigures **kernels,
             return FALSE;
         if (!kernel.name)
             return record_refuse("kernel", "name", NULL, error);
+        kernel.code = g_ascii_strtoull(json_get_text(json_array_get(list, i), "code") ?: "0", NULL, 16);
         g_array_append_val(figures, kernel);
     }
     *kernels = kernels_intern(g_steal_pointer(&figures));

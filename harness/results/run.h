@@ -16,6 +16,8 @@ typedef struct {
     int format;
     const char *archproof, *date, *command; /* its version; UTC, in ISO 8601; the command line */
     const char *digest;                     /* of the selection */
+    const char *project, *commit;           /* of the user's code: its folder's name, and HEAD */
+    gboolean edited;                        /* it differed from that commit */
     int shard, shard_count;                 /* from 1; 0 and 0 for a whole run */
     gboolean isolate, diagnose, require_gpu;
     TextList toolkits, host_compilers, dropped_flags, notes;

@@ -61,7 +61,8 @@ Groups *groups_by_axes(const GPtrArray *cells, Axes axes)
     for (guint i = 0; i < cells->len; i++) {
         Cell *cell = cells->pdata[i], probe = cell_key_on(cell, axes);
         GPtrArray *group = g_hash_table_lookup(by_key, &probe);
-        g_ptr_array_add(group ? group : start_group(groups, by_key, cell_copy(&probe)), cell);
+        g_ptr_array_add(group ? group : start_group(groups, by_key, g_memdup2(probe.key, sizeof probe.key)),
+                        cell);
     }
     g_ptr_array_sort_with_data(groups, compare_groups, &axes);
     return groups;

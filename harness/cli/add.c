@@ -44,6 +44,12 @@ static gboolean install(Part *part, const StoreLock *store, gboolean dry_run, GE
     }
     printf("%s-%s is %s: %s%s\n", name, version, missing ? "ready" : "there already", part->kind->option,
            version);
+    g_autofree char *lacks = part_lacks(part);
+    if (lacks && store_is_from_wheels(part->prefix))
+        cli_say("cuda-%s is from NVIDIA's wheels, which have no stubs: -lcuda and -lnvidia-ml need a driver",
+                version);
+    else if (lacks)
+        cli_say("cuda-%s is without %s, which conda-forge did not have for it", version, lacks);
     return TRUE;
 }
 
@@ -87,6 +93,7 @@ const Command add_command = {
     .summary = "Install toolkits, their libraries, CCCL, CUB, GCC or a driver",
     .examples = "  archproof add cuda=12.4 cuda=12.9        two toolkits\n"
                 "  archproof add cuda=12.9 cublas cufft     libraries go to the toolkits named\n"
+                "  archproof add cupti=12.9 nccl=12.9       or to the toolkit of this version\n"
                 "  archproof add cccl=2.8.5 cub=1.16.0      a CCCL release, and a lone CUB\n"
                 "  archproof add cuda=13.5 cuda=13.2.78     NVIDIA's wheels serve where conda-forge cannot\n"
                 "  archproof add driver=595                 a forward-compatibility driver\n"

@@ -70,8 +70,11 @@ TargetSet *host_resolve_archs(Host *host, const ArchList *list, const Toolkit *t
 /* Whether `-l<name>` finds the toolkit's own library, such as "cublas" or "cufft_static". */
 gboolean toolkit_has_library(const Toolkit *toolkit, const char *name);
 
-/* The command that provides a library that the toolkit lacks. The caller frees it. */
-char *toolkit_library_remedy(const Toolkit *toolkit, const char *name);
+/* The `archproof add` command that supplies those of these that the toolkit lacks, interned; NULL if it
+ * would supply none. A name is a header as it is included, or a library as -l takes it. */
+const char *toolkit_add_line(const Toolkit *toolkit, char *const *names);
+/* The same for the files that a compiler, a linker or a build system says are missing. */
+const char *toolkit_add_line_for(const Toolkit *toolkit, const char *diagnostic);
 
 /* Whether the compiler is within the limits that the toolkit states. */
 gboolean toolkit_accepts_cxx(const Toolkit *toolkit, const HostCxx *cxx);

@@ -1,9 +1,12 @@
 /* The names that `archproof add` takes, the packages behind them, and which installer gets them. */
 #include "host/installer.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "host/private.h"
@@ -24,31 +27,12 @@ static const PartKind kinds[] = {
     {"gcc", "gxx_impl_" CONDA_PLATFORM, "", 1, "--host-cxx gcc-"},
     {"driver", "cuda-compat-impl", "", 1, "--driver "},
 };
-static const PartKind *const toolkit_kind = &kinds[0];
-
-typedef struct {
-    const char *name;
-    const char *stems; /* of packages, to which -dev or -static is added */
-    const char *links; /* its other names for -l, as a pattern */
-} Library;
-
-static const Library libraries[] = {
-    {"cublas", "libcublas", "cublaslt"},
-    {"cufft", "libcufft", "cufftw"},
-    {"curand", "libcurand", "curand"},
-    {"cusolver", "libcusolver libcublas libcusparse", "cusolver(mg|_lapack|_metis)"},
-    {"cusparse", "libcusparse", "cusparse"},
-    {"npp", "libnpp", "npp[a-z]+"},
-    {"nvjitlink", "libnvjitlink", "nvjitlink"},
-    {"nvjpeg", "libnvjpeg", "nvjpeg"},
-    {"nvrtc", "cuda-nvrtc", "nvrtc-builtins"},
-    {"nvtx", "cuda-nvtx", "nvtx3|nvtoolsext"},
-};
+const PartKind *const toolkit_kind = &kinds[0];
 
 /* One word of the command: a kind or a library. */
 typedef struct {
     const PartKind *kind;
-    const Library *library;
+    const Component *library;
     gboolean is_static;
     const char *version;
 } PartSpec;
@@ -58,8 +42,8 @@ static gboolean refuse_name(const char *name, GError **error)
     g_autoptr(GPtrArray) names = words_new();
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
         words_add(names, kinds[i].name, NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++)
-        words_add(names, libraries[i].name, NULL);
+    for (const Component *each = components; each->name; each++)
+        words_add(names, each->name, NULL);
     g_autofree char *all = words_join(" ", names);
     return error_set(error, STATUS_INPUT,
                      "cannot add `%s`; the nearest is `%s`. Write NAME or NAME=VERSION, with one of: %s",
@@ -70,21 +54,24 @@ static gboolean parse_spec(const char *word, PartSpec *spec, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *name = g_ascii_strdown(word, equals ? equals - word : -1);
-    *spec = (PartSpec){.version = equals ? equals + 1 : NULL, .is_static = strstr(name, "static") != NULL};
+    g_autofree char *stem = tool_capture(name, "^(.+)[-_]static(?:_nocallback)?$");
+    *spec = (PartSpec){NULL, component_named(stem ?: name), stem != NULL, equals ? equals + 1 : NULL};
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (strcmp(name, kinds[i].name) == 0)
             spec->kind = &kinds[i];
-    for (gsize i = 0; i < G_N_ELEMENTS(libraries); i++) {
-        g_autofree char *pattern =
-            g_strdup_printf("^(%s|%s)([-_]static(_nocallback)?)?$", libraries[i].name, libraries[i].links);
-        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
-            spec->library = &libraries[i];
-    }
     if (!spec->kind && !spec->library)
         return refuse_name(name, error);
-    return !spec->version || store_is_version(spec->version) ||
-           error_set(error, STATUS_INPUT, "`%s`: a version is numbers and dots, as in cuda=12.4 or gcc=14",
-                     word);
+    if (spec->is_static && !spec->library->archives)
+        return error_set(error, STATUS_INPUT,
+                         "`%s`: no package has a static %s; add %s, and link the shared one", word,
+                         spec->library->name, spec->library->name);
+    if (spec->version && !store_is_version(spec->version))
+        return error_set(error, STATUS_INPUT,
+                         "`%s`: a version is numbers and dots, as in cuda=12.4 or gcc=14", word);
+    return !spec->library || !spec->version || version_compare(spec->version, CONDA_FIRST_CUDA) >= 0 ||
+           error_set(error, STATUS_INPUT,
+                     "`%s`: the version after a library is that of its toolkit, from %s.0 on, as in %s=12.9",
+                     word, CONDA_FIRST_CUDA, spec->library->name);
 }
 
 static void part_free(gpointer data)
@@ -94,6 +81,7 @@ static void part_free(gpointer data)
     g_ptr_array_unref(part->libraries);
     g_free(part->prefix);
     g_ptr_array_unref(part->specs);
+    g_ptr_array_unref(part->lacked);
     g_free(part);
 }
 
@@ -105,19 +93,22 @@ static Part *find_or_add(GPtrArray *parts, const PartKind *kind, const char *ver
             return part;
     }
     Part *part = g_new(Part, 1);
-    *part =
-        (Part){.kind = kind, .version = g_strdup(version), .libraries = words_new(), .specs = words_new()};
+    *part = (Part){.kind = kind,
+                   .version = g_strdup(version),
+                   .libraries = words_new(),
+                   .specs = words_new(),
+                   .lacked = words_new()};
     g_ptr_array_add(parts, part);
     return part;
 }
 
 static void add_library(Part *part, const PartSpec *spec)
 {
-    g_auto(GStrv) stems = g_strsplit(spec->library->stems, " ", -1);
-    for (char **stem = stems; *stem; stem++) {
-        words_printf(part->libraries, "%s-dev", *stem);
-        if (spec->is_static)
-            words_printf(part->libraries, "%s-static", *stem);
+    g_autofree char *all = g_strjoin(" ", spec->library->name, spec->library->needs, NULL);
+    g_auto(GStrv) names = g_strsplit(g_strchomp(all), " ", -1);
+    for (char **name = names; *name; name++) {
+        const Component *component = component_named(*name);
+        words_add(part->libraries, component->package, spec->is_static ? component->archives : NULL, NULL);
     }
 }
 
@@ -193,6 +184,49 @@ static char *find_installed(const PartKind *kind, const char *version)
     return g_strdup(best);
 }
 
+char *part_find_toolkit(const char *version)
+{
+    return find_installed(toolkit_kind, version);
+}
+
+gboolean part_has_package(const char *prefix, const char *package)
+{
+    g_autoptr(GHashTable) installed = store_packages(prefix);
+    g_autofree char *wheel = wheels_name(package, strrchr(prefix, '-') + 1);
+    return g_hash_table_contains(installed, package) || (wheel && g_hash_table_contains(installed, wheel));
+}
+
+char *part_lacks(const Part *part)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (const Component *each = components; part->kind == toolkit_kind && each->name; each++)
+        if (each->rule == COMPONENT_USUAL && !part_has_package(part->prefix, each->package))
+            words_add(names, each->name, NULL);
+    return names->len ? words_join_some(names, names->len) : NULL;
+}
+
+gboolean part_link_names(const char *prefix, const char *from, const char *to, const char *pattern,
+                         GError **error)
+{
+    g_autofree char *source = g_build_filename(prefix, from, NULL),
+                    *folder = g_build_filename(prefix, to, NULL);
+    g_autoptr(GString) up = g_string_new("..");
+    for (const char *slash = to; (slash = strchr(slash, '/')); slash++)
+        g_string_append(up, "/..");
+    g_autoptr(GPtrArray) names = files_list(source);
+    if (!files_make_folder(folder, error))
+        return FALSE;
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *link = g_build_filename(folder, name, NULL),
+                        *target = g_build_filename(up->str, from, name, NULL);
+        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0) && symlink(target, link) != 0 &&
+            errno != EEXIST)
+            return error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", link, g_strerror(errno));
+    }
+    return TRUE;
+}
+
 gboolean part_set_failure(GError **error, const Part *part, const char *installer, const char *source,
                           const char *said)
 {
@@ -217,6 +251,7 @@ static gboolean wheels_may_have(const Part *part)
 gboolean part_plan(Part *part, const StoreLock *store, GError **error)
 {
     g_ptr_array_set_size(part->specs, 0);
+    g_ptr_array_set_size(part->lacked, 0);
     part->from_wheels = FALSE;
     if (!part->prefix && part->version)
         part->prefix = find_installed(part->kind, part->version);
@@ -228,6 +263,7 @@ gboolean part_plan(Part *part, const StoreLock *store, GError **error)
     if (pool_interruption() || !wheels_may_have(part))
         return error_set(error, STATUS_ENVIRONMENT, "%s", refusal->message);
     g_ptr_array_set_size(part->specs, 0);
+    g_ptr_array_set_size(part->lacked, 0);
     if (wheels_plan(part, store, error))
         return TRUE;
     g_prefix_error(error, "%s\n", refusal->message);
@@ -241,5 +277,5 @@ gboolean part_install(const Part *part, const StoreLock *store, GError **error)
         return error_set(error, STATUS_ENVIRONMENT, "cannot make a folder in %s", store->scratch);
     g_autofree char *staged = g_build_filename(folder, "prefix", NULL);
     return (part->from_wheels ? wheels_install : conda_install)(part, store, staged, error) &&
-           store_publish(staged, part->prefix, error);
+           store_publish(staged, part->prefix, part->lacked, error);
 }

@@ -13,6 +13,8 @@ typedef struct {
     const char *option;  /* that selects it, up to its version */
 } PartKind;
 
+extern const PartKind *const toolkit_kind;
+
 typedef struct {
     const PartKind *kind;
     char *version;        /* as asked for; NULL is the newest */
@@ -21,9 +23,10 @@ typedef struct {
     /* Set by `part_plan`. */
     char *prefix;
     gboolean from_wheels;
-    GPtrArray *specs; /* for micromamba or pip; empty if the prefix has it all already */
-    guint64 size;     /* bytes of its packages, packed; 0 for wheels, whose sizes pip does not tell */
-    guint64 download; /* bytes of those that micromamba's cache lacks */
+    GPtrArray *specs;  /* for micromamba or pip; empty if the prefix has it all already */
+    GPtrArray *lacked; /* conda packages of the usual components, which it could not get */
+    guint64 size;      /* bytes of its packages, packed; 0 for wheels, whose sizes pip does not tell */
+    guint64 download;  /* bytes of those that micromamba's cache lacks */
 } Part;
 
 /* Reads words such as cuda=12.4, cublas and gcc=14 into a list of Part. A library goes to the toolkit that
@@ -33,6 +36,9 @@ GPtrArray *parts_parse(Host *host, char *const *words, GError **error);
 /* Asks an installer only if something is missing: micromamba, then pip for a toolkit that it cannot get. */
 gboolean part_plan(Part *part, const StoreLock *store, GError **error);
 gboolean part_install(const Part *part, const StoreLock *store, GError **error);
+
+/* The names of the usual components that an installed toolkit lacks, or NULL. The caller frees it. */
+char *part_lacks(const Part *part);
 
 /* The version in its folder's name. */
 const char *part_folder_version(const Part *part);

@@ -26,6 +26,9 @@ char *wheels_link_folder(Host *host, const char *root);
 /* The version by which `archproof add` knows it: "12.9", unless it was added by a longer one. */
 char *toolkit_release(const Toolkit *toolkit);
 
+/* The path of `name` in the first of the folders that has it, or NULL. */
+char *toolkit_find_file(char *const *folders, const char *name);
+
 void toolkit_free(gpointer data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolkit, toolkit_free)
 

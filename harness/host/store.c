@@ -53,9 +53,13 @@ gboolean store_is_from_wheels(const char *prefix)
 GHashTable *store_packages(const char *prefix)
 {
     GHashTable *packages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *folder =
-        g_build_filename(prefix, store_is_from_wheels(prefix) ? STORE_WHEEL_RECORDS : "conda-meta", NULL);
-    g_autoptr(GPtrArray) records = files_list(folder);
+    g_autoptr(GPtrArray) records = words_new();
+    for (const char *const *name =
+             (const char *[]){"conda-meta", STORE_WHEEL_RECORDS, STORE_SUPPLEMENTS, NULL};
+         *name; name++) {
+        g_autofree char *folder = g_build_filename(prefix, *name, NULL);
+        g_ptr_array_extend_and_steal(records, files_list(folder));
+    }
     g_autoptr(GRegex) regex =
         g_regex_new("^(.+)-([^-]+)(?:-[^-]+\\.json|\\.dist-info)$", G_REGEX_RAW, 0, NULL);
     for (guint i = 0; i < records->len; i++) {
@@ -93,10 +97,17 @@ void store_unlock(StoreLock *store)
     g_free(store);
 }
 
-gboolean store_publish(const char *staged, const char *prefix, GError **error)
+gboolean store_source_lacked(const char *prefix, const char *package)
 {
-    g_autofree char *marker = g_build_filename(staged, READY_FILE, NULL);
-    if (!files_write(marker, NULL, 0, 0666, error))
+    g_autofree char *marker = g_build_filename(prefix, READY_FILE, NULL), *text = NULL;
+    g_auto(GStrv) lacked = g_strsplit(g_file_get_contents(marker, &text, NULL, NULL) ? text : "", "\n", -1);
+    return g_strv_contains((const char *const *)lacked, package);
+}
+
+gboolean store_publish(const char *staged, const char *prefix, GPtrArray *lacked, GError **error)
+{
+    g_autofree char *marker = g_build_filename(staged, READY_FILE, NULL), *text = words_join("\n", lacked);
+    if (!files_write(marker, text, strlen(text), 0666, error))
         return FALSE;
     /* An exchange lets builds go on with the toolkit meanwhile. NFS has none, and needs two renames. */
     if (renameat2(AT_FDCWD, staged, AT_FDCWD, prefix, RENAME_EXCHANGE) == 0)

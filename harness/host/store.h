@@ -14,6 +14,8 @@ GPtrArray *store_prefixes(const char *kind);
 
 /* The folder, in a prefix made from wheels, that has their records. */
 #define STORE_WHEEL_RECORDS "wheels"
+/* The same in a prefix from conda-forge that also has some wheels. */
+#define STORE_SUPPLEMENTS "supplements"
 gboolean store_is_from_wheels(const char *prefix);
 
 /* The conda packages or wheels in a prefix: their versions by name. */
@@ -33,5 +35,7 @@ StoreLock *store_lock(void (*waiting)(void), GError **error);
 void store_unlock(StoreLock *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreLock, store_unlock)
 
-/* Marks `staged` complete and puts it in the place of `prefix`. A reader sees all of either, or neither. */
-gboolean store_publish(const char *staged, const char *prefix, GError **error);
+/* Marks `staged` complete and puts it in the place of `prefix`. A reader sees all of either, or neither.
+ * `lacked` are packages that were wanted for it, and that its source did not have. */
+gboolean store_publish(const char *staged, const char *prefix, GPtrArray *lacked, GError **error);
+gboolean store_source_lacked(const char *prefix, const char *package);

@@ -93,7 +93,7 @@ static void add_folders(GPtrArray *folders, const char *dryrun, const char *name
     }
 }
 
-static char *find_file(char *const *folders, const char *name)
+char *toolkit_find_file(char *const *folders, const char *name)
 {
     for (; *folders; folders++) {
         g_autofree char *path = g_build_filename(*folders, name, NULL);
@@ -107,8 +107,8 @@ static gboolean has_library(char *const *folders, const char *name)
 {
     g_autofree char *shared_name = g_strdup_printf("lib%s.so", name);
     g_autofree char *static_name = g_strdup_printf("lib%s.a", name);
-    g_autofree char *shared = find_file(folders, shared_name);
-    g_autofree char *archive = shared ? NULL : find_file(folders, static_name);
+    g_autofree char *shared = toolkit_find_file(folders, shared_name);
+    g_autofree char *archive = shared ? NULL : toolkit_find_file(folders, static_name);
     return shared || archive;
 }
 
@@ -145,10 +145,10 @@ static void read_headers(Toolkit *toolkit)
     g_autoptr(GPtrArray) folders = words_new();
     words_add_all(folders, toolkit->include_dirs);
     words_printf(folders, "%s/include", toolkit->root);
-    g_autofree char *cub = find_file(words_strv(folders), "cub/version.cuh");
+    g_autofree char *cub = toolkit_find_file(words_strv(folders), "cub/version.cuh");
     toolkit->cub_version = cub ? cub_read_version(cub) : NULL;
 
-    g_autofree char *config = find_file(words_strv(folders), "crt/host_config.h");
+    g_autofree char *config = toolkit_find_file(words_strv(folders), "crt/host_config.h");
     g_autofree char *text = NULL;
     if (!config || !g_file_get_contents(config, &text, NULL, NULL))
         return;
@@ -288,12 +288,4 @@ char *toolkit_release(const Toolkit *toolkit)
 {
     char *added = store_is_ready(toolkit->root) ? tool_capture(toolkit->root, "/cuda-([.\\d]+)$") : NULL;
     return added ? added : tool_capture(toolkit->version, "^(\\d+\\.\\d+)");
-}
-
-char *toolkit_library_remedy(const Toolkit *toolkit, const char *name)
-{
-    g_autofree char *release = toolkit_release(toolkit);
-    return store_is_ready(toolkit->root)
-               ? g_strdup_printf("archproof add cuda=%s %s", release, name)
-               : g_strdup_printf("archproof add cuda=%s %s, then use --toolkit %s", release, name, release);
 }

@@ -89,17 +89,38 @@ static char *find_nvcc_version(const Part *part, const StoreLock *store, GError 
     return NULL;
 }
 
-/* Adds the libraries asked for to `extras`: libcublas-dev and cuda-nvrtc-dev are cublas and nvrtc. */
-static gboolean add_extras(GPtrArray *extras, const Part *part, GError **error)
+char *wheels_name(const char *package, const char *version)
 {
-    for (guint i = 0; i < part->libraries->len; i++) {
-        g_autofree char *extra = tool_capture(part->libraries->pdata[i], "^(?:lib|cuda-)(\\w+)-dev$");
-        if (!extra)
+    const Component *component = component_of_package(package);
+    if (!component || !component->wheel || strcmp(package, component->package) != 0)
+        return NULL;
+    int major = g_str_has_suffix(component->wheel, "_cu") ? (int)strcspn(version, ".") : 0;
+    return g_strdup_printf("%s%.*s", component->wheel, major, version);
+}
+
+/* Adds the components that the prefix lacks, as extras of cuda-toolkit or else as specs of their own. */
+static gboolean add_missing(Part *part, GPtrArray *extras, GError **error)
+{
+    g_autoptr(GPtrArray) wanted = words_new();
+    words_add_all(wanted, words_strv(part->libraries));
+    for (const Component *each = components; each->name; each++)
+        words_add(wanted, each->rule == COMPONENT_USUAL && each->wheel ? each->package : NULL, NULL);
+    for (guint i = 0; i < wanted->len; i++) {
+        const char *package = wanted->pdata[i];
+        const Component *component = component_of_package(package);
+        g_autofree char *wheel = wheels_name(package, part_folder_version(part));
+        if (!wheel)
             return error_set(error, STATUS_ENVIRONMENT,
-                             "NVIDIA's wheels have no %s; link the shared library, or add a toolkit that "
-                             "conda-forge has",
-                             (char *)part->libraries->pdata[i]);
-        words_add_once(extras, extra);
+                             "NVIDIA's wheels have no %s; %s, or add a toolkit that conda-forge has",
+                             component->wheel ? package : component->name,
+                             component->wheel ? "link the shared library"
+                                              : "build where a driver is installed");
+        if (part_has_package(part->prefix, package))
+            continue;
+        if (strcmp(wheel, component->wheel) == 0)
+            words_add_once(extras, component->name);
+        else
+            words_add_once(part->specs, wheel);
     }
     return TRUE;
 }
@@ -117,23 +138,17 @@ gboolean wheels_plan(Part *part, const StoreLock *store, GError **error)
         return conda_plan(part, store, error);
     g_autoptr(GHashTable) installed = store_packages(part->prefix);
     g_autoptr(GPtrArray) extras = words_new();
-    if (!add_extras(extras, part, error))
+    if (!add_missing(part, extras, error))
         return FALSE;
-    gboolean complete = store_is_ready(part->prefix);
-    for (guint i = 0; i < extras->len; i++) {
-        g_autofree char *library = g_strconcat("nvidia_", extras->pdata[i], NULL);
-        g_autofree char *component = g_strconcat("nvidia_cuda_", extras->pdata[i], NULL);
-        complete &= g_hash_table_contains(installed, library) || g_hash_table_contains(installed, component);
-    }
     part->from_wheels = TRUE;
-    if (complete)
+    if (extras->len == 0 && part->specs->len == 0)
         return TRUE;
     /* What is there keeps its version, so that results stay comparable. */
     GHashTableIter each;
     gpointer name, version;
     for (g_hash_table_iter_init(&each, installed); g_hash_table_iter_next(&each, &name, &version);)
         words_printf(part->specs, "%s==%s", (char *)name, (char *)version);
-    if (part->specs->len == 0)
+    if (g_hash_table_size(installed) == 0)
         words_printf(part->specs, WHEEL_OF_NVCC "==%s", nvcc);
     words_add(extras, CORE_EXTRAS, NULL);
     g_autofree char *list = words_join(",", extras);
@@ -148,12 +163,30 @@ static gboolean move(const char *from, const char *to, GError **error)
            error_set(error, STATUS_ENVIRONMENT, "cannot move %s to %s: %s", from, to, g_strerror(errno));
 }
 
+/* A wheel that is released apart from CUDA has a folder of its own in `from`. This puts its files with the
+ * toolkit's, which are under `under`, and gives all libraries there the names that -l looks for. */
+static gboolean link_separate(const char *prefix, const char *from, const char *under, GError **error)
+{
+    g_autofree char *include = g_build_filename(under, "include", NULL),
+                    *lib = g_build_filename(under, "lib", NULL);
+    for (const Component *each = components; each->name; each++) {
+        g_autofree char *headers = g_build_filename(from, "nvidia", each->name, "include", NULL),
+                        *libraries = g_build_filename(from, "nvidia", each->name, "lib", NULL);
+        if (!part_link_names(prefix, headers, include, "^[^_]", error) ||
+            !part_link_names(prefix, libraries, lib, "^lib", error))
+            return FALSE;
+    }
+    g_autofree char *folder = g_build_filename(prefix, lib, NULL);
+    link_libraries(folder, folder);
+    return TRUE;
+}
+
 /* Gives the prefix the names that linkers and build systems look for, and where nvlink looks for libnvvm. */
 static gboolean complete_layout(const char *prefix, GError **error)
 {
     static const char *const links[][2] = {{"lib64", "lib"}, {"nvvm/lib64", "../lib"}};
-    g_autofree char *libraries = g_build_filename(prefix, "lib", NULL);
-    link_libraries(libraries, libraries);
+    if (!link_separate(prefix, STORE_WHEEL_RECORDS, "", error))
+        return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(links); i++) {
         g_autofree char *link = g_build_filename(prefix, links[i][0], NULL);
         if (symlink(links[i][1], link) != 0 && errno != EEXIST)
@@ -162,15 +195,39 @@ static gboolean complete_layout(const char *prefix, GError **error)
     return TRUE;
 }
 
-gboolean wheels_install(const Part *part, const StoreLock *store, const char *staged, GError **error)
+static gboolean install(const Part *part, const StoreLock *store, GPtrArray *specs, const char *target,
+                        GError **error)
 {
-    g_autofree char *target = g_strconcat(staged, ".wheels", NULL);
     g_autoptr(GPtrArray) arguments = words_new();
     words_add(arguments, "install", "--quiet", "--no-user", "--no-compile",
               "--only-binary=:all:", "--no-warn-conflicts", "--target", target, NULL);
-    words_add_all(arguments, words_strv(part->specs));
+    words_add_all(arguments, words_strv(specs));
     g_autofree char *said = run_pip(part, store, words_strv(arguments), error);
-    if (!said)
+    return said != NULL;
+}
+
+gboolean wheels_supplement(const Part *part, const StoreLock *store, const char *staged, const char *under,
+                           GError **error)
+{
+    g_autoptr(GHashTable) installed = store_packages(part->prefix);
+    g_autoptr(GPtrArray) specs = words_new();
+    for (const Component *each = components; each->name; each++) {
+        if (each->rule != COMPONENT_WHEEL_ONLY)
+            continue;
+        g_autofree char *wheel = wheels_name(each->package, part_folder_version(part));
+        const char *version = g_hash_table_lookup(installed, wheel);
+        if (version || g_ptr_array_find_with_equal_func(part->libraries, each->package, g_str_equal, NULL))
+            words_printf(specs, "%s%s%s", wheel, version ? "==" : "", version ?: "");
+    }
+    g_autofree char *target = g_build_filename(staged, STORE_SUPPLEMENTS, NULL);
+    return specs->len == 0 || (install(part, store, specs, target, error) &&
+                               link_separate(staged, STORE_SUPPLEMENTS, under, error));
+}
+
+gboolean wheels_install(const Part *part, const StoreLock *store, const char *staged, GError **error)
+{
+    g_autofree char *target = g_strconcat(staged, ".wheels", NULL);
+    if (!install(part, store, part->specs, target, error))
         return FALSE;
     g_autofree char *major = tool_capture(part_folder_version(part), "^(\\d+)");
     g_autofree char *toolkit = g_strdup_printf("%s/nvidia/cu%s", target, major);

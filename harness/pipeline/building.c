@@ -180,6 +180,7 @@ gboolean building_feed(Session *session, const SelectionOptions *wanted, GError 
     if (!projects || (options->bundle && !bundle_check_folder(options->bundle, error)) ||
         !session_open(session, run, error))
         return FALSE;
+    recorder_note_toolkits(session->recorder, selection->units);
     recorder_note_other_shards(session->recorder, selection->other_shards);
     g_autoptr(BundleWriter) bundle = options->bundle ? bundle_create(options->bundle, error) : NULL;
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);

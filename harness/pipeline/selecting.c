@@ -157,10 +157,9 @@ static gboolean check_libraries(const GPtrArray *units, GError **error)
             if (!comes_with_toolkits(*name) || toolkit_has_library(toolkit, *name) ||
                 (unit->needs && needs_miss_library(unit->needs, toolkit)))
                 continue;
-            g_autofree char *remedy = toolkit_library_remedy(toolkit, *name);
-            return error_set(error, STATUS_ENVIRONMENT,
-                             "%s needs the library %s, which CUDA %s lacks; run: %s", unit->name, *name,
-                             toolkit->version, remedy);
+            const char *line = toolkit_add_line(toolkit, (char *[]){*name, NULL});
+            return error_set(error, STATUS_ENVIRONMENT, "%s needs the library %s, which CUDA %s lacks%s%s",
+                             unit->name, *name, toolkit->version, line ? "; run: " : "", line ?: "");
         }
     }
     return TRUE;

@@ -88,6 +88,7 @@ static const Field fields[] = {
     {TOP(over_limit, BOOL)},
     {NAMED(stage, OPEN_ENUM, FALSE, stage_names)},
     {TOP(diagnostic, TEXT)},
+    {TOP(add_line, TEXT)},
     {INNER(other_toolkit, OtherToolkit, found, TEXT)},
     {INNER(other_toolkit, OtherToolkit, cuda, TEXT)},
     {INNER(other_toolkit, OtherToolkit, flag, TEXT)},

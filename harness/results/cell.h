@@ -177,6 +177,7 @@ typedef struct {
     gboolean over_limit;        /* it failed after asking for more than the GPU in its key has */
     Stage stage;
     const char *diagnostic; /* what the failing tool, driver or check said */
+    const char *add_line;   /* the `archproof add` command that supplies what it says is missing */
     OtherToolkit other_toolkit;
     SourceLine source_line;
     const char *command;    /* for a failed build, a shell line of plain nvcc that shows the failure */

@@ -16,6 +16,7 @@ struct Recorder {
     Console *console;
     Baseline *baseline;
     char *path;
+    GSList *toolkits;
     Journal *journal;
     gboolean resumed;
     gboolean knows_all_shards; /* the baseline has been shown their cells, if there are others */
@@ -66,6 +67,7 @@ void recorder_free(Recorder *recorder)
 {
     g_clear_pointer(&recorder->journal, journal_free);
     g_clear_pointer(&recorder->baseline, baseline_free);
+    g_slist_free(recorder->toolkits);
     g_free(recorder->path);
     g_free(recorder);
 }
@@ -112,6 +114,25 @@ static void announce_if_unexpected(Recorder *recorder, const Cell *cell)
     stop_note_failure(recorder->stop);
 }
 
+void recorder_note_toolkits(Recorder *recorder, const GPtrArray *units)
+{
+    for (guint i = 0; i < units->len; i++) {
+        const Toolkit *toolkit = ((const Unit *)units->pdata[i])->toolchain->toolkit;
+        if (!g_slist_find(recorder->toolkits, toolkit))
+            recorder->toolkits = g_slist_append(recorder->toolkits, (gpointer)toolkit);
+    }
+}
+
+static const char *add_line(const Recorder *recorder, const Cell *cell)
+{
+    char *lacks[] = {(char *)cell->other_toolkit.lacks, NULL};
+    for (const GSList *each = cell->diagnostic ? recorder->toolkits : NULL; each; each = each->next)
+        if (g_strcmp0(((const Toolkit *)each->data)->version, cell->key[AXIS_TOOLKIT]) == 0)
+            return *lacks ? toolkit_add_line(each->data, lacks)
+                          : toolkit_add_line_for(each->data, cell->diagnostic);
+    return NULL;
+}
+
 void recorder_add(Recorder *recorder, Cell *cell)
 {
     const Cell *earlier = recorder_find(recorder, cell);
@@ -119,6 +140,7 @@ void recorder_add(Recorder *recorder, Cell *cell)
     if (earlier && earlier->reason_code != REASON_BUDGET && earlier->reason_code != REASON_FAIL_FAST)
         return;
     cell->verdict = cell_verdict(cell);
+    cell->add_line = add_line(recorder, cell);
     cell->cause = cause_provisional(cell);
     GError *error = NULL;
     if (!journal_add(recorder->journal, cell, &error))

@@ -36,6 +36,9 @@ void recorder_announce(Recorder *recorder, const Cell *cell, const GArray *rules
 /* Notes a cell as not tried. Without a reason, it gets the stop rule's. */
 void recorder_add_untried(Recorder *recorder, const Cell *cell);
 
+/* Tells it of these Units' toolkits, so that a cell can say what to add to its own. */
+void recorder_note_toolkits(Recorder *recorder, const GPtrArray *units);
+
 /* Tells it of the Units of other shards, whose cells in the baseline are then not missed. */
 void recorder_note_other_shards(Recorder *recorder, const GPtrArray *units);
 

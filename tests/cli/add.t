@@ -5,7 +5,8 @@
 export XDG_DATA_HOME=$SCRATCH/data SCRATCH
 store=$XDG_DATA_HOME/archproof
 mkdir bin
-# It knows every package, at 5 MB each. While the file `hold` exists it stops halfway; with `fail` it fails there.
+# It knows every package but those in the file `absent`, at 5 MB each.
+# While the file `hold` exists it stops halfway; with `fail` it fails there.
 cat >bin/micromamba <<'SCRIPT'
 #!/bin/bash
 echo "$*" >>"$SCRATCH/calls"
@@ -15,7 +16,7 @@ shift 3
 for spec; do
     version=${spec##*=}
     [[ $spec == *=* ]] || version=9.9.9
-    [[ $version == 99 ]] && echo "nothing provides $spec" >&2 && exit 1
+    { [[ $version == 99 ]] || grep -qsxF "$spec" "$SCRATCH/absent"; } && echo "nothing provides $spec" >&2 && exit 1
     links+=("{\"name\": \"${spec%%=*}\", \"version\": \"$version\", \"size\": 5000000}")
     [[ $mode == --dry-run ]] && continue
     mkdir -p "$prefix/conda-meta"
@@ -26,7 +27,14 @@ done
 IFS=,
 echo "{\"success\": true, \"actions\": {\"LINK\": [${links[*]}], \"FETCH\": [${links[0]}]}}"
 SCRIPT
-chmod +x bin/micromamba
+cat >bin/python3 <<'SCRIPT'
+#!/bin/bash
+echo "$*" >>"$SCRATCH/calls"
+while [[ $1 != --target ]]; do shift; done
+mkdir -p "$2"/{nvidia_nccl_cu12-2.30.dist-info,nvidia/nccl/lib}
+touch "$2"/nvidia/nccl/lib/libnccl.so.2
+SCRIPT
+chmod +x bin/*
 PATH=$SCRATCH/bin:$PATH
 
 packages() { (cd "$store/$1/conda-meta" && echo *); }
@@ -34,13 +42,13 @@ parts() { (cd "$store" && echo *); }
 until_true() { until "$@"; do sleep 0.02; done; }
 
 run archproof add --dry-run cuda=12.4
-ok "a dry run says the sizes" grep -qE 'cuda-12\.4 +25\.0.MB +5\.0.MB' <<<"$out"
+ok "a dry run says the sizes" grep -qE 'cuda-12\.4 +45\.0.MB +5\.0.MB' <<<"$out"
 is "and installs nothing" "$(parts)" '*'
 
 run archproof add cuda=12.4 CCCL=2.5.0 gcc=13 cccl=2.5.0
 exits "three parts" 0
 is "each has a folder" "$(parts)" "cccl-2.5.0 cuda-12.4 gcc-13"
-has "the size comes first" "${out%%is ready*}" "25.0"
+has "the size comes first" "${out%%is ready*}" "45.0"
 has "it says how to use them" "$out" "--host-cxx gcc-13"
 is "only conda-forge is asked" "$(grep -vc -- '--override-channels --channel conda-forge --prefix' calls)" 0
 
@@ -59,6 +67,29 @@ has "two names for one toolkit" "$(packages cuda-12.4)" "libcurand-dev"
 run archproof add cuda cublas
 run archproof add cuda
 has "the newest is not replaced" "$(packages cuda-9.9)" libcublas-dev
+
+has "and has the usual components" "$(packages cuda-9.9)" cuda-nvml-dev
+run archproof add cuda=12.4 nvFatbin cudnn nccl
+ok "NCCL comes as a wheel, and lands where nvcc looks" test -e "$store"/cuda-12.4/lib64/libnccl.so
+run archproof add cupti=12.4
+has "cuDNN keeps its version too" "$(grep -v pip calls | tail -n 1)" "cudnn==9.9.9"
+has "and so does NCCL" "$(tail -n 1 calls)" "nvidia_nccl_cu12==2.30"
+
+rm "$store"/cuda-9.9/conda-meta/cuda-{driver,nvml,nvtx,profiler}*
+run archproof add cuda=9.9
+is "adding again completes a toolkit" "$(packages cuda-9.9 | grep -oE 'cuda-(driver|nvml|nvtx|profiler)|libcublas' | xargs)" \
+    "cuda-driver cuda-nvml cuda-nvtx cuda-profiler libcublas"
+printf '%s\n' cuda-nvml-dev cuda-nvtx-dev >absent
+run archproof add cuda=12.6
+has "what the channel lacks is left out, and named" "$err" "cuda-12.6 is without nvml, nvtx, which"
+has "the rest is not" "$(packages cuda-12.6)" cuda-profiler-api
+rm calls
+run archproof add cuda=12.6
+ok "it is not asked for again" test ! -e calls
+refuses "unless by name" 3 "nothing provides cuda-nvml-dev" archproof add nvml=12.6
+rm absent
+run archproof add nvml=12.6
+has "which gets it once it is there" "$(packages cuda-12.6)" cuda-nvml-dev
 
 before="$(parts) $(packages cuda-12.4)"
 unchanged() { is "$1" "$(parts) $(packages cuda-12.4)" "$before"; }
@@ -95,6 +126,8 @@ ok "no leftovers" test ! -e "$store/.unfinished"
 refuses "no micromamba" 3 "micromamba-installation" env -u MAMBA_EXE PATH=/nowhere "$BUILD/archproof" add cub
 refuses "nothing named" 2 "name what to add" archproof add
 refuses "a typo" 2 "the nearest is \`cublas" archproof add cuda=12.4 cubals
+refuses "a library's own version" 2 "that of its toolkit" archproof add cudnn=9.8
+refuses "an archive that no package has" 2 "link the shared one" archproof add cudnn_static
 refuses "another channel" 2 "a version is numbers" archproof add 'cuda=12.4[channel=other]'
 refuses "an unwritable folder" 3 "cannot work in" env XDG_DATA_HOME=/dev/null/data archproof add cub
 finish

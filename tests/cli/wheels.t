@@ -27,6 +27,11 @@ echo "$*" >>"$SCRATCH/calls"
 while [[ $1 != --target ]]; do shift; done
 cp -rs "$TEST_WHEELS" "$2"
 cp --remove-destination {"$TEST_WHEELS","$2"}/nvidia/cu13/bin/nvcc
+mkdir "$2"/nvidia_{nvml_dev,cuda_profiler_api,nvtx}-13.5.1.dist-info
+if [[ $* == *nvidia_nccl_cu13* ]]; then
+    mkdir -p "$2"/{nvidia_nccl_cu13-2.30.dist-info,nvidia/nccl/{include,lib}}
+    touch "$2"/nvidia/nccl/{include/nccl.h,lib/libnccl.so.2}
+fi
 [[ $* != *cublas* ]] || mkdir "$2/nvidia_cublas-13.1.dist-info"
 SCRIPT
 printf '#!/bin/sh\necho "nothing provides it" >&2; exit 1\n' >bin/micromamba
@@ -39,6 +44,8 @@ has "a patch release has a folder of its own" "$out" "cuda-13.2.78"
 lacks "a dry run installs nothing" "$(<calls)" install
 run archproof add cuda=13.5
 has "pip gets what micromamba cannot" "$out" "cuda-13.5 is ready"
+has "with the usual components" "$(<calls)" "[nvml,profiler,nvtx,"
+has "but for the stubs" "$err" "no stubs"
 echo 'int main() { return cudaFree(0); }' >main.cu
 ok "plain nvcc links the shared runtime there" "$store/cuda-13.5/bin/nvcc" -cudart shared main.cu
 rm calls
@@ -51,6 +58,13 @@ rm fail
 run archproof add cublas=13.5
 ok "a library keeps the compiler's version" grep -qE 'nvidia_cuda_nvcc==13\.5\.[0-9]+ .*cuda-toolkit\[cublas,' calls
 has "and is added once" "$(archproof add cublas=13.5)" "there already"
+run archproof add nccl=13.5
+ok "NCCL is where nvcc looks" test -e "$store/cuda-13.5/include/nccl.h" -a -e "$store/cuda-13.5/lib/libnccl.so"
+refuses "the driver stub" 3 "wheels have no driver-stub" archproof add driver-stub=13.5
+
+echo '#include <cupti.h>' >lacking.cu
+run archproof build lacking.cu --toolkit 13.5 --arch sm_90 -o lacking.jsonl
+is "a cell says what to add" "$(cells lacking.jsonl .add_line)" "archproof add cuda=13.5 cupti"
 refuses "a static library" 3 "wheels have no libcublas-static" archproof add cublas_static=13.5
 refuses "a version that neither has" 3 "they have 13.5.37, 13.2.86" archproof add cuda=13.9
 has "with both reasons" "$err" "nothing provides it"

@@ -20,6 +20,7 @@ typedef struct {
     const char *test;
     TargetSet *targets;
     const char *archive; /* set by loading */
+    TextList env;        /* as in Project */
 } BundledTree;
 
 typedef struct BundleWriter BundleWriter;

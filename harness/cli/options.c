@@ -217,6 +217,14 @@ gboolean selection_options_parse(SelectionOptions *wanted, const Command *comman
          "DRIVER"},
         {"build", 0, 0, one, &wanted->build, "The shell command that builds the project", "CMD"},
         {"test", 0, 0, one, &wanted->test, "The shell command that tests it", "CMD"},
+        {"bench", 0, 0, one, &wanted->bench, "The shell command whose kernels are timed", "CMD"},
+        {"config", 0, 0, many, &wanted->configs, "Select a configuration of its archproof.yaml", "NAME"},
+        {"preset", 0, 0, many, &wanted->presets, "Build it with this CMake preset, as a configuration",
+         "NAME"},
+        {"define", 'D', 0, many, &wanted->defines, "Set a variable of the default CMake build", "NAME=VALUE"},
+        {"force-arch", 0, 0, G_OPTION_ARG_NONE, &wanted->force_arch,
+         "Build --arch in place of the project's own list", NULL},
+        {"ships", 0, 0, many, &wanted->ships, "The files that it ships, among those that it builds", "GLOB"},
         {"skip-status", 0, 0, many, &skips, "A program or test command that exits with this is skipped", "N"},
         {"copy", 0, 0, many, &wanted->copies, "Also copy these files of it, though git ignores them", "GLOB"},
         {"link", 0, 0, G_OPTION_ARG_NONE, &wanted->link, "Link the .cu, .cpp and .c files into one program",
@@ -238,13 +246,16 @@ gboolean selection_options_parse(SelectionOptions *wanted, const Command *comman
 
 void selection_options_clear(SelectionOptions *wanted)
 {
-    GStrv lists[] = {wanted->inputs, wanted->databases, wanted->drop_flags, wanted->archs,   wanted->toolkits,
-                     wanted->cubs,   wanted->host_cxxs, wanted->stds,       wanted->kernels, wanted->flags,
-                     wanted->as,     wanted->drivers,   wanted->copies};
+    GStrv lists[] = {wanted->inputs,   wanted->databases, wanted->drop_flags, wanted->archs,
+                     wanted->toolkits, wanted->cubs,      wanted->host_cxxs,  wanted->stds,
+                     wanted->kernels,  wanted->flags,     wanted->as,         wanted->drivers,
+                     wanted->copies,   wanted->ships,     wanted->configs,    wanted->presets,
+                     wanted->defines};
     for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     g_free(wanted->fallback);
     g_free(wanted->root);
     g_free(wanted->build);
     g_free(wanted->test);
+    g_free(wanted->bench);
 }

@@ -38,6 +38,8 @@ static const Values *axis_values(const Expansion *expansion, Axis axis)
     const Values *included = expansion->include ? expansion->include->clause->axes[axis] : NULL;
     if (axis == AXIS_TARGET && expansion->subject->kind == UNIT_HOST_ENTRY)
         return NULL;
+    if (axis == AXIS_CONFIG && expansion->subject->kind != UNIT_PROJECT)
+        return NULL;
     return included && !matrix->overridden[axis] ? included : matrix->base->axes[axis];
 }
 
@@ -128,7 +130,7 @@ static Unit *unit_for(Expansion *expansion, const Toolchain *toolchain)
         .needs = subject->kind == UNIT_CORPUS ? subject->needs : NULL,
         .is_kernel = subject->kind == UNIT_CORPUS,
         .linked = subject->linked,
-        .project = subject->kind == UNIT_PROJECT ? &subject->project : NULL,
+        .project = subject->projects ? g_hash_table_lookup(subject->projects, toolchain->config) : NULL,
         .subject = subject,
     };
     g_hash_table_insert(expansion->units, (char *)toolchain->id, unit);
@@ -145,6 +147,9 @@ static gboolean add_choice(Expansion *expansion, GError **error)
     if (!targets || !targets->len)
         return targets != NULL;
     Unit *unit = unit_for(expansion, toolchain);
+    if (unit->project && unit->project->force_arch && !target_set_at(targets, 0).arch)
+        return error_set(error, STATUS_INPUT, "%s: no targets are named to force; add --arch or `arch`",
+                         expansion->matrix->force_arch.where);
     if (unit->toolchain != toolchain)
         return resolver_refuse_same_key(unit->toolchain, toolchain, error);
     expansion->cells -= unit->targets->len;
@@ -180,6 +185,8 @@ static gboolean enter(Expansion *expansion, const Subject *subject, guint clause
     const Matrix *matrix = expansion->matrix;
     expansion->subject = subject;
     expansion->include = clause ? expansion->includes->pdata[clause - 1] : NULL;
+    if (clause && expansion->include->clause->axes[AXIS_CONFIG] && subject->kind != UNIT_PROJECT)
+        return FALSE;
     const Values *globs = clause ? expansion->include->clause->axes[AXIS_KERNEL] : NULL;
     if (!globs && subject->kind == UNIT_CORPUS)
         globs = matrix->base->axes[AXIS_KERNEL];
@@ -273,6 +280,8 @@ gboolean expansion_run(const Matrix *matrix, const GPtrArray *subjects, Resolver
             return FALSE;
         expect->used = matches_a_cell(expect, selection->units);
     }
+    if (matrix->found)
+        words_printf(selection->notes, "read %s", matrix->found);
     note_unused(excludes, "exclude", matrix, selection);
     note_unused(expects, "expect", matrix, selection);
     return TRUE;

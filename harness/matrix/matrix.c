@@ -7,6 +7,7 @@
 #include "base/input.h"
 #include "base/text.h"
 #include "cuda/flags.h"
+#include "matrix/config.h"
 #include "matrix/product.h"
 
 Values *values_new(void)
@@ -121,16 +122,26 @@ static gboolean override_axes(Matrix *matrix, const SelectionOptions *wanted, co
            override_axis(matrix, AXIS_CUB, wanted->cubs, "--cub", here, error) &&
            override_axis(matrix, AXIS_HOST_CXX, wanted->host_cxxs, "--host-cxx", here, error) &&
            override_axis(matrix, AXIS_STD, wanted->stds, "--std", here, error) &&
+           override_axis(matrix, AXIS_CONFIG, wanted->configs, "--config", here, error) &&
            override_axis(matrix, AXIS_TARGET, wanted->archs, "--arch", here, error) &&
            override_axis(matrix, AXIS_AS, wanted->as, "--as", here, error) &&
            override_axis(matrix, AXIS_DRIVER, wanted->drivers, "--driver", here, error) &&
            override_axis(matrix, AXIS_FLAGS, flags ? (char *[]){flags, NULL} : NULL, "after --", here, error);
 }
 
+gboolean matrix_has_project(const Matrix *matrix)
+{
+    return matrix->project.text || matrix->common.test.text || matrix->common.bench.text;
+}
+
 static gboolean names_files(const Matrix *matrix)
 {
-    return matrix->sources->len || matrix->linked->len || matrix->databases->len || matrix->project.text ||
-           matrix->test.text;
+    return matrix->sources->len || matrix->linked->len || matrix->databases->len;
+}
+
+gboolean matrix_has_sources(const Matrix *matrix)
+{
+    return names_files(matrix) || matrix->base->axes[AXIS_KERNEL];
 }
 
 /* Files on the command line take the place of whatever the matrix file would build. */
@@ -141,7 +152,10 @@ static void override_files(Matrix *matrix, const SelectionOptions *wanted, const
         return;
     matrix->project = (Value){text_intern(project), NULL};
     if (!project) {
-        matrix->build = matrix->test = (Value){0};
+        matrix->common = (Config){0};
+        matrix->force_arch = (Value){0};
+        g_ptr_array_set_size(matrix->configs, 0);
+        g_array_set_size(matrix->presets, 0);
         g_array_set_size(matrix->copies, 0);
     }
     values_free(g_steal_pointer(&matrix->base->axes[AXIS_KERNEL]));
@@ -167,7 +181,7 @@ static void select_kernels(Matrix *matrix, char *const *globs)
         values_add(matrix->selected, *globs, "--kernel");
     }
     Values **kernels = &matrix->base->axes[AXIS_KERNEL];
-    if (*kernels ? matrix->selected != NULL : !names_files(matrix)) {
+    if (*kernels ? matrix->selected != NULL : !names_files(matrix) && !matrix_has_project(matrix)) {
         values_free(*kernels);
         *kernels = values_new();
         values_add(*kernels, "*", NULL);
@@ -190,56 +204,104 @@ static gboolean check_matrix_input(const char *input, const char *earlier, GErro
                                  earlier, input);
 }
 
-static gboolean read_inputs(Matrix *matrix, const SelectionOptions *wanted, GPtrArray *files,
-                            const char **project, GError **error)
+static const char *const project_files[] = {PROJECT_FILE, "archproof.yml", NULL};
+
+/* A link that leads nowhere counts, so that it gets an error. */
+static const char *find_project_file(const char *folder)
 {
-    const char *path = NULL;
+    for (const char *const *name = project_files; *name; name++) {
+        g_autofree char *path = g_build_filename(strcmp(folder, ".") == 0 ? "" : folder, *name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
+            return text_intern(path);
+    }
+    return NULL;
+}
+
+/* What is typed as input. */
+typedef struct {
+    GPtrArray *files;
+    const char *project, *matrix_file;
+} Inputs;
+
+static gboolean sort_inputs(Inputs *inputs, const SelectionOptions *wanted, GError **error)
+{
     for (char **input = wanted->inputs; input && *input; input++) {
         gboolean folder = g_file_test(*input, G_FILE_TEST_IS_DIR);
-        if (folder && *project)
-            return error_set(error, STATUS_INPUT, "a run has one project, but %s and %s were named", *project,
-                             *input);
+        if (folder && inputs->project)
+            return error_set(error, STATUS_INPUT, "a run has one project, but %s and %s were named",
+                             inputs->project, *input);
         if (folder)
-            *project = *input;
+            inputs->project = *input;
         else if (input_is_cuda(*input) || (wanted->link && input_is_host_source(*input)))
-            g_ptr_array_add(files, *input);
-        else if (check_matrix_input(*input, path, error))
-            path = *input;
+            g_ptr_array_add(inputs->files, *input);
+        else if (check_matrix_input(*input, inputs->matrix_file, error))
+            inputs->matrix_file = *input;
         else
             return FALSE;
     }
-    if (wanted->link && !files->len)
-        return error_set(error, STATUS_INPUT,
-                         "--link joins the .cu files on the command line, but there are none");
-    if (!path && (files->len || wanted->databases || *project || wanted->test))
-        return TRUE;
-    g_autofree char *quick = files_resource("matrices/quick.yaml");
-    return matrix_read_file(matrix, path ? path : quick, error);
+    return !wanted->link || inputs->files->len ||
+           error_set(error, STATUS_INPUT,
+                     "--link joins the .cu files on the command line, but there are none");
 }
 
-static gboolean set_commands(Matrix *matrix, const SelectionOptions *wanted, GError **error)
+/* A folder with a file of its own stands for that file. With no input, --kernel names the corpus. */
+static gboolean read_inputs(Matrix *matrix, Inputs *inputs, const SelectionOptions *wanted, GError **error)
 {
-    if (wanted->build)
-        matrix->build = (Value){text_intern(wanted->build), "--build"};
-    if (wanted->test)
-        matrix->test = (Value){text_intern(wanted->test), "--test"};
+    gboolean has_files = inputs->files->len || wanted->databases;
+    if (!inputs->matrix_file && (inputs->project || (!has_files && !wanted->kernels)))
+        inputs->matrix_file = matrix->found = find_project_file(inputs->project ?: ".");
+    if (matrix->found && !has_files)
+        inputs->project = NULL;
+    if (!inputs->matrix_file && (has_files || inputs->project || wanted->test || wanted->bench))
+        return TRUE;
+    g_autofree char *quick = files_resource("matrices/quick.yaml");
+    return matrix_read_file(matrix, inputs->matrix_file ?: quick, error);
+}
+
+/* A project's file means that project, unless it is only about other things to build. */
+static void imply_project(Matrix *matrix, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path ?: "");
+    if (!matrix->files_overridden && !matrix->project.text && g_strv_contains(project_files, name) &&
+        (!matrix_has_sources(matrix) || matrix_has_project(matrix) || matrix->common.build.text ||
+         configs_need_folder(matrix)))
+        matrix->project.text = ".";
+}
+
+static gboolean check_project(const Matrix *matrix, GError **error)
+{
+    const Config *common = &matrix->common;
+    if (matrix->project.text)
+        return TRUE;
+    if (matrix->copies->len)
+        return error_set(error, STATUS_INPUT, "%s: only a project's folder is copied",
+                         values_at(matrix->copies, 0)->where);
+    if (common->build.text)
+        return error_set(error, STATUS_INPUT,
+                         "%s: a build command needs a project's folder, as in `archproof run . --build make`",
+                         common->build.where);
+    const char *where = configs_need_folder(matrix);
+    if (where)
+        return error_set(error, STATUS_INPUT, "%s: this is for a project's folder, as in `archproof run .`%s",
+                         where, where == matrix->defines.where ? "; nvcc's flags go after --" : "");
+    return !matrix_has_project(matrix) || !names_files(matrix) ||
+           error_set(error, STATUS_INPUT,
+                     "%s: a %s command is for a project's folder, or for no input at all",
+                     common->test.where ?: common->bench.where, common->test.text ? "test" : "bench");
+}
+
+static gboolean set_project(Matrix *matrix, const Inputs *inputs, const SelectionOptions *wanted,
+                            GError **error)
+{
     matrix->skip_statuses = wanted->skip_statuses ?: matrix->skip_statuses;
     if (wanted->copies)
         g_array_set_size(matrix->copies, 0);
     for (char **glob = wanted->copies; glob && *glob; glob++)
         values_add(matrix->copies, *glob, "--copy");
-    if (matrix->copies->len && !matrix->project.text)
-        return error_set(error, STATUS_INPUT, "%s: only a project's folder is copied",
-                         values_at(matrix->copies, 0)->where);
-    if (matrix->build.text && !matrix->project.text)
-        return error_set(error, STATUS_INPUT,
-                         "%s: a build command needs a project's folder, as in `archproof run . --build make`",
-                         matrix->build.where);
-    return matrix->project.text || !matrix->test.text ||
-           !(matrix->sources->len || matrix->linked->len || matrix->databases->len) ||
-           error_set(error, STATUS_INPUT,
-                     "%s: a test command is for a project's folder, or for no input at all",
-                     matrix->test.where);
+    if (!configs_override(matrix, wanted, error))
+        return FALSE;
+    imply_project(matrix, inputs->matrix_file);
+    return check_project(matrix, error) && configs_select(matrix, error);
 }
 
 Matrix *matrix_new(const SelectionOptions *wanted, GError **error)
@@ -256,16 +318,19 @@ Matrix *matrix_new(const SelectionOptions *wanted, GError **error)
         .databases = values_new(),
         .drop_flags = values_new(),
         .copies = values_new(),
+        .configs = g_ptr_array_new_with_free_func(g_free),
+        .presets = values_new(),
         .includes = g_ptr_array_new_with_free_func(clause_free),
         .excludes = g_ptr_array_new_with_free_func(clause_free),
         .expects = g_ptr_array_new_with_free_func(clause_free),
     };
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    const char *project = NULL;
-    if (!read_inputs(matrix, wanted, files, &project, error) || !override_axes(matrix, wanted, here, error))
+    Inputs inputs = {.files = files};
+    if (!sort_inputs(&inputs, wanted, error) || !read_inputs(matrix, &inputs, wanted, error) ||
+        !override_axes(matrix, wanted, here, error))
         return NULL;
-    override_files(matrix, wanted, files, project, here);
-    if (!set_commands(matrix, wanted, error))
+    override_files(matrix, wanted, files, inputs.project, here);
+    if (!set_project(matrix, &inputs, wanted, error))
         return NULL;
     select_kernels(matrix, wanted->kernels);
     for (char **glob = wanted->drop_flags; glob && *glob; glob++)
@@ -287,6 +352,8 @@ void matrix_free(Matrix *matrix)
     values_free(matrix->databases);
     values_free(matrix->drop_flags);
     values_free(matrix->copies);
+    g_ptr_array_unref(matrix->configs);
+    values_free(matrix->presets);
     g_ptr_array_unref(matrix->includes);
     g_ptr_array_unref(matrix->excludes);
     g_ptr_array_unref(matrix->expects);

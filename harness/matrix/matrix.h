@@ -20,7 +20,17 @@ typedef struct {
     const char *why;
 } Clause;
 
+/* One configuration of a project, or what all have in common. */
 typedef struct {
+    Value name, preset, cmake, build, test, bench;
+    TextList env; /* NAME=VALUE */
+    TextList ships;
+} Config;
+
+#define PROJECT_FILE "archproof.yaml"
+
+typedef struct {
+    const char *found;  /* the project's file, if it was read without being named */
     const char *folder; /* where relative paths start from; those of toolchain parts are already absolute */
     const char *flags_folder;
     Clause *base;                    /* its kernels are corpus names */
@@ -30,16 +40,27 @@ typedef struct {
     Values *sources;   /* paths or globs, a unit for each file */
     GPtrArray *linked; /* Values: paths or globs that make one unit */
     Values *databases, *drop_flags;
-    Value project, build, test;
+    Value project;
+    Config common;
+    GPtrArray *configs; /* Config */
+    Values *presets;    /* each makes a configuration */
+    Value defines;      /* those of -D, as shell text */
+    Value force_arch;   /* it has no text unless it is on */
     Values *copies;
     TextList skip_statuses;
     GPtrArray *includes, *excludes, *expects; /* Clause */
 } Matrix;
 
-/* The matrix file that is named, or the quick matrix if it has no input, with the options laid over it. */
+/* The matrix file that is named, or the project's own, or the quick matrix if there is no input; with the
+ * options laid over it. */
 Matrix *matrix_new(const SelectionOptions *wanted, GError **error);
 void matrix_free(Matrix *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matrix, matrix_free)
+
+/* Whether it has a project's folder, or commands for what is installed. */
+gboolean matrix_has_project(const Matrix *matrix);
+/* Whether it names sources, databases or corpus kernels. */
+gboolean matrix_has_sources(const Matrix *matrix);
 
 /* Adds a file's content to an empty matrix. */
 gboolean matrix_read_file(Matrix *matrix, const char *path, GError **error);

@@ -3,110 +3,27 @@
 
 #include <glib.h>
 #include <string.h>
-#include <yaml.h>
 
 #include "base/error.h"
 #include "base/exit_statuses.h"
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
-
-/* One YAML document, loaded within limits. */
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
-
-#define ANCHOR_LIMIT 1000
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
-
-static gboolean fail_at(const char *path, yaml_mark_t mark, const char *message, GError **error)
-{
-    return error_set(error, STATUS_INPUT, "%s:%zu:%zu: %s", path, mark.line + 1, mark.column + 1, message);
-}
-
-static gboolean fail_to_parse(const yaml_parser_t *parser, const GString *text, const char *path,
-                              GError **error)
-{
-    const char *problem = parser->problem ? parser->problem : "out of memory";
-    const char *context = parser->context ? parser->context : "";
-    if (parser->error == YAML_READER_ERROR) {
-        guint line = 1;
-        for (gsize i = 0; i < MIN(parser->problem_offset, text->len); i++)
-            line += text->str[i] == '\n';
-        return error_set(error, STATUS_INPUT, "%s:%u: %s; a matrix file is YAML text, saved as UTF-8", path,
-                         line, problem);
-    }
-    if (strstr(context, "an alias") || strstr(problem, "undefined alias"))
-        return fail_at(path, *context ? parser->context_mark : parser->problem_mark,
-                       "YAML reads a leading * as an alias; put the pattern in quotes, as in \"*.cu\"",
-                       error);
-    const char *hint = strstr(text->str, "\xC2\xA0")
-                           ? "; the file holds no-break spaces, which YAML reads as text"
-                       : strchr(text->str, '\t') ? "; indent with spaces, not tabs"
-                                                 : "";
-    g_autofree char *message = g_strconcat(problem, *context ? " " : "", context, hint, NULL);
-    return fail_at(path, parser->problem_mark, message, error);
-}
-
-static void start_parser(yaml_parser_t *parser, const GString *text)
-{
-    yaml_parser_initialize(parser);
-    yaml_parser_set_input_string(parser, (const unsigned char *)text->str, text->len);
-}
-
-static gboolean has_anchor(const yaml_event_t *event)
-{
-    return (event->type == YAML_SCALAR_EVENT && event->data.scalar.anchor) ||
-           (event->type == YAML_SEQUENCE_START_EVENT && event->data.sequence_start.anchor) ||
-           (event->type == YAML_MAPPING_START_EVENT && event->data.mapping_start.anchor);
-}
-
-/* libyaml's time grows with the square of both nesting and anchors, so they are counted before it loads. */
-static gboolean check_limits(const GString *text, const char *path, GError **error)
-{
-    g_auto(yaml_parser_t) parser;
-    start_parser(&parser, text);
-    for (int depth = 0, anchors = 0, documents = 0;;) {
-        g_auto(yaml_event_t) event = {0};
-        if (!yaml_parser_parse(&parser, &event))
-            return fail_to_parse(&parser, text, path, error);
-        if (event.type == YAML_STREAM_END_EVENT)
-            return TRUE;
-        depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
-        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
-        anchors += has_anchor(&event);
-        documents += event.type == YAML_DOCUMENT_START_EVENT;
-        const char *excess = depth > INPUT_DEPTH_LIMIT
-                                 ? "nesting passes the limit of " G_STRINGIFY(INPUT_DEPTH_LIMIT) " levels"
-                             : anchors > ANCHOR_LIMIT ? "anchors pass the limit of " G_STRINGIFY(ANCHOR_LIMIT)
-                             : documents > 1 ? "a second document starts here, but a file holds one matrix"
-                                             : NULL;
-        if (excess)
-            return fail_at(path, event.start_mark, excess, error);
-    }
-}
-
-/* `path` is for messages. Aliases stay references, so a reader must bound what it takes from them. */
-static gboolean document_load(yaml_document_t *document, const GString *text, const char *path,
-                              GError **error)
-{
-    if (!check_limits(text, path, error))
-        return FALSE;
-    g_auto(yaml_parser_t) parser;
-    start_parser(&parser, text);
-    return yaml_parser_load(&parser, document) || fail_to_parse(&parser, text, path, error);
-}
+#include "matrix/config.h"
+#include "matrix/yaml_file.h"
 
 #define FILE_LIMIT (1 << 20)
+#define NAME_LIMIT 256
 
 typedef struct {
     const char *path;
     yaml_document_t *document;
     Matrix *matrix;
-    gsize taken; /* bytes, counting an alias as what it stands for */
+    Config *config; /* the one whose keys are being read, or the matrix's common one */
+    gsize taken;    /* bytes, counting an alias as what it stands for */
 } MatrixReader;
 
-typedef enum { IN_MATRIX = 1, IN_ITEM = 2, IN_EXPECT = 4, ANYWHERE = 7 } Place;
+typedef enum { IN_MATRIX = 1, IN_ITEM = 2, IN_EXPECT = 4, WITH_AXES = 7, IN_CONFIG = 8 } Place;
 
 typedef struct Key Key;
 struct Key {
@@ -238,11 +155,125 @@ static gboolean read_skip_status(MatrixReader *reader, const Key *key, const yam
 static gboolean read_project(MatrixReader *reader, const Key *key, const yaml_node_t *node,
                              Clause *clause G_GNUC_UNUSED, GError **error)
 {
-    Matrix *matrix = reader->matrix;
-    Value *value = strcmp(key->name, "project") == 0 ? &matrix->project
-                   : strcmp(key->name, "build") == 0 ? &matrix->build
-                                                     : &matrix->test;
+    Value *value = strcmp(key->name, "project") == 0 ? &reader->matrix->project
+                   : strcmp(key->name, "build") == 0 ? &reader->config->build
+                   : strcmp(key->name, "test") == 0  ? &reader->config->test
+                   : strcmp(key->name, "bench") == 0 ? &reader->config->bench
+                                                     : &reader->config->preset;
     return read_value(reader, key->name, node, value, error);
+}
+
+static gboolean read_preset(MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                            Clause *clause G_GNUC_UNUSED, GError **error)
+{
+    Values *presets = reader->matrix->presets;
+    return read_into(reader, key, node, presets, error) &&
+           (*values_at(presets, presets->len - 1)->text ||
+            error_set(error, STATUS_INPUT, "%s: the value is empty", where(reader, node)));
+}
+
+static gboolean read_ships(MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                           Clause *clause G_GNUC_UNUSED, GError **error)
+{
+    Value value;
+    if (!read_value(reader, key->name, node, &value, error))
+        return FALSE;
+    text_list_add(&reader->config->ships, value.text);
+    return take(reader, node, g_strv_length((char **)reader->config->ships) * sizeof(char *), error);
+}
+
+static gboolean read_cmake(MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                           Clause *clause G_GNUC_UNUSED, GError **error)
+{
+    Value value, *cmake = &reader->config->cmake;
+    if (!read_value(reader, key->name, node, &value, error))
+        return FALSE;
+    g_autofree char *text = g_strjoin(" ", cmake->text ?: "", value.text, NULL);
+    *cmake = (Value){text_intern(g_strstrip(text)), cmake->where ?: value.where};
+    return take(reader, node, strlen(text), error);
+}
+
+static gboolean read_force_arch(MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                                Clause *clause G_GNUC_UNUSED, GError **error)
+{
+    Value value;
+    if (!read_value(reader, key->name, node, &value, error))
+        return FALSE;
+    gboolean on = g_regex_match_simple("^(true|yes|on)$", value.text, G_REGEX_CASELESS, 0);
+    reader->matrix->force_arch = on ? value : (Value){0};
+    return on || g_regex_match_simple("^(false|no|off)$", value.text, G_REGEX_CASELESS, 0) ||
+           error_set(error, STATUS_INPUT, "%s: `%s` is true or false, not `%s`; the targets go in `arch`",
+                     value.where, key->name, value.text);
+}
+
+typedef gboolean ReadNamed(MatrixReader *reader, Value name, const yaml_node_t *node, GError **error);
+
+/* A mapping whose keys are the user's own names. */
+static gboolean read_named(MatrixReader *reader, const Key *key, const yaml_node_t *node, ReadNamed *read,
+                           const char *example, GError **error)
+{
+    if (is_null(node)) /* every item is commented out */
+        return TRUE;
+    if (node->type != YAML_MAPPING_NODE)
+        return error_set(error, STATUS_INPUT, "%s: `%s` takes names with values, as in `%s: %s`",
+                         where(reader, node), key->name, key->name, example);
+    const yaml_node_pair_t *first = node->data.mapping.pairs.start, *end = node->data.mapping.pairs.top;
+    if (end - first > NAME_LIMIT)
+        return error_set(error, STATUS_INPUT, "%s: `%s` passes the limit of %d names", where(reader, node),
+                         key->name, NAME_LIMIT);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (const yaml_node_pair_t *pair = first; pair < end; pair++) {
+        Value name;
+        if (!read_value(reader, key->name, yaml_document_get_node(reader->document, pair->key), &name, error))
+            return FALSE;
+        const char *earlier = g_hash_table_lookup(seen, name.text);
+        if (earlier)
+            return error_set(error, STATUS_INPUT, "%s: `%s` is repeated, after %s", name.where, name.text,
+                             earlier);
+        g_hash_table_insert(seen, (char *)name.text, (char *)name.where);
+        if (!read(reader, name, yaml_document_get_node(reader->document, pair->value), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean read_variable(MatrixReader *reader, Value name, const yaml_node_t *node, GError **error)
+{
+    Value value;
+    if (!g_regex_match_simple("^[A-Za-z_]\\w*\\z", name.text, G_REGEX_RAW, 0))
+        return error_set(error, STATUS_INPUT, "%s: `%s` is no variable's name; write `NAME: VALUE`",
+                         name.where, name.text);
+    if (!read_value(reader, name.text, node, &value, error))
+        return FALSE;
+    g_autofree char *variable = g_strjoin("=", name.text, value.text, NULL);
+    text_list_add(&reader->config->env, variable);
+    return TRUE;
+}
+
+static gboolean read_env(MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                         Clause *clause G_GNUC_UNUSED, GError **error)
+{
+    return read_named(reader, key, node, read_variable, "{NAME: VALUE}", error);
+}
+
+static gboolean read_mapping(MatrixReader *reader, const yaml_node_t *node, Place place, Clause *clause,
+                             GError **error);
+
+static gboolean read_config(MatrixReader *reader, Value name, const yaml_node_t *node, GError **error)
+{
+    if (!*name.text || strpbrk(name.text, "*?[\\\n"))
+        return error_set(error, STATUS_INPUT, "%s: a configuration needs a name with no *, ?, [ or \\",
+                         name.where);
+    reader->config = config_add(reader->matrix, name);
+    gboolean read = is_null(node) || read_mapping(reader, node, IN_CONFIG, &(Clause){0}, error);
+    reader->config = &reader->matrix->common;
+    return read;
+}
+
+static gboolean read_configs(MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                             Clause *clause G_GNUC_UNUSED, GError **error)
+{
+    return read_named(reader, key, node, read_config, "{fast: {cmake: -DFAST=ON}}", error);
 }
 
 static gboolean read_why(MatrixReader *reader, const Key *key, const yaml_node_t *node, Clause *clause,
@@ -268,9 +299,6 @@ static gboolean read_outcome(MatrixReader *reader, const Key *key, const yaml_no
     return error_set(error, STATUS_INPUT, "%s: unknown outcome `%s`; the nearest is `%s`", value.where,
                      value.text, text_nearest(value.text, names));
 }
-
-static gboolean read_mapping(MatrixReader *reader, const yaml_node_t *node, Place place, Clause *clause,
-                             GError **error);
 
 static gboolean read_clause(MatrixReader *reader, const Key *key, const yaml_node_t *node,
                             Clause *parent G_GNUC_UNUSED, GError **error)
@@ -298,17 +326,26 @@ static const Key keys[] = {
     {"compile-commands", IN_MATRIX, read_database, AXIS_KERNEL, FALSE},
     {"drop-flag", IN_MATRIX, read_drop_flag, AXIS_COUNT, FALSE},
     {"project", IN_MATRIX, read_project, AXIS_COUNT, TRUE},
-    {"build", IN_MATRIX, read_project, AXIS_COUNT, TRUE},
-    {"test", IN_MATRIX, read_project, AXIS_COUNT, TRUE},
+    {"config", IN_MATRIX, read_configs, AXIS_COUNT, TRUE},
+    {"config", IN_ITEM | IN_EXPECT, read_axis, AXIS_CONFIG, FALSE},
+    {"preset", IN_MATRIX, read_preset, AXIS_CONFIG, FALSE},
+    {"preset", IN_CONFIG, read_project, AXIS_COUNT, TRUE},
+    {"cmake", IN_MATRIX | IN_CONFIG, read_cmake, AXIS_COUNT, FALSE},
+    {"build", IN_MATRIX | IN_CONFIG, read_project, AXIS_COUNT, TRUE},
+    {"test", IN_MATRIX | IN_CONFIG, read_project, AXIS_COUNT, TRUE},
+    {"bench", IN_MATRIX | IN_CONFIG, read_project, AXIS_COUNT, TRUE},
+    {"env", IN_MATRIX | IN_CONFIG, read_env, AXIS_COUNT, TRUE},
+    {"ships", IN_MATRIX | IN_CONFIG, read_ships, AXIS_COUNT, FALSE},
+    {"force-arch", IN_MATRIX, read_force_arch, AXIS_COUNT, TRUE},
     {"copy", IN_MATRIX, read_copy, AXIS_COUNT, FALSE},
     {"skip-status", IN_MATRIX, read_skip_status, AXIS_COUNT, FALSE},
     {"kernel", IN_ITEM | IN_EXPECT, read_axis, AXIS_KERNEL, FALSE},
-    {"toolkit", ANYWHERE, read_axis, AXIS_TOOLKIT, FALSE},
-    {"arch", ANYWHERE, read_axis, AXIS_TARGET, FALSE},
-    {"cub", ANYWHERE, read_axis, AXIS_CUB, FALSE},
-    {"host-cxx", ANYWHERE, read_axis, AXIS_HOST_CXX, FALSE},
-    {"std", ANYWHERE, read_axis, AXIS_STD, FALSE},
-    {"flags", ANYWHERE, read_axis, AXIS_FLAGS, FALSE},
+    {"toolkit", WITH_AXES, read_axis, AXIS_TOOLKIT, FALSE},
+    {"arch", WITH_AXES, read_axis, AXIS_TARGET, FALSE},
+    {"cub", WITH_AXES, read_axis, AXIS_CUB, FALSE},
+    {"host-cxx", WITH_AXES, read_axis, AXIS_HOST_CXX, FALSE},
+    {"std", WITH_AXES, read_axis, AXIS_STD, FALSE},
+    {"flags", WITH_AXES, read_axis, AXIS_FLAGS, FALSE},
     {"as", IN_MATRIX | IN_EXPECT, read_axis, AXIS_AS, FALSE},
     {"product", IN_EXPECT, read_axis, AXIS_PRODUCT, FALSE},
     {"driver", IN_MATRIX | IN_EXPECT, read_axis, AXIS_DRIVER, FALSE},
@@ -340,9 +377,12 @@ static gboolean read_mapping(MatrixReader *reader, const yaml_node_t *node, Plac
                              GError **error)
 {
     clause->where = where(reader, node);
-    if (node->type != YAML_MAPPING_NODE || node->data.mapping.pairs.start == node->data.mapping.pairs.top)
+    if (node->type != YAML_MAPPING_NODE ||
+        (node->data.mapping.pairs.start == node->data.mapping.pairs.top && place != IN_CONFIG))
         return error_set(error, STATUS_INPUT, "%s: expected keys with values, as in `%s`", clause->where,
-                         place == IN_MATRIX ? "toolkit: [12.9, 13.0]" : "{toolkit: 12.9, arch: sm_52}");
+                         place == IN_MATRIX   ? "toolkit: [12.9, 13.0]"
+                         : place == IN_CONFIG ? "{cmake: -DFAST=ON}"
+                                              : "{toolkit: 12.9, arch: sm_52}");
     const char *seen[G_N_ELEMENTS(keys)] = {NULL};
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top;
          pair++) {
@@ -366,7 +406,7 @@ gboolean matrix_read_file(Matrix *matrix, const char *path, GError **error)
 {
     g_autoptr(GString) text = input_read(path, "matrix file", FILE_LIMIT, error);
     g_auto(yaml_document_t) document = {0};
-    if (!text || !document_load(&document, text, path, error))
+    if (!text || !yaml_file_load(&document, text, path, error))
         return FALSE;
     const yaml_node_t *root = yaml_document_get_root_node(&document);
     if (!root)
@@ -377,6 +417,6 @@ gboolean matrix_read_file(Matrix *matrix, const char *path, GError **error)
         g_autofree char *folder = g_path_get_dirname(path), *resolved = files_resolve(folder);
         matrix->folder = matrix->flags_folder = text_intern(resolved);
     }
-    MatrixReader reader = {path, &document, matrix, 0};
+    MatrixReader reader = {path, &document, matrix, &matrix->common, 0};
     return read_mapping(&reader, root, IN_MATRIX, matrix->base, error);
 }

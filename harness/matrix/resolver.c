@@ -59,8 +59,7 @@ Resolver *resolver_new(const SelectionOptions *wanted, const Matrix *matrix, Hos
     };
     g_ptr_array_add(selection->owned, resolver->toolchains);
     /* A project's own commands get the environment as it is. */
-    if ((matrix->project.text || matrix->test.text) && !matrix->sources->len && !matrix->linked->len &&
-        !matrix->databases->len && !matrix->base->axes[AXIS_KERNEL])
+    if (matrix_has_project(matrix) && !matrix_has_sources(matrix))
         return g_steal_pointer(&resolver);
     if (!(resolver->prepended = environment_flags(resolver, "NVCC_PREPEND_FLAGS", error)) ||
         !(resolver->appended = environment_flags(resolver, "NVCC_APPEND_FLAGS", error)))
@@ -216,6 +215,7 @@ static Toolchain *make_toolchain(Resolver *resolver, const Value *choice, GError
     toolchain->toolkit = parts->toolkit;
     toolchain->host_cxx = parts->host_cxx;
     toolchain->cub = parts->cub;
+    toolchain->config = choice[AXIS_CONFIG].text;
     Cell cell = {0};
     toolchain_key(toolchain, &cell);
     g_autofree char *key = toolchain_id(cell.key);

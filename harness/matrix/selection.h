@@ -8,8 +8,8 @@
 typedef struct {
     GStrv inputs; /* a matrix file, sources or a project's folder */
     GStrv as, drivers;
-    char *build, *test;
-    GStrv copies;
+    char *build, *test, *bench;
+    GStrv copies, ships;
     GStrv configs, presets, defines;
     gboolean force_arch;
     TextList skip_statuses;

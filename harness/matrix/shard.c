@@ -75,6 +75,22 @@ static void hash_subject(const Digesting *digesting, const Subject *subject)
     }
 }
 
+/* What is not given adds nothing, so that runs of earlier formats can be resumed. */
+static void hash_project(Hash *hash, const Project *project)
+{
+    hash_text(hash, "build", project->build);
+    hash_text(hash, "test", project->test);
+    if (!(project->bench || project->preset || project->cmake || project->env || project->ships ||
+          project->force_arch))
+        return;
+    hash_text(hash, "bench", project->bench);
+    hash_text(hash, "preset", project->preset);
+    hash_text(hash, "cmake", project->cmake);
+    hash_words(hash, "env", project->env);
+    hash_words(hash, "ships", project->ships);
+    hash_text(hash, "forced", project->force_arch ? "arch" : NULL);
+}
+
 static void hash_unit(const Digesting *digesting, const Unit *unit)
 {
     Cell cell = {.key[AXIS_KERNEL] = unit->name};
@@ -83,10 +99,8 @@ static void hash_unit(const Digesting *digesting, const Unit *unit)
         hash_text(digesting->hash, "key", cell.key[axis]);
     hash_bytes(digesting->hash, "targets", unit->targets->data, unit->targets->len * sizeof(Target));
     hash_flags(digesting, unit->toolchain->flag_words);
-    if (unit->project) {
-        hash_text(digesting->hash, "build", unit->project->build);
-        hash_text(digesting->hash, "test", unit->project->test);
-    }
+    if (unit->project)
+        hash_project(digesting->hash, unit->project);
     if (g_hash_table_add(digesting->seen, (gpointer)unit->subject))
         hash_subject(digesting, unit->subject);
     for (guint i = 0; i < unit->subject->sources->len; i++)

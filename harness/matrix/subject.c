@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "matrix/config.h"
 #include "matrix/resolver.h"
 #include "matrix/safety.h"
 
@@ -16,6 +17,7 @@ static void subject_free(gpointer data)
     Subject *subject = data;
     g_ptr_array_unref(subject->sources);
     g_clear_pointer(&subject->needs, needs_free);
+    g_clear_pointer(&subject->projects, g_hash_table_unref);
     g_free(subject);
 }
 
@@ -183,10 +185,18 @@ static gboolean add_project(GPtrArray *subjects, const Matrix *matrix, GError **
     Subject *subject = subjects_add(subjects, UNIT_PROJECT, "(build)");
     Source source = {.name = subject->name, .path = text_intern(path), .folder = text_intern(path)};
     sources_add(subject->sources, &source, (char *[]){NULL});
-    subject->project = (Project){matrix->project.text ? source.folder : NULL, matrix->build.text,
-                                 matrix->test.text, .copies = NULL};
+    Project model = {.folder = matrix->project.text ? source.folder : NULL};
     for (guint i = 0; i < matrix->copies->len; i++)
-        text_list_add(&subject->project.copies, values_at(matrix->copies, i)->text);
+        text_list_add(&model.copies, values_at(matrix->copies, i)->text);
+    subject->projects = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    const Values *names = matrix->base->axes[AXIS_CONFIG];
+    for (guint i = 0; i < (names ? names->len : 1); i++) {
+        const char *name = names ? values_at(names, i)->text : NULL;
+        Project *project = g_memdup2(&model, sizeof model);
+        g_hash_table_insert(subject->projects, (char *)name, project);
+        if (!config_apply(matrix, config_find(matrix, name), project, error))
+            return FALSE;
+    }
     subject->own[AXIS_TARGET].text = text_intern(TARGETS_HOST);
     return TRUE;
 }
@@ -195,7 +205,7 @@ gboolean subjects_add_files(GPtrArray *subjects, const Matrix *matrix, const cha
 {
     if (matrix->base->axes[AXIS_KERNEL] && !add_corpus(subjects, matrix->flags_folder, error))
         return FALSE;
-    if ((matrix->project.text || matrix->test.text) && !add_project(subjects, matrix, error))
+    if (matrix_has_project(matrix) && !add_project(subjects, matrix, error))
         return FALSE;
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     Gathering gathering = {subjects, matrix, root, taken};

@@ -11,7 +11,7 @@ struct Subject {
     Needs *needs;       /* never NULL, except for entries */
 
     gboolean linked;
-    Project project;
+    GHashTable *projects; /* of a project: each configuration's name, or NULL, to its Project */
 
     /* Only for entries and projects: */
     Value own[AXIS_COUNT];    /* the axes' defaults */

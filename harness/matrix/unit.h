@@ -65,10 +65,11 @@ typedef enum {
 /* A project in one configuration. Each is NULL where the user gave none. */
 typedef struct {
     const char *folder; /* absolute, with links resolved */
-    const char *build, *test;
+    const char *build, *test, *bench;
     TextList copies;     /* globs for files to copy though git ignores them */
     const char *preset;  /* a configure preset of CMake's */
-    TextList cmake;      /* more arguments for the default CMake build's first step */
+    const char *cmake;   /* shell text: more arguments for the default CMake build's first step */
+    TextList ships;      /* globs for the files that it ships, among those that it builds */
     TextList env;        /* NAME=VALUE, for all its commands */
     gboolean force_arch; /* each nvcc call builds the unit's targets in place of its own */
 } Project;

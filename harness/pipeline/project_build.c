@@ -17,6 +17,7 @@ enum { BUILD_STEPS = 10 };
 struct ProjectBuild {
     const ProjectContext *context;
     const Unit *unit;
+    Commands commands;
     BuildTree *tree;
     TargetSet *widened; /* see widening.h */
     Shell *shell;
@@ -34,7 +35,7 @@ void project_build_free(ProjectBuild *build)
 
 Cell project_cell(const Unit *unit, CellKind kind)
 {
-    Cell cell = {.outcome = OUTCOME_BUILT};
+    Cell cell = {.outcome = OUTCOME_BUILT, .forced_arch = unit->project->force_arch};
     toolchain_key(unit->toolchain, &cell);
     cell_set_kind(&cell, kind, NULL);
     cell.key[AXIS_TARGET] = target_name(TARGET_HOST);
@@ -77,9 +78,10 @@ ProjectBuild *project_build_new(const ProjectContext *context, const Unit *unit,
     ProjectBuild *build =
         g_memdup2(&(ProjectBuild){.context = context, .unit = unit, .tree = tree}, sizeof *build);
     build->widened = widening_targets(session->host, unit, context->selection->as);
-    TreeFilling filling = {unit,  context->folder.snapshot, context->folder.commands.build, build->widened,
+    TreeFilling filling = {unit,  context->folder.snapshot, &build->commands, build->widened,
                            cache, session->options->isolate};
-    if (!build_tree_fill(tree, &filling, error))
+    if (!systems_choose(unit->project, context->folder.snapshot, &build->commands, error) ||
+        !build_tree_fill(tree, &filling, error))
         g_clear_pointer(&build, project_build_free);
     return build;
 }
@@ -96,7 +98,7 @@ void project_build_start(ProjectBuild *build, guint jobs)
     g_autofree char *log = logs_assign(context->logs, &build->cell),
                     *calls = build_tree_part(build->tree, BUILD_TREE_CALLS);
     build->shell =
-        shell_start(context->session->pool, &(ShellSpec){.command = context->folder.commands.build,
+        shell_start(context->session->pool, &(ShellSpec){.command = build->commands.build,
                                                          .folder = build->tree->copy,
                                                          .log = log,
                                                          .env = env,
@@ -123,11 +125,11 @@ static gboolean record(const ProjectContext *context, const Unit *unit, const Ce
     return !context->bundle || bundle_add(context->bundle, unit->toolchain->toolkit, &built, error);
 }
 
-static char *test_command(const ProjectContext *context, const ProjectBuild *build)
+static char *test_command(const ProjectBuild *build)
 {
     const char *typed = build->unit->project->test;
     return typed ? g_strdup(*typed ? typed : NULL)
-                 : systems_test_command(build->tree->copy, &context->folder.commands);
+                 : systems_test_command(build->tree->copy, &build->commands);
 }
 
 static gboolean test_build(const ProjectContext *context, const ProjectBuild *build, const char *command,
@@ -143,10 +145,11 @@ static gboolean test_build(const ProjectContext *context, const ProjectBuild *bu
         context->selection->rules,       context->logs};
     static const char *const lasting[] = {BUILD_TREE_COPY, BUILD_TREE_PTX, NULL};
     BundledTree bundled = {
-        build->tree->folder->path, build->tree->original, build->tree->project, command, targets, NULL};
+        build->tree->folder->path, build->tree->original, build->tree->project, command, targets, NULL,
+        build->unit->project->env};
     return (!context->bundle ||
             bundle_add_tree(context->bundle, toolkit, &tests.cell, &bundled, lasting, error)) &&
-           (!platforms_can_run(context->session->platforms) || python_check_test(command, error)) &&
+           (!platforms_can_run(context->session->platforms) || python_check_test(command, env, error)) &&
            project_tests_run(context->session, &tests, error);
 }
 
@@ -207,6 +210,7 @@ static gboolean record_sources(const ProjectContext *context, const ProjectBuild
     for (guint i = 0; i < sources->cells->len; i++) {
         Cell cell = g_array_index(sources->cells, Cell, i);
         cell.log = build->cell.log;
+        cell.forced_arch = build->cell.forced_arch;
         if (!record(context, build->unit, &cell, error))
             return FALSE;
     }
@@ -238,11 +242,11 @@ gboolean project_build_finish(ProjectBuild *build, GError **error)
     if (!sources)
         return FALSE;
     verdict_of_build(&(FinishedBuild){build->unit, context->folder.snapshot, build->tree,
-                                      context->folder.commands.build, build->shell, sources},
+                                      build->commands.build, build->shell, sources},
                      &build->cell);
     project_sources_sum_up(sources, build->tree, build->shell->log);
     const GArray *cells = sources->cells;
-    g_autofree char *test = test_command(context, build);
+    g_autofree char *test = test_command(build);
     gboolean testable = child_succeeded(&build->shell->result) && !sources->other_toolkit.found &&
                         (cells->len || build->cell.outcome == OUTCOME_BUILT);
     if ((recorder_resumed(session->recorder) &&

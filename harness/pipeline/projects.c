@@ -65,10 +65,10 @@ static gboolean build_together(Projects *projects, const Unit **units, guint cou
  * are they where the run may stop, since one whole build tells more than two halves. */
 static gboolean build_all(Projects *projects, const GPtrArray *units, GError **error)
 {
-    guint together =
-        projects->context.folder.project->build || stop_is_possible(projects->context.session->stop)
-            ? 1
-            : projects->context.session->options->jobs;
+    gboolean alone = stop_is_possible(projects->context.session->stop);
+    for (guint i = 0; i < units->len; i++)
+        alone |= ((const Unit *)units->pdata[i])->project->build != NULL;
+    guint together = alone ? 1 : projects->context.session->options->jobs;
     gboolean going = TRUE;
     for (guint i = 0; going && i < units->len; i += together)
         going =
@@ -178,22 +178,22 @@ gboolean projects_feed(Projects *projects, BundleWriter *bundle, GError **error)
     return done;
 }
 
-static const Project *find_project(const GPtrArray *units)
+static const Unit *find_project(const GPtrArray *units)
 {
     for (guint i = 0; i < units->len; i++)
         if (((const Unit *)units->pdata[i])->project)
-            return ((const Unit *)units->pdata[i])->project;
+            return units->pdata[i];
     return NULL;
 }
 
 Projects *projects_new(Session *session, const Selection *selection, Run *run, GError **error)
 {
-    const Project *project = find_project(selection->units) ?: find_project(selection->other_shards);
+    const Unit *unit = find_project(selection->units) ?: find_project(selection->other_shards);
     g_autoptr(Projects) projects = g_new(Projects, 1);
     *projects = (Projects){.context = {.session = session, .selection = selection},
                            .finished = g_hash_table_new(NULL, NULL),
                            .builds = g_ptr_array_new_with_free_func((GDestroyNotify)project_build_free)};
-    if (project && !project_folder_read(&projects->context.folder, project, session, run, error))
+    if (unit && !project_folder_read(&projects->context.folder, unit, selection, session, run, error))
         return NULL;
     return g_steal_pointer(&projects);
 }

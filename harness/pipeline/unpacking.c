@@ -16,11 +16,12 @@ static gboolean check_request(const SelectionOptions *wanted, GError **error)
         if (!bundle_is_at(*input))
             return error_set(error, STATUS_INPUT, "%s is not a bundle; run bundles by themselves", *input);
     if (wanted->databases || wanted->toolkits || wanted->cubs || wanted->host_cxxs || wanted->stds ||
-        wanted->flags || wanted->build || wanted->link || wanted->shard_count)
-        return error_set(
-            error, STATUS_INPUT,
-            "a bundle's toolchains and shard were fixed when it was built; only --kernel and --arch "
-            "select from it");
+        wanted->flags || wanted->build || wanted->link || wanted->shard_count || wanted->presets ||
+        wanted->defines || wanted->force_arch)
+        return error_set(error, STATUS_INPUT,
+                         "a bundle's toolchains and shard were fixed when it was built; only --kernel, "
+                         "--arch and --config "
+                         "select from it");
     return TRUE;
 }
 
@@ -55,10 +56,14 @@ static GArray *make_patterns(Host *host, const SelectionOptions *wanted, const G
     g_autofree char *names = targets->len ? arch_list_names(targets) : NULL;
     GArray *patterns = g_array_new(FALSE, FALSE, sizeof(CellPattern));
     g_autoptr(GPtrArray) globs = kernel_globs(bundles, wanted->kernels);
+    char *const *configs = wanted->configs ?: (char *[]){"*", NULL};
     for (guint i = 0; i < globs->len; i++) {
-        CellPattern pattern = {
-            {[AXIS_KERNEL] = text_intern(globs->pdata[i]), [AXIS_TARGET] = text_intern(names)}};
-        g_array_append_val(patterns, pattern);
+        for (char *const *config = configs; *config; config++) {
+            CellPattern pattern = {{[AXIS_KERNEL] = text_intern(globs->pdata[i]),
+                                    [AXIS_CONFIG] = text_intern(*config),
+                                    [AXIS_TARGET] = text_intern(names)}};
+            g_array_append_val(patterns, pattern);
+        }
     }
     return patterns;
 }
@@ -143,9 +148,12 @@ static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *w
     run->skip_statuses = wanted->skip_statuses ?: run->skip_statuses;
     run->drivers = text_list_of(wanted->drivers) ?: run->drivers;
     g_autoptr(Hash) hash = hash_new();
-    gboolean same_selection = !wanted->kernels && !wanted->archs && !wanted->test && !wanted->skip_statuses;
+    gboolean same_selection =
+        !wanted->kernels && !wanted->archs && !wanted->configs && !wanted->test && !wanted->skip_statuses;
     hash_words(hash, "kernels", wanted->kernels);
     hash_words(hash, "archs", wanted->archs);
+    if (wanted->configs)
+        hash_words(hash, "configs", wanted->configs);
     if (wanted->skip_statuses)
         hash_words(hash, "skip statuses", wanted->skip_statuses);
     if (wanted->test)
@@ -227,13 +235,13 @@ static gboolean test_tree(const Session *session, const Bundle *bundle, const Ce
     if (!bundle_unpack_tree(bundled, error))
         return FALSE;
     g_autofree char *libraries = libraries_path(session->host, bundle, cell->key[AXIS_TOOLKIT]);
-    g_auto(GStrv) env = environment_for_bundle(tree, libraries);
+    g_auto(GStrv) env = environment_for_bundle(tree, libraries, bundled->env);
     const Toolkit *toolkit = libraries_toolkit(session->host, cell->key[AXIS_TOOLKIT]);
     tests.env = env;
     tests.tree = tree;
     tests.nvcc = toolkit ? toolkit->nvcc : NULL;
     return build_tree_fetch_outside(tree, MAX(session->options->cache_limit, CACHE_DEFAULT_LIMIT), error) &&
-           (!platforms_can_run(session->platforms) || python_check_test(tests.command, error)) &&
+           (!platforms_can_run(session->platforms) || python_check_test(tests.command, env, error)) &&
            project_tests_run(session, &tests, error);
 }
 
@@ -281,8 +289,8 @@ GPtrArray *pipeline_load_bundles(Host *host, const SelectionOptions *wanted, GEr
     g_autoptr(GArray) patterns = make_patterns(host, wanted, bundles, error);
     if (!patterns)
         return NULL;
-    if (select_cells(bundles, patterns) == 0 && (wanted->kernels || wanted->archs)) {
-        error_set(error, STATUS_INPUT, "no cell of the bundle matches --kernel and --arch");
+    if (select_cells(bundles, patterns) == 0 && (wanted->kernels || wanted->archs || wanted->configs)) {
+        error_set(error, STATUS_INPUT, "no cell of the bundle matches --kernel, --arch and --config");
         return NULL;
     }
     return g_steal_pointer(&bundles);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "checkout/copy.h"
 #include "project/environment.h"
+#include "project/presets.h"
 #include "project/python.h"
 #include "wrapper/wrapper.h"
 
@@ -135,9 +136,13 @@ gboolean build_tree_fill(const BuildTree *tree, const TreeFilling *filling, GErr
                                 filling->isolate,
                                 flags.in_variables ? NULL : flags.before,
                                 flags.in_variables ? NULL : flags.after,
-                                filling->widened};
+                                filling->widened,
+                                unit->project->force_arch ? unit->targets : NULL};
+    const char *presets = filling->commands->presets;
+    g_autofree char *presets_path = g_build_filename(tree->copy, PRESETS_USER_FILE, NULL);
     return copy_make(filling->snapshot, &(CopyPlaces){tree->top, outside}, error) &&
-           python_lay_out(tree, filling->command, error) && make_parts(tree, error) &&
+           (!presets || files_write(presets_path, presets, strlen(presets), 0666, error)) &&
+           python_lay_out(tree, filling->commands->build, error) && make_parts(tree, error) &&
            lay_out_toolkit(tree, unit->toolchain, error) && write_entrance(tree, unit, error) &&
            wrapper_write_settings(tree->folder->path, &settings, error);
 }

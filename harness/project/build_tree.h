@@ -5,6 +5,7 @@
 #include "base/locked_folder.h"
 #include "checkout/snapshot.h"
 #include "matrix/unit.h"
+#include "project/systems.h"
 #include "wrapper/tree_parts.h"
 
 typedef struct {
@@ -33,7 +34,7 @@ char *build_tree_part(const BuildTree *tree, const char *name);
 typedef struct {
     const Unit *unit;
     const Snapshot *snapshot;
-    const char *command;      /* that will build it */
+    const Commands *commands;
     const TargetSet *widened; /* this and the rest are as in WrapperSettings */
     const char *cache;
     gboolean isolate;

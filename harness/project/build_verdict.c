@@ -177,8 +177,12 @@ static char *describe_other_targets(const FinishedBuild *build)
         return NULL;
     for (guint i = 0; i < build->sources->cells->len; i++) {
         const Cell *cell = &g_array_index(build->sources->cells, Cell, i);
-        target_set_add(built, cell_target(cell));
-        if (!target_set_has(asked, cell_target(cell)))
+        Target target = cell_target(cell);
+        /* A forced call that makes only PTX makes that of a cubin in the list. */
+        if (build->unit->project->force_arch && !target_set_has(asked, target))
+            target = target_as_cubin(target);
+        target_set_add(built, target);
+        if (!target_set_has(asked, target))
             words_add_once(files, cell->key[AXIS_KERNEL]);
     }
     g_autoptr(TargetSet) added = target_set_subtract(built, asked),

@@ -1,5 +1,6 @@
 #include "project/environment.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "checkout/git.h"
 #include "project/python.h"
@@ -13,8 +14,9 @@ static const char *const root_variables[] = {"CUDA_HOME",
                                              "CUDA_DIR",
                                              "CUDAPATH",
                                              "CUDAToolkit_ROOT",
-                                             "CUDA_TOOLKIT_ROOT_DIR"};
-static const char *const nvcc_variables[] = {"CUDACXX", "NVCC", "CUDA_NVCC_EXECUTABLE"};
+                                             "CUDA_TOOLKIT_ROOT_DIR",
+                                             NULL};
+static const char *const nvcc_variables[] = {"CUDACXX", "NVCC", "CUDA_NVCC_EXECUTABLE", NULL};
 
 static const struct {
     const char *name, *dialect;
@@ -70,10 +72,48 @@ static GStrv offer_flags(GStrv env, const Toolchain *toolchain)
     return environment_join(env, "NVCC_APPEND_FLAGS", NULL, " ", after);
 }
 
-/* Git must find the copy's repository or none, even where the cache lies inside the user's. */
-static GStrv start_environment(const BuildTree *tree)
+gboolean environment_check(const Project *project, GError **error)
 {
-    GStrv env = python_environment(tree, git_clear_environment(g_get_environ()));
+    static const char *const others[] = {"CXX", "CUDAHOSTCXX", "MAKEFLAGS", JUNIT_VARIABLE, NULL};
+    for (TextList variable = project->env; variable && *variable; variable++) {
+        g_autofree char *name = g_strndup(*variable, strcspn(*variable, "="));
+        if (g_strv_contains(root_variables, name) || g_strv_contains(nvcc_variables, name) ||
+            g_strv_contains(others, name))
+            return error_set(
+                error, STATUS_INPUT,
+                "`env` names %s, which archproof sets itself; `toolkit` and `host-cxx` choose the compilers",
+                name);
+    }
+    return TRUE;
+}
+
+static gboolean expand_variable(const GMatchInfo *match, GString *result, gpointer env)
+{
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    g_string_append(result, *name == '$' ? "$" : g_environ_getenv(env, name) ?: "");
+    return FALSE;
+}
+
+/* Each value may use those before it. */
+static GStrv add_variables(GStrv env, TextList variables, const char *folder)
+{
+    g_autoptr(GRegex) use =
+        variables ? g_regex_new("\\$(?|(\\$)|([A-Za-z_]\\w*)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL) : NULL;
+    if (variables)
+        env = g_environ_setenv(env, "PWD", folder, TRUE);
+    for (; variables && *variables; variables++) {
+        g_auto(GStrv) halves = g_strsplit(*variables, "=", 2);
+        g_autofree char *value =
+            g_regex_replace_eval(use, halves[1] ?: "", -1, 0, 0, expand_variable, env, NULL);
+        env = g_environ_setenv(env, halves[0], value, TRUE);
+    }
+    return env;
+}
+
+/* Git must find the copy's repository or none, even where the cache lies inside the user's. */
+static GStrv start_environment(const BuildTree *tree, GStrv env, TextList variables)
+{
+    env = python_environment(tree, git_clear_environment(add_variables(env, variables, tree->copy)));
     return g_environ_setenv(env, "GIT_CEILING_DIRECTORIES", tree->folder->path, TRUE);
 }
 
@@ -83,13 +123,14 @@ GStrv environment_for_tests(const BuildTree *tree, const Unit *unit)
     g_autofree char *bin = g_build_filename(tree->toolkit, "bin", NULL),
                     *nvcc = g_build_filename(bin, "nvcc", NULL);
     g_autofree char *libraries = g_strjoinv(":", toolchain->toolkit->library_dirs);
-    GStrv env = environment_join(start_environment(tree), "PATH", bin, ":", NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(root_variables); i++)
-        env = g_environ_setenv(env, root_variables[i], tree->toolkit, TRUE);
-    for (gsize i = 0; i < G_N_ELEMENTS(nvcc_variables); i++)
-        env = g_environ_setenv(env, nvcc_variables[i], nvcc, TRUE);
+    GStrv env = g_get_environ();
+    for (const char *const *name = root_variables; *name; name++)
+        env = g_environ_setenv(env, *name, tree->toolkit, TRUE);
+    for (const char *const *name = nvcc_variables; *name; name++)
+        env = g_environ_setenv(env, *name, nvcc, TRUE);
     env = g_environ_setenv(env, "CUDAHOSTCXX", toolchain->host_cxx->path, TRUE);
     env = g_environ_setenv(env, "CXX", toolchain->host_cxx->path, TRUE);
+    env = environment_join(start_environment(tree, env, unit->project->env), "PATH", bin, ":", NULL);
     env = environment_join(env, "LD_LIBRARY_PATH", libraries, ":", NULL);
     /* The compilers' own folders, or the user's, may hold another toolkit. */
     env = environment_join(env, "LIBRARY_PATH", libraries, ":", NULL);
@@ -98,9 +139,10 @@ GStrv environment_for_tests(const BuildTree *tree, const Unit *unit)
     return offer_targets(offer_flags(env, toolchain), unit->targets);
 }
 
-GStrv environment_for_bundle(const BuildTree *tree, const char *libraries)
+GStrv environment_for_bundle(const BuildTree *tree, const char *libraries, TextList variables)
 {
-    return environment_join(start_environment(tree), "LD_LIBRARY_PATH", libraries, ":", NULL);
+    return environment_join(start_environment(tree, g_get_environ(), variables), "LD_LIBRARY_PATH", libraries,
+                            ":", NULL);
 }
 
 GStrv environment_for_build(const BuildTree *tree, const Unit *unit, guint jobs)

@@ -15,9 +15,13 @@ ToolchainFlags environment_flags(const Toolchain *toolchain);
 GStrv environment_join(GStrv env, const char *name, const char *before, const char *separator,
                        const char *after);
 
+/* Refuses variables of a project's that would not last. */
+gboolean environment_check(const Project *project, GError **error);
+
 GStrv environment_for_tests(const BuildTree *tree, const Unit *unit);
-/* For a tree that was built on another host. `libraries` are folders joined by ':'. */
-GStrv environment_for_bundle(const BuildTree *tree, const char *libraries);
+/* For a tree that was built on another host. `libraries` are folders joined by ':', and `variables` are as in
+ * `Project.env`. */
+GStrv environment_for_bundle(const BuildTree *tree, const char *libraries, TextList variables);
 /* As for tests, and has the build keep going after an error. */
 GStrv environment_for_build(const BuildTree *tree, const Unit *unit, guint jobs);
 /* Takes the environment of a test command, and returns it with the places for the reports that `suite_read`

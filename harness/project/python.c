@@ -63,17 +63,17 @@ gboolean python_is_unpackaged(const BuildTree *tree)
     return has_part(tree, "unpackaged");
 }
 
-gboolean python_check_test(const char *command, GError **error)
+gboolean python_check_test(const char *command, char *const *env, GError **error)
 {
     if (strcmp(command, PYTHON_TEST) != 0)
         return TRUE;
-    char *argv[] = {"python3", "-Bc",
+    /* The shell looks on the tests' own PATH. */
+    char *argv[] = {"sh", "-c", "command -v python3 && python3 -Bc \"$0\" 2>/dev/null",
                     "import importlib.util as u; raise SystemExit(not u.find_spec('pytest'))", NULL};
-    g_autofree char *python = g_find_program_in_path(argv[0]);
-    g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = argv});
+    g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = argv, .env = env});
     return child_succeeded(result) ||
            error_set(
                error, STATUS_ENVIRONMENT,
                "%s has no pytest; activate the project's environment, install pytest there, or give --test",
-               python ?: argv[0]);
+               *g_strchomp(result->output) ? result->output : "python3");
 }

@@ -19,4 +19,4 @@ gboolean python_compiles_later(const BuildTree *tree); /* its CUDA sources are f
 gboolean python_is_unpackaged(const BuildTree *tree);  /* its packaging failed, and the sources serve */
 
 /* STATUS_ENVIRONMENT if `command` is the default test, and the active Python cannot run it. */
-gboolean python_check_test(const char *command, GError **error);
+gboolean python_check_test(const char *command, char *const *env, GError **error);

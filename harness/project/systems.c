@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "project/presets.h"
 #include "project/python.h"
 #include "project/survey.h"
 
@@ -108,8 +109,31 @@ static gboolean suggest(const System *system, const char *folder, GError **error
                      folder, quoted, system->example);
 }
 
+static gboolean choose_cmake(const Project *project, Commands *commands, GError **error)
+{
+    PresetPlan plan = {0};
+    if (project->preset && !presets_plan(project->folder, project->preset, &plan, error))
+        return FALSE;
+    g_autofree char *configure =
+        text_command(plan.configure ? (char *[]){"--preset", (char *)plan.configure, NULL}
+                                    : (char *[]){"-S", ".", "-B", "build", NULL});
+    g_autofree char *build =
+        g_strdup_printf("cmake %s%s%s && cmake --build %s", configure, project->cmake ? " " : "",
+                        project->cmake ?: "", plan.configure ? "--preset " PRESETS_OWN : "build");
+    g_autofree char *note =
+        plan.moved
+            ? g_strdup_printf("the preset %s builds in build/, since its own folder may be outside the copy",
+                              project->preset)
+            : NULL;
+    *commands = (Commands){text_intern(build), NULL, text_intern(note), plan.user_file};
+    return TRUE;
+}
+
 gboolean systems_choose(const Project *project, const Snapshot *snapshot, Commands *commands, GError **error)
 {
+    *commands = (Commands){.build = project->build};
+    if (project->build || project->preset)
+        return project->build || choose_cmake(project, commands, error);
     const System *system = systems;
     while (*system->file && !holds(project->folder, "", system->file))
         system++;
@@ -117,33 +141,59 @@ gboolean systems_choose(const Project *project, const Snapshot *snapshot, Comman
     if (gives_way(system, &python, project->folder, snapshot)) {
         *commands = (Commands){
             python.compiles ? PYTHON_BUILD : PYTHON_BUILD_PURE, python.has_tests ? PYTHON_TEST : NULL,
-            system->build ? "building this as a Python project; --build chooses another way" : NULL};
-        return TRUE;
+            system->build ? "building this as a Python project; --build chooses another way" : NULL, NULL};
+        return !project->cmake ||
+               error_set(
+                   error, STATUS_INPUT,
+                   "-D and `cmake` go to the default CMake build, but %s is built as a Python project; give "
+                   "its packaging `%s` through `env`, as in CMAKE_ARGS",
+                   project->folder, project->cmake);
     }
-    *commands = (Commands){system->build, system->test,
-                           python.packaged && python.has_tests && !project->test
-                               ? "the project also has Python tests, which `--test pytest` runs"
-                               : NULL};
+    *commands = (Commands){.build = system->build, .test = system->test};
+    if (project->cmake && !choose_cmake(project, commands, error))
+        return FALSE;
+    if (python.packaged && python.has_tests && !project->test)
+        commands->note = "the project also has Python tests, which `--test pytest` runs";
     return system->build || suggest(system, project->folder, error);
+}
+
+/* The groups of a pattern's first match in a file, from index 1; or NULL. */
+static GStrv find_in_file(const char *tree, const char *folder, const char *name, const char *pattern)
+{
+    g_autofree char *path = g_build_filename(tree, folder, name, NULL), *text = NULL;
+    g_auto(GStrv) parts = g_file_get_contents(path, &text, NULL, NULL)
+                              ? g_regex_split_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0)
+                              : NULL;
+    return parts && g_strv_length(parts) > 1 ? g_steal_pointer(&parts) : NULL;
 }
 
 /* Whether CMake configured the project itself there, and not a dependency: its folder, or one within it that
  * the build command names. */
 static gboolean is_own_build(const char *tree, const char *folder, const char *build)
 {
-    g_autofree char *path = g_build_filename(tree, folder, "CMakeCache.txt", NULL), *text = NULL;
-    g_auto(GStrv) parts = g_file_get_contents(path, &text, NULL, NULL)
-                              ? g_regex_split_simple("^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$", text,
-                                                     G_REGEX_RAW | G_REGEX_MULTILINE, 0)
-                              : NULL;
-    if (!parts || g_strv_length(parts) < 2 || !files_is_inside(parts[1], tree))
+    g_auto(GStrv) parts =
+        find_in_file(tree, folder, "CMakeCache.txt", "^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$");
+    if (!parts || !files_is_inside(parts[1], tree))
         return FALSE;
     return strcmp(parts[1], tree) == 0 || strstr(build, parts[1] + strlen(tree) + 1);
 }
 
-static char *find_ctest(const char *tree, const char *build)
+/* Under Ninja Multi-Config, CTest runs nothing until it is told which configuration was built. */
+static char *ctest_command(const char *tree, const char *folder, const Commands *commands)
 {
-    enum { PRESET_DEPTH = 3 }; /* out/build/NAME */
+    g_auto(GStrv) built = holds(tree, folder, "CMakeFiles/common.ninja")
+                              ? find_in_file(tree, folder, ".ninja_log", "\\.dir/([\\w-]+)/\\S+\\.o\\t")
+                              : NULL;
+    g_autofree char *enter = text_command((char *[]){"cd", (char *)folder, NULL});
+    return g_strdup_printf("%s%s%s%s --output-on-failure --output-junit \"$ARCHPROOF_JUNIT\"",
+                           commands->presets ? "" : enter,
+                           commands->presets ? "ctest --preset " PRESETS_OWN : " && ctest",
+                           built ? " -C " : "", built ? built[1] : "");
+}
+
+static char *find_ctest(const char *tree, const Commands *commands)
+{
+    guint deepest = commands->presets ? 6 : 3; /* out/build/NAME */
     g_autoptr(GPtrArray) folders = words_new();
     words_add(folders, ".", NULL);
     /* The nearest comes first. */
@@ -151,13 +201,10 @@ static char *find_ctest(const char *tree, const char *build)
         const char *folder = folders->pdata[i];
         depth += i == next_level;
         next_level = i == next_level ? folders->len : next_level;
-        if (holds(tree, folder, "CTestTestfile.cmake") && is_own_build(tree, folder, build)) {
-            g_autofree char *quoted = text_command((char *[]){(char *)folder, NULL});
-            return g_strdup_printf("cd %s && ctest --output-on-failure --output-junit \"$ARCHPROOF_JUNIT\"",
-                                   quoted);
-        }
+        if (holds(tree, folder, "CTestTestfile.cmake") && is_own_build(tree, folder, commands->build))
+            return ctest_command(tree, folder, commands);
         g_autofree char *path = g_build_filename(tree, folder, NULL);
-        g_autoptr(GPtrArray) names = depth < PRESET_DEPTH ? files_list(path) : words_new();
+        g_autoptr(GPtrArray) names = depth < deepest ? files_list(path) : words_new();
         for (guint j = 0; j < names->len; j++)
             words_printf(folders, "%s/%s", folder, (char *)names->pdata[j]);
     }
@@ -171,5 +218,5 @@ char *systems_test_command(const char *tree, const Commands *commands)
     if (strcmp(commands->build, MESON_BUILD) == 0)
         return survey_file_says(tree, "build/meson-info/intro-tests.json", "\\{") ? g_strdup(MESON_TEST)
                                                                                   : NULL;
-    return find_ctest(tree, commands->build);
+    return find_ctest(tree, commands);
 }

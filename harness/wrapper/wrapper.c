@@ -10,9 +10,11 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "cuda/dialect.h"
 #include "cuda/flags.h"
 #include "pretend/shim_protocol.h"
 #include "wrapper/at_hand.h"
+#include "wrapper/forcing.h"
 #include "wrapper/preload/variables.h"
 #include "wrapper/split.h"
 #include "wrapper/tree_parts.h"
@@ -34,6 +36,8 @@ gboolean wrapper_write_settings(const char *tree, const WrapperSettings *setting
                   json_text(settings->toolchain->host_cxx->path), "cache", json_text(settings->cache),
                   "before", json_words(settings->before), "isolate", settings->isolate, "after",
                   json_words(settings->after), "widened", json_words(words_strv(widened)));
+    g_autofree char *forced = settings->forced ? arch_list_names(settings->forced) : NULL;
+    json_object_set_new(record, "forced", json_text(forced));
     g_autofree char *path = g_build_filename(tree, BUILD_TREE_SETTINGS, NULL), *text = json_dumps(record, 0);
     return files_write(path, text, strlen(text), 0666, error);
 }
@@ -150,6 +154,8 @@ int wrapper_run(char **argv, GError **error)
     /* What a test compiles is for the GPU that the test sees. */
     if (!g_getenv(JUNIT_VARIABLE) && !is_trial(".", folder))
         at_hand_widen(typed, words_strv(widened), folder);
+    if (json_get_text(settings, "forced"))
+        forcing_rewrite(typed, json_get_text(settings, "forced"), folder, is_trial(".", folder));
     g_auto(GStrv) spelled = wrapped_spell_out(words_strv(typed), folder);
     if (!flags_last(spelled, FLAG_CCBIN)) {
         g_ptr_array_insert(typed, 0, g_strdup("-ccbin"));

@@ -13,6 +13,7 @@ typedef struct {
     gboolean isolate;         /* no compile comes from it */
     TextList before, after;   /* flags to put around each call's own */
     const TargetSet *widened; /* for a call that would build for the GPU at hand; empty leaves it so */
+    const TargetSet *forced;  /* what every call builds in place of its own targets, or NULL */
 } WrapperSettings;
 
 gboolean wrapper_write_settings(const char *tree, const WrapperSettings *settings, GError **error);

@@ -57,6 +57,12 @@ static struct timespec time_for(const ProjectFile *file, int fd)
                : (struct timespec){.tv_nsec = UTIME_NOW};
 }
 
+gboolean copy_is_untouched(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && info.st_mtime == LONG_AGO;
+}
+
 /* A file that has gone since the snapshot is left out. */
 static gboolean copy_bytes(const ProjectFile *file, const char *to)
 {

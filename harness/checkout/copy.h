@@ -14,3 +14,6 @@ gboolean copy_make(const Snapshot *snapshot, const CopyPlaces *places, GError **
 
 /* For a copy that came without its outside files: copies those that this host has. */
 gboolean copy_fetch_outside(const char *top, const CopyPlaces *places, guint64 limit, GError **error);
+
+/* Whether a file in a copy is a binary that came with the project, and that the build did not make again. */
+gboolean copy_is_untouched(const char *path);

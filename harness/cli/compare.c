@@ -41,10 +41,10 @@ static gboolean parse_arguments(Arguments *arguments, char **argv, GError **erro
          "Also fail on these: block-size, spills, size", "LIST"},
         {"require", 0, 0, G_OPTION_ARG_FILENAME, &arguments->require,
          "Fail only for these GPUs, given as an arch list", "LIST"},
-        {"driver", 0, 0, G_OPTION_ARG_FILENAME, &arguments->driver, "Of binaries: the oldest driver promised",
+        {"driver", 0, 0, G_OPTION_ARG_FILENAME, &arguments->driver, "Of files: the oldest driver promised",
          "VERSION"},
         {"no-jit", 0, 0, G_OPTION_ARG_NONE, &arguments->promise.conditions.no_jit,
-         "Of binaries: count only cubins", NULL},
+         "Of files: count only cubins", NULL},
         {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->promise.accept,
          "Of binaries: let fatbins be missing, as `inspect` does", "PATTERN"},
         {"exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments->promise.exclude,
@@ -123,11 +123,14 @@ static Status compare(char **argv, GError **error)
             return STATUS_INPUT;
     if (!arguments.across && (walk_takes(arguments.files[0]) || walk_takes(arguments.files[1])))
         return gate_releases(&arguments, &options, error);
-    const Promise *promise = &arguments.promise;
-    if (arguments.driver || promise->conditions.no_jit || promise->accept || promise->exclude)
+    Promise *promise = &arguments.promise;
+    if (promise->accept || promise->exclude)
         return error_set(error, STATUS_INPUT,
-                         "--driver, --no-jit, --accept and --exclude are for binaries, folders and packages, "
+                         "--accept and --exclude are for binaries, folders and packages, "
                          "not for results");
+    if (arguments.driver && !promise_driver(promise, arguments.driver, error))
+        return STATUS_INPUT;
+    options.conditions = promise->conditions;
     g_autoptr(TargetSet) required =
         arguments.require ? arch_list_parse_fixed("--require", arguments.require, error) : NULL;
     if (arguments.require && !required)

@@ -6,6 +6,7 @@
 #include "causes/cause.h"
 #include "cli/cli.h"
 #include "report/marked_block.h"
+#include "results/shipped.h"
 #include "results/status.h"
 #include "results/untried.h"
 
@@ -16,6 +17,10 @@ static Status update_file(const Results *results, const ReportOptions *options, 
         cli_say("%s is left as it is, since the results are incomplete", path);
         return STATUS_ENVIRONMENT;
     }
+    if (shipped_any_forced(results->cells))
+        return error_set(error, STATUS_INPUT,
+                         "%s is left as it is, since --force-arch built what the project does not ship",
+                         path);
     g_autofree char *text = NULL;
     size_t size = 0;
     FILE *memory = open_memstream(&text, &size);

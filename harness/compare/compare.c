@@ -1,6 +1,7 @@
 #include "compare/compare.h"
 
 #include "base/text.h"
+#include "compare/shipments.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
 #include "results/gpu_support.h"
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *units;  /* within a call: the later side's cells, by unit */
     GHashTable *paired; /* within a call: those of them that have found a counterpart */
     const UntriedIndex *left_before, *left_after; /* within a call: what each side did not try */
+    const Shipments *shipments;                   /* within a call */
 } Pairing;
 
 static gboolean ignores(const Pairing *pairing, Axis axis)
@@ -28,18 +30,18 @@ static gboolean agree(const Pairing *pairing, Axis axis, const Cell *a, const Ce
     return ignores(pairing, axis) || a->key[axis] == b->key[axis];
 }
 
-static Cell unit_key(const Pairing *pairing, const Cell *cell)
+static Cell unit_key(const Pairing *pairing, const Cell *cell, gboolean earlier)
 {
-    Cell key = cell_coarse(cell);
+    Cell key = earlier ? shipments_follow(pairing->shipments, cell) : cell_coarse(cell);
     return cell_key_on(&key, AXES_UNIT & ~pairing->ignored);
 }
 
-static GHashTable *index_units(const Pairing *pairing, const GPtrArray *cells)
+static GHashTable *index_units(const Pairing *pairing, const GPtrArray *cells, gboolean earlier)
 {
     GHashTable *units =
         g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < cells->len; i++) {
-        Cell key = unit_key(pairing, cells->pdata[i]);
+        Cell key = unit_key(pairing, cells->pdata[i], earlier);
         if (!g_hash_table_contains(units, &key))
             g_hash_table_insert(units, g_memdup2(key.key, sizeof key.key), g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(units, &key), cells->pdata[i]);
@@ -146,7 +148,7 @@ static gboolean builds_on_other_gpu(const Pairing *pairing, const Cell *before, 
 
 static void pair_cell(Pairing *pairing, const Cell *before)
 {
-    Cell key = unit_key(pairing, before);
+    Cell key = unit_key(pairing, before, TRUE);
     const GPtrArray *unit = g_hash_table_lookup(pairing->units, &key);
     int best = 0;
     for (guint i = 0; unit && i < unit->len; i++)
@@ -156,6 +158,7 @@ static void pair_cell(Pairing *pairing, const Cell *before)
             add_pair(pairing, before, unit->pdata[i], unit);
     /* Between targets, a toolchain that was not asked for both has lost nothing. */
     if (best == 0 && !ignores(pairing, AXIS_TARGET) &&
+        !shipments_answer_for(pairing->shipments, before, unit) &&
         (pair_level(before) >= EVIDENCE_RAN_AS ||
          (pair_level(before) == EVIDENCE_COMPILES && !builds_on_other_gpu(pairing, before, unit))))
         add_pair(pairing, before, NULL, unit);
@@ -164,7 +167,7 @@ static void pair_cell(Pairing *pairing, const Cell *before)
 /* A failure to build may stand beside a pass from another run, which took the counterpart for itself. */
 static void pair_leftover(Pairing *pairing, GHashTable *old_units, const Cell *after)
 {
-    Cell key = unit_key(pairing, after);
+    Cell key = unit_key(pairing, after, FALSE);
     const GPtrArray *unit = g_hash_table_lookup(pairing->units, &key),
                     *old = g_hash_table_lookup(old_units, &key);
     const Cell *before = NULL;
@@ -196,7 +199,11 @@ static void pairing_add_sides(Pairing *pairing, const Results *old_run, const GP
                             left_after = index_untried(pairing, new_run, after);
     pairing->left_before = left_before;
     pairing->left_after = left_after;
-    g_autoptr(GHashTable) units = index_units(pairing, after), old_units = index_units(pairing, before);
+    g_autoptr(Shipments) shipments =
+        shipments_compare(pairing->comparison, before, after, pairing->ignored, pairing->options);
+    pairing->shipments = shipments;
+    g_autoptr(GHashTable) units = index_units(pairing, after, FALSE),
+                          old_units = index_units(pairing, before, TRUE);
     g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
     pairing->units = units;
     pairing->paired = paired;
@@ -226,6 +233,7 @@ void comparison_free(Comparison *comparison)
 {
     g_array_unref(comparison->pairs);
     g_ptr_array_unref(comparison->notes);
+    g_clear_pointer(&comparison->shipped, g_ptr_array_unref);
     g_free(comparison);
 }
 
@@ -325,6 +333,13 @@ static Comparison *conclude(Comparison *taken, const CompareOptions *options, GE
                   comparison->across != AXIS_COUNT
                       ? ", except for the axis compared"
                       : "; where the runs differ in one of those, join the files and use --across");
+        return NULL;
+    }
+    if (!comparison->shipped && !comparison->failing &&
+        (options->conditions.driver || options->conditions.no_jit)) {
+        error_set(error, STATUS_INPUT,
+                  "--driver and --no-jit need the files that a project ships, and these results do not both "
+                  "record some");
         return NULL;
     }
     note_timings(comparison);

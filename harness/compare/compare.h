@@ -3,18 +3,21 @@
 
 #include "compare/pair.h"
 #include "cuda/target.h"
+#include "inspect/binary.h"
 #include "results/results.h"
 
 typedef struct {
     double threshold;         /* 0.05 is 5% */
     const TargetSet *require; /* the GPUs that the gate covers, by arch; NULL for all */
     guint fail_on;            /* Worse */
+    Conditions conditions;    /* for a project's shipped files */
 } CompareOptions;
 
 /* Borrows the cells of its results. */
 typedef struct {
-    GArray *pairs;    /* Pair */
-    GPtrArray *notes; /* strings: what was not compared, and why */
+    GArray *pairs;      /* Pair */
+    GPtrArray *notes;   /* strings: what was not compared, and why */
+    GPtrArray *shipped; /* see shipments.h; NULL if no files were compared */
     double threshold;
     guint fail_on;
     Axis across;      /* AXIS_COUNT between two runs */

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "compare/compare_wording.h"
+#include "compare/shipments.h"
 #include "document/tap_writer.h"
 #include "report/wording.h"
 #include "results/record.h"
@@ -20,6 +21,7 @@ static void write_tap(const Comparison *comparison, gboolean colour G_GNUC_UNUSE
         else
             tap_test(&tap, !pair->fails, test);
     }
+    shipments_write_tap(&tap, comparison->shipped);
     if (comparison->incomplete)
         tap_test(&tap, FALSE, "the results are complete");
     for (guint i = 0; i < comparison->notes->len; i++)
@@ -78,6 +80,7 @@ static void write_json(const Comparison *comparison, gboolean colour G_GNUC_UNUS
                   "threshold_percent", record_figure(100 * comparison->threshold), "across",
                   comparison->base ? axis_name(comparison->across) : NULL, "base",
                   json_text(comparison->base), "notes", json_words(words_strv(comparison->notes)));
+    json_object_set_new(head, "shipped", shipments_to_json(comparison->shipped));
     fputc('{', out);
     json_dumpf(head, out, flags | JSON_EMBED);
     fputs(",\"cells\":[", out);

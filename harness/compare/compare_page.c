@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "compare/compare_formats.h"
 #include "compare/compare_wording.h"
+#include "compare/shipments.h"
 #include "document/document.h"
 #include "report/wording.h"
 
@@ -132,6 +133,7 @@ static Block *page_new(const Comparison *comparison, gboolean is_comment)
         block_paragraph(page, STYLE_BOLD, "%s", summary);
         block_items(page, comparison->notes);
     }
+    shipments_add_section(page, comparison->shipped);
     for (Section section = 0; section < SECTION_COUNT; section++)
         add_section(page, section, comparison,
                     is_comment || section > SECTION_SLOWER ? ROW_LIMIT : G_MAXUINT);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "compare/shipments.h"
 #include "report/wording.h"
 
 /* A first launch is measured once, so only a change as large as JIT compilation makes is worth telling. */
@@ -185,6 +186,9 @@ char *comparison_summary(const Comparison *comparison)
         g_string_append_printf(more, ", %u worse by --fail-on", counts[SECTION_WORSE]);
     if (comparison->untried)
         g_string_append_printf(more, ", %u not tried", comparison->untried);
+    g_autofree char *shipped = shipments_describe_failures(comparison->shipped);
+    if (shipped)
+        g_string_append_printf(more, "; in the shipped files, %s", shipped);
     const char *verdict = comparison->incomplete ? "Incomplete"
                           : comparison->failing  ? "Regression"
                                                  : "No regression";

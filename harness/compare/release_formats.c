@@ -1,10 +1,7 @@
 #include "compare/release_formats.h"
 
-#include "base/json.h"
 #include "base/text.h"
-#include "document/document.h"
 #include "document/file_rows.h"
-#include "document/tap_writer.h"
 #include "report/wording.h"
 
 /* Unless asked, a page shows kernels that pass the gate only if they are few, and cuts those that fail. */
@@ -41,20 +38,18 @@ static char *name_gpus(const ReleaseComparison *comparison, const TargetSet *gpu
                                            : g_steal_pointer(&numbers);
 }
 
-static char *summarize(const ReleaseComparison *comparison)
+char *release_describe_failures(const ReleaseComparison *comparison)
 {
     static const char *const leads[CHANGE_COUNT] = {[CHANGE_GPU_LOST] = "GPUs lost: ",
                                                     [CHANGE_DRIVER_LOST] = "drivers lost on ",
                                                     [CHANGE_KERNEL] = "kernels are worse on ",
                                                     [CHANGE_SIZE] = "the code grew past the threshold"};
     g_autoptr(GPtrArray) parts = words_new();
-    gboolean excused = FALSE;
     for (ChangeKind kind = 0; kind < CHANGE_COUNT; kind++) {
         g_autoptr(TargetSet) gpus = target_set_new();
         gboolean fails = FALSE;
         for (guint i = 0; i < comparison->changes->len; i++) {
             const ReleaseChange *change = change_at(comparison, i);
-            excused |= change->kind <= CHANGE_DRIVER_LOST || change->worse & WORSE_EMPTIED;
             if (change->kind == kind && change->fails) {
                 target_set_add_all(gpus, change->gpus);
                 fails = TRUE;
@@ -64,13 +59,22 @@ static char *summarize(const ReleaseComparison *comparison)
         if (fails)
             words_printf(parts, "%s%s", leads[kind], names);
     }
-    g_autofree char *text = words_join("; ", parts);
+    return words_join("; ", parts);
+}
+
+static char *summarize(const ReleaseComparison *comparison)
+{
+    gboolean excused = FALSE;
+    for (guint i = 0; i < comparison->changes->len; i++)
+        excused |= change_at(comparison, i)->kind <= CHANGE_DRIVER_LOST ||
+                   change_at(comparison, i)->worse & WORSE_EMPTIED;
+    g_autofree char *text = release_describe_failures(comparison);
     if (comparison->failing)
         return g_strdup_printf("Regression. %c%s.", g_ascii_toupper(*text), text + 1);
     return g_strdup_printf("No regression: no %sGPU or driver is lost.", excused ? "required " : "");
 }
 
-static void add_gpu_changes(const ReleaseComparison *comparison, Block *page)
+void release_add_gpu_changes(const ReleaseComparison *comparison, Block *page)
 {
     g_autoptr(FileRows) rows = file_rows_new();
     for (guint i = 0; i < comparison->changes->len; i++) {
@@ -137,7 +141,7 @@ static Block *page_new(const ReleaseComparison *comparison, gboolean verbose)
     Block *page = document_new();
     g_autofree char *summary = summarize(comparison);
     Block *section = block_section(page, comparison->failing ? STYLE_BAD : STYLE_GOOD, "%s", summary);
-    add_gpu_changes(comparison, section);
+    release_add_gpu_changes(comparison, section);
     add_kernel_changes(comparison, section, verbose);
     g_autofree char *code = describe_sizes("Device code", comparison->code_bytes),
                     *file = describe_sizes("File", comparison->file_bytes);
@@ -160,22 +164,27 @@ static void write_markdown(const ReleaseComparison *comparison, FILE *out, Inspe
     document_write_markdown(page, out);
 }
 
+void release_write_tap_changes(const ReleaseComparison *comparison, TapWriter *tap, const char *lead)
+{
+    for (guint i = 0; i < comparison->changes->len; i++) {
+        const ReleaseChange *change = change_at(comparison, i);
+        g_autofree char *gpus = gpu_names(change->gpus, comparison->gpus);
+        g_autofree char *text = g_strdup_printf("%s%s: %s%s%s: %s", lead, change->file,
+                                                change->kernel ? change->kernel : kinds[change->kind].words,
+                                                *gpus ? " on " : "", gpus, change->detail);
+        if (!change->fails && (change->kind <= CHANGE_DRIVER_LOST || change->worse))
+            tap_skip(tap, text, "not required");
+        else
+            tap_test(tap, !change->fails, text);
+    }
+}
+
 static void write_tap(const ReleaseComparison *comparison, FILE *out, InspectionStyle style G_GNUC_UNUSED)
 {
     TapWriter tap = tap_begin(out);
     g_autofree char *summary = summarize(comparison);
     tap_test(&tap, !comparison->failing, summary);
-    for (guint i = 0; i < comparison->changes->len; i++) {
-        const ReleaseChange *change = change_at(comparison, i);
-        g_autofree char *gpus = gpu_names(change->gpus, comparison->gpus);
-        g_autofree char *text = g_strdup_printf("%s: %s%s%s: %s", change->file,
-                                                change->kernel ? change->kernel : kinds[change->kind].words,
-                                                *gpus ? " on " : "", gpus, change->detail);
-        if (!change->fails && (change->kind <= CHANGE_DRIVER_LOST || change->worse))
-            tap_skip(&tap, text, "not required");
-        else
-            tap_test(&tap, !change->fails, text);
-    }
+    release_write_tap_changes(comparison, &tap, "");
     for (guint i = 0; i < comparison->notes->len; i++)
         tap_comment(&tap, comparison->notes->pdata[i]);
     tap_end(&tap);
@@ -184,6 +193,16 @@ static void write_tap(const ReleaseComparison *comparison, FILE *out, Inspection
 static json_t *sizes_json(const guint64 bytes[2])
 {
     return json_pack("{sI sI}", "old", (json_int_t)bytes[0], "new", (json_int_t)bytes[1]);
+}
+
+json_t *release_change_to_json(const ReleaseChange *change)
+{
+    json_t *gpus = json_array();
+    for (guint i = 0; i < change->gpus->len; i++)
+        json_array_append_new(gpus, json_text(gpu_name(target_set_at(change->gpus, i).arch)));
+    return json_pack("{ss sb so so so so}", "change", kinds[change->kind].name, "regression", change->fails,
+                     "file", json_text(change->file), "kernel", json_text(change->kernel), "gpus", gpus,
+                     "detail", json_text(change->detail));
 }
 
 static void write_json(const ReleaseComparison *comparison, FILE *out, InspectionStyle style G_GNUC_UNUSED)
@@ -196,14 +215,7 @@ static void write_json(const ReleaseComparison *comparison, FILE *out, Inspectio
     json_dumpf(head, out, JSON_COMPACT | JSON_EMBED);
     fputs(",\"changes\":[", out);
     for (guint i = 0; i < comparison->changes->len; i++) {
-        const ReleaseChange *change = change_at(comparison, i);
-        json_t *gpus = json_array();
-        for (guint j = 0; j < change->gpus->len; j++)
-            json_array_append_new(gpus, json_text(gpu_name(target_set_at(change->gpus, j).arch)));
-        g_autoptr(json_t) record =
-            json_pack("{ss sb so so so so}", "change", kinds[change->kind].name, "regression", change->fails,
-                      "file", json_text(change->file), "kernel", json_text(change->kernel), "gpus", gpus,
-                      "detail", json_text(change->detail));
+        g_autoptr(json_t) record = release_change_to_json(change_at(comparison, i));
         fputs(i ? ",\n" : "\n", out);
         json_dumpf(record, out, JSON_COMPACT);
     }

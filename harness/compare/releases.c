@@ -298,6 +298,54 @@ static GPtrArray *read_release(const char *path, const Promise *promise, GPtrArr
     return inventory ? g_ptr_array_ref(inventory->binaries) : NULL;
 }
 
+static gboolean are_objects(const GPtrArray *binaries)
+{
+    for (guint i = 0; i < binaries->len; i++)
+        if (!binary_is_object(binaries->pdata[i]))
+            return FALSE;
+    return TRUE;
+}
+
+static ReleaseComparison *compare_found(const GArray *found, const GPtrArray *before, const GPtrArray *after,
+                                        const ReleaseOptions *options)
+{
+    ReleaseComparison *comparison = g_new(ReleaseComparison, 1);
+    *comparison = (ReleaseComparison){.changes = g_ptr_array_new_with_free_func(change_free),
+                                      .notes = words_new(),
+                                      .gpus = target_set_new(),
+                                      .code_bytes = {code_bytes(before), code_bytes(after)}};
+    g_autoptr(GHashTable) changes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < found->len; i++) {
+        const Counterparts *files = &g_array_index(found, Counterparts, i);
+        const char *name =
+            name_of(files->named, g_ptr_array_find((GPtrArray *)after, files->named, NULL) ? after : before);
+        compare_files(&(FileComparison){comparison, options, files, name, changes});
+        g_hash_table_remove_all(changes);
+    }
+    if (found->len > 1)
+        compare_sizes(&(FileComparison){comparison, options, NULL, "all files", changes},
+                      comparison->code_bytes[0], comparison->code_bytes[1]);
+    g_ptr_array_sort(comparison->changes, compare_changes);
+    return comparison;
+}
+
+ReleaseComparison *releases_compare_files(const GPtrArray *before, const GPtrArray *after,
+                                          const ReleaseOptions *options)
+{
+    g_autoptr(GArray) found = counterparts_find(before, after);
+    /* The code of an object that is gone may be in any other. */
+    for (guint i = 0; are_objects(before) && i < found->len; i++) {
+        Counterparts *files = &g_array_index(found, Counterparts, i);
+        if (!files->after->len) {
+            files->match = MATCH_DROPPED;
+            g_ptr_array_extend(files->after, (GPtrArray *)after, NULL, NULL);
+        }
+    }
+    ReleaseComparison *comparison = compare_found(found, before, after, options);
+    g_ptr_array_set_size(comparison->notes, 0);
+    return comparison;
+}
+
 ReleaseComparison *releases_compare(const char *old, const char *new, const ReleaseOptions *options,
                                     GError **error)
 {
@@ -307,32 +355,18 @@ ReleaseComparison *releases_compare(const char *old, const char *new, const Rele
                                      : NULL;
     if (!after)
         return NULL;
-    ReleaseComparison *comparison = g_new(ReleaseComparison, 1);
-    *comparison = (ReleaseComparison){g_ptr_array_new_with_free_func(change_free),
-                                      g_steal_pointer(&notes),
-                                      target_set_new(),
-                                      {code_bytes(before), code_bytes(after)},
-                                      {file_bytes(old), file_bytes(new)},
-                                      0};
     g_autoptr(GArray) found = counterparts_find(before, after);
-    g_autoptr(GHashTable) changes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < found->len; i++) {
-        const Counterparts *files = &g_array_index(found, Counterparts, i);
-        const char *name =
-            name_of(files->named, g_ptr_array_find(after, files->named, NULL) ? after : before);
-        compare_files(&(FileComparison){comparison, options, files, name, changes});
-        g_hash_table_remove_all(changes);
-    }
-    if (found->len > 1)
-        compare_sizes(&(FileComparison){comparison, options, NULL, "all files", changes},
-                      comparison->code_bytes[0], comparison->code_bytes[1]);
+    ReleaseComparison *comparison = compare_found(found, before, after, options);
+    comparison->file_bytes[0] = file_bytes(old);
+    comparison->file_bytes[1] = file_bytes(new);
+    g_ptr_array_extend_and_steal(notes, comparison->notes);
+    comparison->notes = g_steal_pointer(&notes);
     for (guint i = 0; i < after->len; i++)
         if (((const Binary *)after->pdata[i])->unknown)
             words_printf(comparison->notes, "Not compared: some code in %s, since %s.",
                          name_of(after->pdata[i], after), ((const Binary *)after->pdata[i])->unknown);
     for (char **glob = options->promise->exclude; glob && *glob; glob++)
         words_printf(comparison->notes, "Not compared: files that match %s.", *glob);
-    g_ptr_array_sort(comparison->changes, compare_changes);
     return comparison;
 }
 

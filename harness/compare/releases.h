@@ -45,5 +45,8 @@ typedef struct {
 /* An old release with no device code to compare is STATUS_INPUT. */
 ReleaseComparison *releases_compare(const char *old, const char *new, const ReleaseOptions *options,
                                     GError **error);
+/* The same for the lists of Binary that two builds of a project recorded. It has no sizes or notes. */
+ReleaseComparison *releases_compare_files(const GPtrArray *before, const GPtrArray *after,
+                                          const ReleaseOptions *options);
 void release_comparison_free(ReleaseComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReleaseComparison, release_comparison_free)

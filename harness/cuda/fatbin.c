@@ -84,6 +84,20 @@ static gboolean read_target(Span header, Image *image)
     return TRUE;
 }
 
+Span fatbin_find_next(Span *bytes)
+{
+    static const char opening[] = "\x50\xed\x55\xba\x01";
+    while ((*bytes = span_after(*bytes, opening)).data) {
+        Span rest = {bytes->data - strlen(opening), bytes->size + strlen(opening)}, whole, entries;
+        if (rest.size >= FATBIN_HEADER && field(rest, FATBIN_HEADER_SIZE, 2) == FATBIN_HEADER &&
+            take_record(&rest, FATBIN_HEADER, field(rest, FATBIN_ENTRIES_SIZE, 8), &whole, &entries)) {
+            *bytes = rest;
+            return whole;
+        }
+    }
+    return *bytes;
+}
+
 gboolean fatbin_next_image(Span *entries, Image *image)
 {
     Span rest = *entries;

@@ -34,6 +34,10 @@ gboolean fatbin_has_magic(Span bytes);
  */
 GArray *fatbin_list(Span section, GError **error);
 
+/* Takes all up to the end of the first fatbin off `bytes`, wherever in them it lies. Empty if there is none.
+ */
+Span fatbin_find_next(Span *bytes);
+
 /* Takes the first image off a copy of a listed fatbin's `entries`. FALSE when none is left. */
 gboolean fatbin_next_image(Span *entries, Image *image);
 

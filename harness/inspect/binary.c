@@ -33,6 +33,19 @@ void binary_free(Binary *binary)
     g_free(binary);
 }
 
+FatbinGroup *binary_add_group(Binary *binary, TargetSet *targets, TargetSet *zstd)
+{
+    FatbinGroup *group = g_new(FatbinGroup, 1);
+    *group = (FatbinGroup){.targets = targets, .zstd = zstd, .kernels = words_new(), .members = words_new()};
+    g_ptr_array_add(binary->groups, group);
+    return group;
+}
+
+gboolean binary_is_object(const Binary *binary)
+{
+    return g_strcmp0(binary->kind, "object") == 0;
+}
+
 gboolean binary_has_code(const Binary *binary)
 {
     return binary->groups->len > 0;

@@ -77,7 +77,11 @@ Binary *binary_new(const char *path);
 void binary_free(Binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 
+/* An empty group, which takes these sets. */
+FatbinGroup *binary_add_group(Binary *binary, TargetSet *targets, TargetSet *zstd);
+
 gboolean binary_has_code(const Binary *binary);
+gboolean binary_is_object(const Binary *binary);
 
 /* How much of their paths all share, up to a slash or "!"; 0 for a single binary. */
 gsize binaries_shared_length(const GPtrArray *binaries);

@@ -128,17 +128,12 @@ static void join_group(Grouping *grouping, const Module *module, gboolean accept
     g_autoptr(GBytes) key = g_byte_array_free_to_bytes(fields);
     FatbinGroup *group = g_hash_table_lookup(grouping->by_key, key);
     if (!group) {
-        group = g_new(FatbinGroup, 1);
-        *group = (FatbinGroup){.targets = g_array_ref(module->targets),
-                               .isa = module->isa,
-                               .zstd = g_array_ref(module->zstd),
-                               .concat = module->concat,
-                               .has_lto = module->has_lto,
-                               .role = role_of(grouping, module),
-                               .accepted = accepted,
-                               .kernels = words_new(),
-                               .members = words_new()};
-        g_ptr_array_add(grouping->binary->groups, group);
+        group = binary_add_group(grouping->binary, g_array_ref(module->targets), g_array_ref(module->zstd));
+        group->isa = module->isa;
+        group->concat = module->concat;
+        group->has_lto = module->has_lto;
+        group->role = role_of(grouping, module);
+        group->accepted = accepted;
         g_hash_table_insert(grouping->by_key, g_steal_pointer(&key), group);
         g_hash_table_insert(grouping->modules, group, g_ptr_array_new());
     }

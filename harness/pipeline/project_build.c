@@ -8,6 +8,7 @@
 #include "project/environment.h"
 #include "project/guard.h"
 #include "project/python.h"
+#include "project/shipping.h"
 #include "project/widening.h"
 #include "results/groups.h"
 
@@ -244,6 +245,8 @@ gboolean project_build_finish(ProjectBuild *build, GError **error)
     verdict_of_build(&(FinishedBuild){build->unit, context->folder.snapshot, build->tree,
                                       build->commands.build, build->shell, sources},
                      &build->cell);
+    if (build->cell.outcome == OUTCOME_BUILT)
+        shipping_inspect(build->tree, sources, build->unit->project->ships, &build->cell);
     project_sources_sum_up(sources, build->tree, build->shell->log);
     const GArray *cells = sources->cells;
     g_autofree char *test = test_command(build);

@@ -4,6 +4,7 @@
 #include "inspect/coverage.h"
 #include "report/pages.h"
 #include "results/gpu_support.h"
+#include "results/shipped.h"
 
 enum { NAMES_SHOWN = 4 };
 
@@ -19,6 +20,10 @@ static const struct {
     [EVIDENCE_COMPILES] = {"compiles", "compile", "it builds for that GPU, and was not run on it",
                            STYLE_PLAIN},
     [EVIDENCE_FAILS] = {"fails", "fail", "it does not build for that GPU, or went wrong on it", STYLE_BAD},
+    [EVIDENCE_LOADS_IN_PART] = {"loads in part", "load in part",
+                                "some of the file's code is not built for that GPU", STYLE_WARN},
+    [EVIDENCE_NO_LOAD] = {"does not load", "do not load", "the file has no code that this GPU can load",
+                          STYLE_BAD},
     [EVIDENCE_UNSUPPORTED] = {"unsupported", "unsupported", "that version of CUDA cannot build for that GPU",
                               STYLE_DIM},
     [EVIDENCE_NOT_TRIED] = {"not tried", "not tried",
@@ -45,21 +50,26 @@ static const char *version_of(const Cell *cell)
     return axis_value_coarse(AXIS_TOOLKIT, cell->key[AXIS_TOOLKIT]);
 }
 
+/* A column's heading. */
 static char *version_key(const Cell *cell)
 {
-    return g_strdup(version_of(cell));
+    const char *config = cell->key[AXIS_CONFIG];
+    return g_strdup_printf("CUDA %s%s%s", version_of(cell), *config ? ", " : "", config);
 }
 
 static int compare_versions(gconstpointer a, gconstpointer b)
 {
-    return version_compare(version_of((*(GPtrArray *const *)a)->pdata[0]),
-                           version_of((*(GPtrArray *const *)b)->pdata[0]));
+    const Cell *left = (*(GPtrArray *const *)a)->pdata[0], *right = (*(GPtrArray *const *)b)->pdata[0];
+    return version_compare(version_of(left), version_of(right))
+               ?: strcmp(left->key[AXIS_CONFIG], right->key[AXIS_CONFIG]);
 }
 
 static GpuTable table_of(const Report *report)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    g_ptr_array_extend(cells, report->results->cells, NULL, NULL);
+    for (guint i = 0; i < report->results->cells->len; i++)
+        if (!((const Cell *)report->results->cells->pdata[i])->forced_arch)
+            g_ptr_array_add(cells, report->results->cells->pdata[i]);
     /* One whose run is all that is left is among the cells already, as built. */
     for (guint i = 0; i < report->results->untried->len; i++)
         if (!((const Cell *)report->results->untried->pdata[i])->key[AXIS_GPU])
@@ -93,12 +103,18 @@ static void add_entry(Table *table, const GpuSupport *support)
 {
     g_autoptr(GPtrArray) parts = words_new(), remarks = words_new();
     Evidence only = EVIDENCE_NOT_TRIED;
-    for (Evidence level = EVIDENCE_COUNT; level-- > 0;)
-        if (support->counts[level]) {
-            words_printf(parts, "%u %s", support->counts[level],
-                         support->counts[level] == 1 ? levels[level].word : levels[level].plural);
+    for (Evidence level = EVIDENCE_COUNT; level-- > 0;) {
+        guint count = support->counts[level];
+        const char *word = count == 1 ? levels[level].word : levels[level].plural;
+        /* Tests are not counted in files. */
+        if (count && only > EVIDENCE_COMPILES &&
+            (level == EVIDENCE_NO_LOAD || level == EVIDENCE_LOADS_IN_PART)) {
+            words_printf(remarks, "%u file%s %s", count, count == 1 ? "" : "s", word);
+        } else if (count) {
+            words_printf(parts, "%u %s", count, word);
             only = level;
         }
+    }
     if (support->no_verdict)
         words_printf(remarks, "%u test%s with no verdict", support->no_verdict,
                      support->no_verdict == 1 ? "" : "s");
@@ -115,8 +131,10 @@ static void add_table(Block *page, const GpuTable *table)
 {
     Table *rows = block_table(page, "l");
     table_row(rows, "GPU", "Generation", "Capability", NULL);
-    for (guint col = 0; col < table->versions->len; col++)
-        table_cell(rows, STYLE_PLAIN, "CUDA %s", version_of(groups_first(table->versions, col)));
+    for (guint col = 0; col < table->versions->len; col++) {
+        g_autofree char *heading = version_key(groups_first(table->versions, col));
+        table_text(rows, STYLE_PLAIN, heading);
+    }
     for (guint row = 0; row < table->gpus->len; row++) {
         int gpu = target_set_at(table->gpus, row).arch;
         table_row(rows, products_of(gpu), facts_arch(gpu) ? facts_arch(gpu)->generation : "",
@@ -153,23 +171,33 @@ static const char *name_of(const Cell *cell)
     return cell->kind == KIND_BUILD ? "the build" : cell_is_test(cell) ? "the tests" : cell->key[AXIS_KERNEL];
 }
 
-/* A line for each GPU with failures, or for each run of GPUs that have the same. */
-static void add_failures(Block *page, const GpuTable *table)
+static void name_failures(const GpuSupport *support, GPtrArray *names)
+{
+    for (guint i = 0; i < support->failures->len; i++)
+        words_add_once(names, name_of(support->failures->pdata[i]));
+}
+
+static void name_files(const GpuSupport *support, GPtrArray *names)
+{
+    for (TextList file = support->not_loading; file && *file; file++)
+        words_add_once(names, *file);
+}
+
+/* A line for each GPU that has names, or for each run of GPUs that have the same. */
+static void add_names(Block *page, const GpuTable *table, const char *lead,
+                      void (*name)(const GpuSupport *support, GPtrArray *names))
 {
     g_autoptr(TargetSet) gpus = target_set_new();
     g_autofree char *last = NULL;
     for (guint row = 0; row <= table->gpus->len; row++) {
         g_autoptr(GPtrArray) names = words_new();
-        for (guint col = 0; row < table->gpus->len && col < table->versions->len; col++) {
-            const GPtrArray *failures = entry_at(table, row, col)->failures;
-            for (guint i = 0; i < failures->len; i++)
-                words_add_once(names, name_of(failures->pdata[i]));
-        }
+        for (guint col = 0; row < table->gpus->len && col < table->versions->len; col++)
+            name(entry_at(table, row, col), names);
         words_sort(names);
         g_autofree char *text = words_join_some(names, NAMES_SHOWN), *where = gpu_names(gpus, table->gpus);
         if (last && strcmp(last, text) != 0) {
             if (*last)
-                block_item(page, "Failures on %s: %s.", where, last);
+                block_item(page, "%s %s: %s.", lead, where, last);
             g_array_set_size(gpus, 0);
         }
         if (row < table->gpus->len)
@@ -211,6 +239,9 @@ static GPtrArray *gather_notes(const Results *results)
     g_autofree char *ran = words_join(", ", models), *untried = words_join_some(absent, NAMES_SHOWN);
     words_printf(notes, *ran ? "The runs were on: %s." : "Nothing was seen to run on a GPU.%s", ran);
     note_products(notes, results->cells);
+    if (shipped_any_forced(results->cells))
+        words_add(notes, "What --force-arch built is left out, since the project does not ship that.", NULL);
+    shipped_note_unknown(notes, results->cells, "the");
     if (*untried)
         words_printf(notes, "Not tried where a library was not installed: %s.", untried);
     for (guint i = 0; i < results->runs->len; i++) {
@@ -233,9 +264,11 @@ Block *page_by_gpu(const Report *report)
     if (table.gpus->len)
         add_table(page, &table);
     else
-        block_paragraph(page, STYLE_PLAIN, "Nothing was built for any GPU.");
+        block_paragraph(page, STYLE_PLAIN, "Nothing%s was built for any GPU.",
+                        shipped_any_forced(report->results->cells) ? " that the project ships" : "");
     add_legend(page, &table);
-    add_failures(page, &table);
+    add_names(page, &table, "Failures on", name_failures);
+    add_names(page, &table, "Files that lack code for", name_files);
     g_autoptr(GPtrArray) notes = gather_notes(report->results);
     block_items(page, notes);
     return page;
@@ -252,13 +285,14 @@ void by_gpu_write_json(const Report *report)
         for (Evidence level = EVIDENCE_COUNT; level-- > 0;)
             if (support->counts[level])
                 json_object_set_new(counts, evidence_name(level), json_integer(support->counts[level]));
+        const Cell *column = groups_first(table.versions, i % table.versions->len);
         json_array_append_new(
             entries,
-            json_pack("{ss ss so so sb so si}", "gpu", gpu_name(gpu), "products", products_of(gpu), "cuda",
-                      json_text(version_of(groups_first(table.versions, i % table.versions->len))),
-                      "evidence", counts, "jit", support->jit, "oldest_driver",
-                      support->driver ? json_integer(support->driver) : json_null(), "no_verdict",
-                      (int)support->no_verdict));
+            json_pack("{ss ss so so sb so si so so}", "gpu", gpu_name(gpu), "products", products_of(gpu),
+                      "cuda", json_text(version_of(column)), "evidence", counts, "jit", support->jit,
+                      "oldest_driver", support->driver ? json_integer(support->driver) : json_null(),
+                      "no_verdict", (int)support->no_verdict, "config", json_text(column->key[AXIS_CONFIG]),
+                      "not_loading", json_words(support->not_loading)));
     }
     g_autoptr(GPtrArray) notes = gather_notes(report->results);
     g_autoptr(json_t) root = json_pack("{sb si so so}", "complete", results_are_whole(report->results),

@@ -25,6 +25,7 @@ static const struct {
     {"wrong", "ran and gave a wrong answer"},
     {"flaky", "a repeat gave another outcome"},
     {"in part", "true of some of the cells folded here"},
+    {"if forced", "--force-arch built it, and the project does not ship that"},
     {"–", "not tried"},
 };
 
@@ -60,6 +61,10 @@ static const char *entry_at(const SupportTable *support, guint row, guint col)
     if (tried && fold->failures > 0 && fold->failures < fold->cells) {
         g_string_append(text, " in part");
         g_hash_table_add(support->words, "in part");
+    }
+    if (tried && fold->worst->forced_arch) {
+        g_string_append(text, " if forced");
+        g_hash_table_add(support->words, "if forced");
     }
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         if (!(fold->causes & 1U << cause))

@@ -5,6 +5,7 @@
 #include "results/kernel_record.h"
 #include "results/migrate.h"
 #include "results/record.h"
+#include "results/shipped.h"
 #include "results/trials.h"
 
 static const char *const outcome_names[OUTCOME_COUNT + 1] = {
@@ -188,8 +189,8 @@ const char *verdict_name(Verdict verdict)
 
 const char *evidence_name(Evidence evidence)
 {
-    static const char *const names[EVIDENCE_COUNT] = {"not-tried", "unsupported", "fails",
-                                                      "compiles",  "ran-as",      "ran"};
+    static const char *const names[EVIDENCE_COUNT] = {"not-tried", "unsupported", "no-load", "loads-in-part",
+                                                      "fails",     "compiles",    "ran-as",  "ran"};
     return names[evidence];
 }
 
@@ -433,6 +434,7 @@ json_t *cell_to_json(const Cell *cell)
     if (cell->trials)
         json_object_set_new(record, "tried", trials_to_json(cell->trials));
     kernel_record_write(record, cell->build.kernels);
+    shipped_write(record, cell->shipped);
     bench_record_write(record, &cell->bench);
     return record;
 }
@@ -461,6 +463,7 @@ gboolean untried_from_json(const json_t *record, Cell *cell, GError **error)
 gboolean cell_from_json(const json_t *record, Cell *cell, GError **error)
 {
     if (!read_key(record, cell, error) || !record_read(record, fields, cell, "cell", error) ||
+        !shipped_read(record, &cell->shipped, error) ||
         !kernel_record_read(record, &cell->build.kernels, error) ||
         !bench_record_read(record, &cell->bench, error))
         return FALSE;

@@ -24,6 +24,8 @@ typedef enum {
 typedef enum {
     EVIDENCE_NOT_TRIED,
     EVIDENCE_UNSUPPORTED, /* the toolkit refuses the target */
+    EVIDENCE_NO_LOAD,     /* this and the next are of a project's files, and no cell has them */
+    EVIDENCE_LOADS_IN_PART,
     EVIDENCE_FAILS,
     EVIDENCE_COMPILES,
     EVIDENCE_RAN_AS,
@@ -188,6 +190,7 @@ typedef struct {
     const char *cub_version, *thrust_version; /* as the compiler saw them; NULL if it read neither */
     const char *cub_path; /* the include folder that CUB came from, if not the toolkit's */
     BuildFigures build;
+    const GPtrArray *shipped;   /* of `(build)`, if its files were inspected: Binary; see shipped.h */
     const struct Trial *trials; /* see trials.h; NULL unless --diagnose tried changes on this cell */
 
     int gpu_arch;                    /* 90 for 9.0 */

@@ -2,7 +2,9 @@
 
 #include "cuda/facts.h"
 #include "cuda/load.h"
+#include "inspect/coverage.h"
 #include "results/groups.h"
+#include "results/shipped.h"
 
 /* What one kernel, or all the tests of a project, showed on one GPU. */
 typedef struct {
@@ -196,27 +198,88 @@ static int oldest_driver(int cuda, int gpu, gboolean jit)
     return code && arch && !arch->tegra ? MAX(code, facts_driver_of_cuda(arch->added)) : 0;
 }
 
+/* The `(build)` cells whose files say where the project loads. */
+static GPtrArray *find_shipments(const GPtrArray *cells)
+{
+    GPtrArray *builds = g_ptr_array_new();
+    for (guint i = 0; i < cells->len; i++)
+        if (shipped_is_known(cells->pdata[i]))
+            g_ptr_array_add(builds, cells->pdata[i]);
+    return builds;
+}
+
+/* Counts the kernels and sources. Where files speak for a source, it counts only if it fails. */
+static void count_sources(GpuSupport *support, const GPtrArray *cells, const GPtrArray *builds, int gpu)
+{
+    g_autoptr(Groups) kernels = groups_by_axes(cells, AXES(AXIS_KERNEL));
+    for (guint i = 0; i < kernels->len; i++) {
+        const Cell *first = groups_first(kernels, i);
+        if (!cell_target(first).arch)
+            continue;
+        Showing showing = judge_kernel(kernels->pdata[i], gpu);
+        gboolean shipped = FALSE;
+        for (guint j = 0; j < builds->len; j++)
+            shipped |= shipped_has_source(builds->pdata[j], showing.cell ?: first);
+        if (shipped && showing.evidence != EVIDENCE_FAILS)
+            continue;
+        support->counts[showing.evidence]++;
+        support->jit |= showing.jit && showing.evidence > EVIDENCE_FAILS;
+        if (showing.evidence == EVIDENCE_FAILS)
+            g_ptr_array_add(support->failures, (gpointer)showing.cell);
+    }
+}
+
+/* Counts each shipped file at the lowest level that any toolchain's has. Returns the oldest driver that they
+ * all need, or 0. */
+static int count_files(GpuSupport *support, const GPtrArray *builds, int gpu)
+{
+    static const Evidence levels[] = {[REACH_NONE] = EVIDENCE_NO_LOAD,
+                                      [REACH_PARTLY] = EVIDENCE_LOADS_IN_PART,
+                                      [REACH_UNKNOWN] = EVIDENCE_NOT_TRIED,
+                                      [REACH_JIT] = EVIDENCE_COMPILES,
+                                      [REACH_CUBIN] = EVIDENCE_COMPILES};
+    g_autoptr(GHashTable) worst = g_hash_table_new(g_str_hash, g_str_equal);
+    int driver = 0;
+    for (guint i = 0; i < builds->len; i++) {
+        const GPtrArray *files = ((const Cell *)builds->pdata[i])->shipped;
+        for (guint j = 0; j < files->len; j++) {
+            const Binary *file = files->pdata[j];
+            if (!binary_has_code(file))
+                continue;
+            Reach reach = coverage_reach(file, gpu, (Conditions){0});
+            support->jit |= reach == REACH_JIT;
+            if (reach != REACH_NONE)
+                driver = MAX(driver, coverage_oldest_driver(file, gpu, FALSE) ?: G_MAXINT);
+            if (reach <= REACH_PARTLY)
+                text_list_add(&support->not_loading, file->path);
+            const Evidence *known = g_hash_table_lookup(worst, file->path);
+            if (known && *known <= levels[reach])
+                continue;
+            if (known)
+                support->counts[*known]--;
+            support->counts[levels[reach]]++;
+            g_hash_table_insert(worst, file->path, (gpointer)&levels[reach]);
+        }
+    }
+    return driver == G_MAXINT || !facts_arch(gpu) || facts_arch(gpu)->tegra ? 0 : driver;
+}
+
 GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu)
 {
     GpuSupport support = {.failures = g_ptr_array_new()};
-    g_autoptr(Groups) kernels = groups_by_axes(cells, AXES(AXIS_KERNEL));
-    for (guint i = 0; i < kernels->len; i++) {
-        if (!cell_target(groups_first(kernels, i)).arch)
-            continue;
-        Showing showing = judge_kernel(kernels->pdata[i], gpu);
-        support.counts[showing.evidence]++;
-        support.jit |= showing.jit && showing.evidence > EVIDENCE_FAILS;
-        if (showing.evidence == EVIDENCE_FAILS)
-            g_ptr_array_add(support.failures, (gpointer)showing.cell);
-    }
-
+    g_autoptr(GPtrArray) builds = find_shipments(cells);
+    count_sources(&support, cells, builds, gpu);
+    int files_driver = count_files(&support, builds, gpu);
     Showing whole = judge_whole(cells, gpu, &support.no_verdict);
-    guint built =
-        support.counts[EVIDENCE_COMPILES] + support.counts[EVIDENCE_RAN_AS] + support.counts[EVIDENCE_RAN];
+    guint built = support.counts[EVIDENCE_LOADS_IN_PART] + support.counts[EVIDENCE_COMPILES] +
+                  support.counts[EVIDENCE_RAN_AS] + support.counts[EVIDENCE_RAN];
     if (whole.evidence &&
         (built || support.counts[EVIDENCE_FAILS] || !support.counts[EVIDENCE_UNSUPPORTED])) {
-        /* It speaks for the files, which are only ever compiled, but a pass hides none that fails. */
-        memset(support.counts, 0, sizeof support.counts);
+        /* It speaks for the files, which are only ever compiled, but a pass hides none that fails or
+         * does not load. */
+        for (Evidence level = 0; level < EVIDENCE_COUNT; level++)
+            support.counts[level] *= whole.evidence != EVIDENCE_FAILS &&
+                                     (level == EVIDENCE_NO_LOAD || level == EVIDENCE_LOADS_IN_PART);
         support.counts[EVIDENCE_FAILS] = support.failures->len;
         support.counts[whole.evidence] = 1;
         if (whole.evidence == EVIDENCE_FAILS && !support.failures->len)
@@ -233,8 +296,11 @@ GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu)
         cuda_of(cells->pdata[0]) >= arch->dropped) {
         memset(support.counts, 0, sizeof support.counts);
         support.counts[EVIDENCE_UNSUPPORTED] = 1;
+        support.not_loading = NULL;
     }
-    support.driver = built ? oldest_driver(cuda_of(cells->pdata[0]), gpu, support.jit) : 0;
+    support.driver = !built        ? 0
+                     : builds->len ? files_driver
+                                   : oldest_driver(cuda_of(cells->pdata[0]), gpu, support.jit);
     return support;
 }
 
@@ -251,6 +317,10 @@ TargetSet *gpu_support_gpus(const GPtrArray *cells)
         const Cell *cell = cells->pdata[i];
         if (cell_target(cell).arch)
             target_set_add(targets, cell_target(cell));
+        for (guint j = 0; shipped_is_known(cell) && j < cell->shipped->len; j++) {
+            g_autoptr(TargetSet) own = binary_targets(cell->shipped->pdata[j]);
+            target_set_add_all(targets, own);
+        }
         if (cell_gpu_arch(cell) && (!cell_target(cell).arch || suits(cell, cell_gpu_arch(cell))))
             target_set_add(gpus, (Target){(guint16)cell_gpu_arch(cell), 0, 0});
     }

@@ -4,11 +4,12 @@
 #include "results/results.h"
 
 typedef struct {
-    guint counts[EVIDENCE_COUNT]; /* of kernels, each at the lowest level that any of its toolchains has */
+    guint counts[EVIDENCE_COUNT]; /* of kernels or shipped files, each at its toolchains' lowest level */
     guint no_verdict;             /* a project's tests that ran on or as the GPU, and showed nothing of it */
     gboolean jit;                 /* some of those that work reach the GPU only as PTX */
     int driver;                   /* the oldest branch that all of those need; 0 if that is not known */
     GPtrArray *failures;          /* a Cell for each kernel that fails */
+    TextList not_loading;         /* the shipped files that do not load, or only in part */
 } GpuSupport;
 
 /* `cells` are those of one major.minor of CUDA, and may be untried ones. `gpu` is an arch, or

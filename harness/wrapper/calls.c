@@ -20,6 +20,7 @@ gboolean calls_store(const char *log, const LoggedCall *call, GError **error)
         "failed", call->failed, "from_cache", call->from_cache, "said", json_text(call->said), "fault",
         json_text(call->fault), "other_cxx", json_text(call->other_cxx), "blamed", call->blamed, "cuda_files",
         json_words(call->cuda_files), "cells", cells);
+    json_object_set_new(record, "fatbins", json_words(call->fatbins));
     g_autoptr(Hash) hash = hash_new();
     hash_text(hash, call->output, call->source);
     g_autofree char *path = g_strdup_printf("%s/%s.json", log, hash_digest(hash).hex),
@@ -61,6 +62,7 @@ static void load_call(GArray *calls, const char *path)
                        .other_cxx = text_of(record, "other_cxx"),
                        .blamed = json_is_true(json_object_get(record, "blamed")),
                        .cuda_files = list_of(record, "cuda_files"),
+                       .fatbins = list_of(record, "fatbins"),
                        .cells = g_array_new(FALSE, FALSE, sizeof(Cell))};
     const json_t *cells = json_object_get(record, "cells");
     Cell cell;

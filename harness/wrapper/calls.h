@@ -17,6 +17,7 @@ typedef struct {
     const char *other_cxx; /* a host compiler that it named in place of the toolchain's, or NULL */
     gboolean blamed;       /* each target was then built alone */
     TextList cuda_files;   /* the .cu files that it read */
+    TextList fatbins;      /* those in what it made; see fatbin_marks.h */
     GArray *cells;         /* Cell: one for each target */
 } LoggedCall;
 

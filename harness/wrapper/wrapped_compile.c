@@ -9,6 +9,7 @@
 #include "base/input.h"
 #include "build/engine.h"
 #include "cuda/flags.h"
+#include "inspect/fatbin_marks.h"
 #include "reuse/other_toolkit.h"
 #include "wrapper/call_unit.h"
 #include "wrapper/calls.h"
@@ -191,6 +192,7 @@ static void note_ending(LoggedCall *logged, const CallUnit *call, OtherToolkit o
     other = other.found ? other : live->other_toolkit;
     logged->blamed = logged->failed && live->blames && !other.found;
     logged->cuda_files = live->cuda_files;
+    logged->fatbins = logged->failed ? NULL : fatbin_marks(logged->made);
     g_autofree char *line = other_toolkit_line(other);
     g_autofree char *both = line ? g_strconcat(line, logged->failed ? logged->said : NULL, NULL) : NULL;
     if (both)

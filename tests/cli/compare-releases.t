@@ -130,5 +130,5 @@ head -c 300 old.whl >cut.whl
 refuses "a damaged package" 2 "cut.whl: " archproof compare old.whl cut.whl
 echo '{"type":"run","format":1}' >run.jsonl
 refuses "results against a binary" 2 "run.jsonl: it is a results file" archproof compare run.jsonl wide
-refuses "an option for binaries, on results" 2 "not for results" archproof compare run.jsonl run.jsonl --driver 580
+refuses "an option for binaries, on results" 2 "not for results" archproof compare run.jsonl run.jsonl --exclude x
 finish

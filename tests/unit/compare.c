@@ -41,7 +41,7 @@ static void check(const Row *row)
 {
     g_autoptr(Results) before = results_of(row->before), after = results_of(row->after);
     g_autoptr(ArchList) require = row->require ? arch_list_parse(row->require, NULL, NULL) : NULL;
-    CompareOptions options = {0.05, require ? require->targets : NULL, ALL_WORSE};
+    CompareOptions options = {0.05, require ? require->targets : NULL, .fail_on = ALL_WORSE};
     g_autoptr(GError) error = NULL;
     g_autoptr(Comparison) comparison = compare_runs(before, after, &options, &error);
     g_assert_cmpstr(summary_of(comparison, error), ==, row->summary);

@@ -1,0 +1,8 @@
+/* Follows device code from a compiler's output into the files that hold it. Linking, archiving, stripping and
+ * copying all leave a fatbin's bytes alone. */
+#pragma once
+
+#include "base/text.h"
+
+/* A digest of each fatbin in a binary. Empty for any other file, and for NULL. */
+TextList fatbin_marks(const char *path);

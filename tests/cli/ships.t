@@ -1,0 +1,101 @@
+#!/bin/bash
+# A project's run inspects the files that it built, and `--by gpu` and `compare` judge where those load.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/tests/own-build.sh"
+. "$ROOT/tests/light.sh"
+
+cc="nvcc ${LIGHT[*]} -Xcompiler -fPIC -c"
+T4="-gencode arch=compute_75,code=sm_75" A100="-gencode arch=compute_80,code=sm_80"
+# build RESULTS COMMAND [OPTION...]
+build() { run archproof build app -o "$1" --build "$2" "${@:3}"; }
+shipped() { cells "$1" '.shipped // [] | .[].path' | xargs; }
+row() { archproof report "$1" --by gpu | grep -F " $2" | head -n 1 | sed -E 's/.*[0-9]\.[0-9] +//'; }
+kernel one | write app/one.cu
+kernel two | write app/two.cu
+
+build objects.jsonl "$cc $T4 $A100 one.cu && $cc $A100 two.cu"
+is "objects count where nothing was linked" "$status $(shipped objects.jsonl)" "0 one.o two.o"
+is "a file with no code for a GPU does not load" "$(row objects.jsonl T4,)" "1 compiles, 1 does not load (driver 580+)"
+run archproof report objects.jsonl --by gpu
+has "and is named" "$out" "Files that lack code for 7.5: two.o."
+
+kernel theirs >theirs.cu
+$cc -arch=sm_90 theirs.cu && ar rc libtheirs.a theirs.o && cp libtheirs.a app/libvendored.a
+both="$cc $T4 $A100 one.cu && $cc $A100 two.cu && ar rc libboth.a one.o two.o"
+build v1.jsonl "$both && mkdir dist && cp libboth.a '$PWD/libtheirs.a' dist && rm one.o"
+is "a library stands for its objects and copies, and others' files do not count" "$(shipped v1.jsonl)" libboth.a
+is "it may load in part" "$(row v1.jsonl T4,)" "loads in part (driver 580+)"
+is "or whole" "$(row v1.jsonl A100,)" "compiles (driver 580+)"
+
+build hole.jsonl "$cc $A100 one.cu && $cc $T4 $A100 two.cu && ar rc libboth.a one.o two.o"
+run archproof compare v1.jsonl hole.jsonl
+exits "a file that loads in part can still lose more" 1
+
+build dropped.jsonl "$cc $A100 one.cu && $cc $A100 two.cu && ar rc libboth.a one.o two.o"
+run archproof compare v1.jsonl dropped.jsonl
+has "a dropped arch is a lost GPU" "$status $(tail -n 1 <<<"$out")" "in the shipped files, GPUs lost: 7.5 (Turing)"
+run archproof compare v1.jsonl dropped.jsonl --format json
+is "in JSON too" "$status $(jq -c '.shipped[].changes[] | [.change, .file, .gpus]' <<<"$out")" '1 ["gpu-lost","libboth.a",["7.5"]]'
+run archproof compare v1.jsonl dropped.jsonl --format tap
+has "and in TAP" "$(grep '^not ok' <<<"$out")" "libboth.a: GPU lost on 7.5"
+run archproof compare v1.jsonl dropped.jsonl --require A100
+exits "unless it is not required" 0
+
+mv app/two.cu app/moved.cu
+build moved.jsonl "${both//two/moved}"
+run archproof compare v1.jsonl moved.jsonl
+has "a moved source is no change" "$status $out" "0 No regression in 4 cells compared: 0 lost, 0 gained"
+echo '__global__ void two(int *x) {}' >app/moved.cu
+build emptied.jsonl "${both//two/moved}"
+run archproof compare v1.jsonl emptied.jsonl
+has "but its kernels are followed" "$status $out" "is now empty"
+rm app/moved.cu
+build fewer.jsonl "$cc $T4 $A100 one.cu"
+run archproof compare objects.jsonl fewer.jsonl
+exits "a source may go" 0
+kernel two >app/two.cu
+
+build bare.jsonl "nvcc ${LIGHT[*]} -cubin $T4 one.cu -o a.cubin && nvcc ${LIGHT[*]} -cubin $A100 one.cu -o b.cubin"
+is "the bare images of one source count as one" "$(row bare.jsonl T4,), $(row bare.jsonl A100,)" \
+    "compiles (driver 580+), compiles (driver 580+)"
+build none.jsonl "$cc $T4 $A100 one.cu -o '$PWD/elsewhere.o'"
+run archproof report none.jsonl --by gpu
+has "files that are not found are not judged" "$out" "since no file with their device code was found"
+
+jq -c 'del(.shipped) | if .type == "run" then .format = 2 else . end' v1.jsonl >format-2.jsonl
+run archproof compare format-2.jsonl v1.jsonl
+has "earlier results say what was not judged" "$status $out" "Not judged: where the old run's programs and libraries load"
+exits "and pass" 0
+refuses "but keep no promise of a driver" 2 "do not both record" archproof compare format-2.jsonl v1.jsonl --driver 580
+run archproof compare format-2.jsonl dropped.jsonl
+exits "their sources stand in" 1
+sed 's/"targets":\["sm_80"\]/"targets":["sm_x"]/' v1.jsonl >bad.jsonl
+refuses "a damaged record" 2 "a shipped file's target cannot be \`sm_x\`" archproof report bad.jsonl
+
+jq -c 'if .type == "cell" then .forced_arch = true else . end' v1.jsonl >forced.jsonl
+run archproof report forced.jsonl --by gpu --format json
+is "a forced run supports no GPU" "$(jq -c .gpus <<<"$out")" "[]"
+run archproof compare v1.jsonl forced.jsonl
+exits "and passes no gate" 3
+refuses "nor is it published" 2 "does not ship" archproof report forced.jsonl --update README.md
+
+if with_conda "CUDA 12.9"; then
+    build old.jsonl "${both//"${LIGHT[*]}"/}" --toolkit "$(nvcc_of 12.9)"
+    run archproof compare old.jsonl v1.jsonl --require A100
+    has "a newer toolkit needs a newer driver" "$status $out" "oldest driver 525 -> 580"
+    exits "which is a regression" 1
+    run archproof compare old.jsonl v1.jsonl --driver 580
+    exits "unless only that one is promised" 0
+    run archproof compare v1.jsonl old.jsonl
+    exits "an older one costs nothing" 0
+    run archproof compare old.jsonl v1.jsonl --across toolkit --base 12.9
+    exits "--across agrees" 1
+    cat old.jsonl v1.jsonl >two.jsonl
+    run archproof compare two.jsonl old.jsonl
+    exits "a toolkit that is only gone is lost" 1
+    build broken.jsonl false
+    run archproof compare old.jsonl broken.jsonl
+    exits "and so is a build that fails under the new one" 1
+fi
+finish

@@ -107,9 +107,10 @@ static void run_ptxas(DevicePass *pass, GStrv argv, const char *const *outputs, 
     g_autoptr(Hash) hash = compilation_key(pass->compilation, argv);
     hash_file(hash, "ptx", pass_file(pass, PLAN_PTX));
     Digest key = hash_digest(hash);
-    job_step(pass->compilation->job,
-             (Step){{.argv = argv, .env = pass->compilation->plan->env}, &key, pass->folder, outputs, NULL},
-             done, pass);
+    job_step(
+        pass->compilation->job,
+        (Step){{.argv = argv, .env = pass->compilation->plan->env}, &key, pass->folder, outputs, NULL, NULL},
+        done, pass);
 }
 
 /* A failure among other archs is only believed if the kernel's declared needs foretold it. Otherwise the arch
@@ -228,8 +229,8 @@ static void run_cicc(DevicePass *pass)
     Digest key = hash_digest(hash);
     ChildSpec child = {.argv = pass->arch->cicc, .env = compilation->plan->env, .priority = PRIORITY_COMPILE};
     job_step(compilation->job,
-             (Step){child, &key, pass->folder, cicc_outputs, &compilation->job->inputs->roots}, compiled,
-             pass);
+             (Step){child, &key, pass->folder, cicc_outputs, &compilation->job->inputs->roots, NULL},
+             compiled, pass);
 }
 
 static void device_preprocessed(const StepResult *result, gpointer data)
@@ -320,7 +321,7 @@ static void host_preprocessed(const StepResult *result, gpointer data)
     ChildSpec child = {.argv = compilation->plan->cudafe, .env = compilation->plan->env};
     compilation->state = HOST_SPLITTING;
     job_step(compilation->job,
-             (Step){child, &key, compilation->folder, cudafe_outputs, &compilation->job->inputs->roots},
+             (Step){child, &key, compilation->folder, cudafe_outputs, &compilation->job->inputs->roots, NULL},
              host_code_made, compilation);
     advance(compilation);
 }

@@ -115,7 +115,8 @@ static void packed(const StepResult *result, gpointer data)
         .argv = words_strv(argv), .env = compilation->plan->env, .folder = compilation->source->folder};
     /* The assembler may embed a file that no key covers. */
     job_step(compilation->job,
-             (Step){child, compilation->job->inputs->not_cached ? NULL : &key, folder, compile_outputs, NULL},
+             (Step){child, compilation->job->inputs->not_cached ? NULL : &key, folder, compile_outputs, NULL,
+                    NULL},
              compiled, object);
 }
 
@@ -138,6 +139,7 @@ static void pack(Object *object)
                     NULL,
                     object->home->folder,
                     fatbinary_outputs,
+                    NULL,
                     NULL},
              packed, object);
 }

@@ -66,6 +66,7 @@ void live_call_hash(const Source *source, Hash *hash)
 void live_call_end(Job *job, LiveCall *call, const StepResult *result, const char *output)
 {
     call->succeeded = result->ok;
+    call->status = result->status;
     call->said = text_intern(result->output);
     g_autoptr(GList) headers = g_hash_table_get_keys(job->inputs->read);
     for (GList *header = headers; header; header = header->next)

@@ -9,6 +9,7 @@
 #include "build/figures.h"
 #include "build/live_call.h"
 #include "build/ptx_store.h"
+#include "build/replay.h"
 #include "cuda/dialect.h"
 
 typedef struct {
@@ -33,13 +34,13 @@ static gboolean is_host_code(const Call *call)
     return command_is_host_code(call->job->unit, call->source);
 }
 
-static void run(Call *call, GPtrArray *argv, const char *const *outputs, StepDone done, gpointer data)
+static Step step_of(const Call *call, GPtrArray *argv, const char *const *outputs)
 {
     ChildSpec child = {.argv = words_strv(argv),
                        .env = call->live ? call->live->env : NULL,
                        .folder = call->source->folder,
                        .priority = job_opening_priority(call->job, call->targets)};
-    job_step(call->job, (Step){.child = child, .home = call->folder, .outputs = outputs}, done, data);
+    return (Step){.child = child, .home = call->folder, .outputs = outputs};
 }
 
 static GPtrArray *compile_command(Call *call, const char *output)
@@ -143,8 +144,8 @@ static void deliver(Call *call, Target target, const StepResult *result)
     if (!call->live && ptx && !cubin && (target.ptx || !is_object)) {
         g_autoptr(GPtrArray) argv = command_assemble(job->unit, call->source, target, ptx,
                                                      job_path(job, call->folder, target_name(target)));
-        run(call, argv, NULL, assembled,
-            job_own(job, g_memdup2(&(PtxCheck){call, target}, sizeof(PtxCheck)), g_free));
+        job_step(job, step_of(call, argv, NULL), assembled,
+                 job_own(job, g_memdup2(&(PtxCheck){call, target}, sizeof(PtxCheck)), g_free));
     }
 }
 
@@ -209,7 +210,7 @@ static void compile_live(Call *call)
     words_add(argv, call->live->argv[0], call->live->keeps_own ? NULL : "--keep", "--keep-dir", call->folder,
               NULL);
     words_add_all(argv, call->live->argv + 1);
-    run(call, argv, NULL, compiled, call);
+    replay_call(call->job, step_of(call, argv, NULL), compiled, call);
 }
 
 static void compile(Call *call)
@@ -218,7 +219,8 @@ static void compile(Call *call)
     /* --resource-usage would add a warning for relocatable code, which -Werror makes a failure. */
     if (!is_host_code(call))
         words_add(argv, "--keep", "--keep-dir", call->folder, "-Xptxas", "-v", NULL);
-    run(call, argv, strchr(call->outputs[0], '.') ? call->outputs : NULL, compiled, call);
+    Step step = step_of(call, argv, strchr(call->outputs[0], '.') ? call->outputs : NULL);
+    (call->written && !is_host_code(call) ? replay_call : job_step)(call->job, step, compiled, call);
 }
 
 static void host_code_preprocessed(const StepResult *result, gpointer data)
@@ -249,7 +251,7 @@ static void start(Job *job, guint index, const TargetSet *targets, gboolean writ
      * its own. */
     g_autoptr(GPtrArray) argv = compile_command(call, "plain.cpp4.ii");
     command_only_preprocess(argv);
-    run(call, argv, NULL, host_code_preprocessed, call);
+    job_step(job, step_of(call, argv, NULL), host_code_preprocessed, call);
 }
 
 void plain_compile(Job *job, guint source, Target target)

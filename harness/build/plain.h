@@ -1,4 +1,5 @@
-/* Compiles with plain calls: the reference for the fast path, and what it falls back to. */
+/* Compiles with a call that stands or falls as a whole: a command as written, or one for a single target.
+ * That is the reference for the fast path, and what it falls back to. */
 #pragma once
 
 #include "build/job.h"

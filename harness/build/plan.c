@@ -1,5 +1,6 @@
 #include "build/plan.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -68,6 +69,52 @@ static GStrv split_command(const char *line, char **env)
         argv[0] = g_build_filename(cicc_folder, "cicc", NULL);
     }
     return argv;
+}
+
+static GStrv read_command(char *line, char **env)
+{
+    if (g_str_has_prefix(line, PLAN_DEPENDENCIES " > "))
+        return g_strdupv((char *[]){PLAN_DEPENDENCIES, NULL});
+    /* Under --threads, nvcc collects what each step prints in files. */
+    if (fnmatch("* > */tmpxft_*_stdout 2>*/tmpxft_*_stderr", line, 0) == 0)
+        *g_strrstr(line, " > ") = '\0';
+    return split_command(line, env);
+}
+
+void dry_run_free(DryRun *run)
+{
+    g_strfreev(run->env);
+    g_ptr_array_unref(run->commands);
+    g_string_free(run->said, TRUE);
+    g_free(run);
+}
+
+DryRun *dry_run_parse(const char *text, char *const *env)
+{
+    g_autoptr(DryRun) run = g_new(DryRun, 1);
+    *run = (DryRun){g_strdupv((char **)env), g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev),
+                    g_string_new(NULL)};
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **each = lines; *each && (**each || each[1]); each++) {
+        if (!g_str_has_prefix(*each, "#$ ")) {
+            if (run->commands->len)
+                return NULL;
+            g_string_append_printf(run->said, "%s\n", *each);
+            continue;
+        }
+        char *line = *each + strlen("#$ ");
+        size_t name = strspn(line, G_CSET_A_2_Z G_CSET_DIGITS "_");
+        if (name && line[name] == '=') {
+            line[name] = '\0';
+            run->env = g_environ_setenv(run->env, line, line + name + 1, TRUE);
+            continue;
+        }
+        GStrv argv = read_command(line, run->env);
+        if (!argv)
+            return NULL;
+        g_ptr_array_add(run->commands, argv);
+    }
+    return run->commands->len ? g_steal_pointer(&run) : NULL;
 }
 
 static GStrv rename_intermediates(GStrv argv)
@@ -152,23 +199,14 @@ static void add_step(Plan *plan, GStrv *argv)
 
 Plan *plan_parse(const char *text, char *const *env)
 {
+    g_autoptr(DryRun) run = dry_run_parse(text, env);
+    if (!run)
+        return NULL;
     g_autoptr(Plan) plan = g_new0(Plan, 1);
-    plan->env = g_strdupv((char **)env);
+    plan->env = g_steal_pointer(&run->env);
     plan->archs = g_ptr_array_new_with_free_func(arch_free);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (char **each = lines; *each; each++) {
-        if (!g_str_has_prefix(*each, "#$ "))
-            continue;
-        char *line = *each + strlen("#$ ");
-        size_t name = strspn(line, G_CSET_A_2_Z G_CSET_DIGITS "_");
-        if (name && line[name] == '=') {
-            line[name] = '\0';
-            plan->env = g_environ_setenv(plan->env, line, line + name + 1, TRUE);
-            continue;
-        }
-        g_auto(GStrv) argv = split_command(line, plan->env);
-        if (!argv)
-            return NULL;
+    for (guint i = 0; i < run->commands->len; i++) {
+        g_auto(GStrv) argv = g_steal_pointer(&run->commands->pdata[i]);
         add_step(plan, &argv);
         if (argv)
             return NULL;

@@ -14,6 +14,21 @@
 #define PLAN_FATBIN "unit.fatbin.c"
 #define PLAN_OBJECT "unit.o"
 
+/* The one step that nvcc takes itself: it writes the file of -MD. */
+#define PLAN_DEPENDENCIES "-- Filter Dependencies --"
+
+/* The steps as nvcc lists them, for any call. */
+typedef struct {
+    GStrv env;
+    GPtrArray *commands; /* GStrv */
+    GString *said;       /* nvcc's own warnings */
+} DryRun;
+
+/* NULL if a step needs a shell. `env` is what nvcc itself ran in. */
+DryRun *dry_run_parse(const char *text, char *const *env);
+void dry_run_free(DryRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DryRun, dry_run_free)
+
 typedef struct {
     Target target;    /* the PTX form */
     GStrv preprocess; /* writes to standard output */
@@ -31,7 +46,7 @@ typedef struct {
     GStrv compile;    /* without its input and output */
 } Plan;
 
-/* NULL if the text is anything but the steps known here. `env` is what nvcc itself ran in. */
+/* Those steps by their parts in making an object. NULL if one has no part that is known here. */
 Plan *plan_parse(const char *text, char *const *env);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

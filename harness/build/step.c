@@ -18,6 +18,8 @@
 #define LIMIT "it crashed, and may have run out of memory; raise `ulimit -v` and `ulimit -d`"
 #define SYSTEM "a tool could not be started"
 
+enum { SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127, SHELL_SIGNAL = 128 };
+
 /* A killed cc1plus, or cicc out of memory, exits 1 like any source error: only the words differ. */
 static const struct {
     const char *words, *fault;
@@ -80,7 +82,6 @@ static gboolean crashed(const ChildResult *result)
 
 const char *fault_of_machine(const ChildResult *result)
 {
-    enum { SHELL_CANNOT_RUN = 126, SHELL_NOT_FOUND = 127, SHELL_SIGNAL = 128 };
     gboolean exited = result->end == CHILD_EXITED;
     int signal = result->end == CHILD_SIGNALLED ? result->code : exited ? result->code - SHELL_SIGNAL : 0;
     if (result->end == CHILD_NOT_STARTED ||
@@ -170,6 +171,7 @@ static void pending_free(gpointer data)
     g_free((char *)pending->step.child.stdout_path);
     g_free((char *)pending->step.home);
     g_free((Digest *)pending->step.key);
+    g_free((Digest *)pending->step.quiet_key);
     g_slist_free(pending->followers);
     g_free(pending);
 }
@@ -249,14 +251,20 @@ static gboolean outputs_can_move(const Step *step)
     return TRUE;
 }
 
+static gboolean is_quiet(const Step *step, const StepResult *result)
+{
+    return step->quiet_key && result->ok && !*result->output;
+}
+
 static void pending_store(const PendingStep *pending, const StepResult *result)
 {
     const Step *step = &pending->step;
-    g_autoptr(json_t) record =
-        json_pack("{sbsosfso}", "ok", result->ok, "output", json_text(result->output), "cpu",
-                  result->cpu_seconds, "roots", json_words(step->roots ? step->roots->folders : NULL));
-    cache_store(pending->steps->cache, outputs_can_move(step) ? step->key : &pending->here, record,
-                step->home, result->ok ? step->outputs : NULL);
+    g_autoptr(json_t) record = json_pack("{sbsisosfso}", "ok", result->ok, "status", result->status, "output",
+                                         json_text(result->output), "cpu", result->cpu_seconds, "roots",
+                                         json_words(step->roots ? step->roots->folders : NULL));
+    const Digest *key = is_quiet(step, result) ? step->quiet_key : step->key;
+    cache_store(pending->steps->cache, outputs_can_move(step) ? key : &pending->here, record, step->home,
+                result->ok ? step->outputs : NULL);
 }
 
 static gboolean move_outputs(const Step *step, TextList earlier)
@@ -277,8 +285,8 @@ static gboolean pending_restore(PendingStep *pending, const Digest *key)
     const Step *step = &pending->step;
     g_autoptr(json_t) record = cache_fetch(pending->steps->cache, key, step->home);
     StepResult result = {0};
-    if (!record || json_unpack(record, "{sbsssF}", "ok", &result.ok, "output", &result.output, "cpu",
-                               &result.cpu_seconds) != 0)
+    if (!record || json_unpack(record, "{sbsisssF}", "ok", &result.ok, "status", &result.status, "output",
+                               &result.output, "cpu", &result.cpu_seconds) != 0)
         return FALSE;
     g_autoptr(GPtrArray) roots = json_get_words(record, "roots");
     g_autoptr(GString) output = NULL;
@@ -289,6 +297,8 @@ static gboolean pending_restore(PendingStep *pending, const Digest *key)
         output = roots_move(step->roots, earlier, span_of_text(result.output));
         result.output = output->str;
     }
+    if (key == step->key && is_quiet(step, &result))
+        pending_store(pending, &result);
     pending_finish(pending, &result);
     return TRUE;
 }
@@ -312,7 +322,10 @@ static void pending_ended(const ChildResult *ended, gpointer data)
                               step->home, fault, *output ? "\n" : "", g_strchomp(output)));
         return;
     }
-    StepResult result = {ok, doubtful, output, ended->cpu_seconds};
+    int status = ended->end == CHILD_TIMED_OUT
+                     ? STEP_TIMED_OUT
+                     : ended->code + (ended->end == CHILD_SIGNALLED ? SHELL_SIGNAL : 0);
+    StepResult result = {ok, doubtful, output, ended->cpu_seconds, status};
     if (step->key && !doubtful)
         pending_store(pending, &result);
     if (step->key)
@@ -329,9 +342,10 @@ static void pending_begin(PendingStep *pending)
         leader->followers = g_slist_prepend(leader->followers, pending);
         return;
     }
-    if (key &&
-        ((pending->step.roots && pending_restore(pending, &pending->here)) || pending_restore(pending, key)))
-        return;
+    const Digest *keys[] = {pending->step.roots ? &pending->here : NULL, pending->step.quiet_key, key};
+    for (gsize i = 0; key && i < G_N_ELEMENTS(keys); i++)
+        if (keys[i] && pending_restore(pending, keys[i]))
+            return;
     if (key)
         g_hash_table_insert(steps->leaders, (char *)key->hex, pending);
     pool_submit(steps->pool, &pending->step.child, pending_ended, pending);
@@ -346,6 +360,7 @@ void step_run(Steps *steps, const Step *step, StepDone done, gpointer data)
     pending->step.child.stdout_path = g_strdup(step->child.stdout_path);
     pending->step.home = g_strdup(step->home);
     pending->step.key = steps->cache && step->key ? g_memdup2(step->key, sizeof(Digest)) : NULL;
+    pending->step.quiet_key = g_memdup2(step->quiet_key, sizeof(Digest));
     if (step->key && step->roots) {
         g_autoptr(Hash) hash = hash_new();
         hash_words(hash, step->key->hex, step->roots->folders);

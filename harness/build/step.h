@@ -13,13 +13,19 @@ typedef struct {
     /* Those that the key leaves out, which must outlive the step; may be NULL. Its outputs are then text, and
      * get these roots for the ones that they were made under. */
     const Roots *roots;
+    /* A second key, which leaves out what only its messages could show; may be NULL. It holds the result if
+     * the tool succeeds without a word. */
+    const Digest *quiet_key;
 } Step;
+
+enum { STEP_TIMED_OUT = -1 };
 
 typedef struct {
     gboolean ok;
     gboolean doubtful; /* a hang or a crash: another day it may not repeat, so it is not to be kept */
     const char *output;
     double cpu_seconds; /* of the run that made it */
+    int status;         /* as a shell gives it, or STEP_TIMED_OUT */
 } StepResult;
 
 typedef void (*StepDone)(const StepResult *result, gpointer data);

@@ -28,10 +28,12 @@ typedef struct {
     gboolean temporary_output, temporary_folder; /* their names differ in each run, and decide nothing */
     gboolean keeps_own;                          /* it says itself where nvcc's intermediate files go */
     gboolean blames;                             /* if it fails, each target is to be built alone */
+    guint threads;                               /* how many steps it may run at once; 0 if only nvcc knows */
     const char *not_cached;                      /* why it must not be, or NULL */
 
     /* The engine fills in the rest. */
     gboolean succeeded, from_cache;
+    int status;                 /* nvcc's */
     const char *said;           /* all that it printed */
     OtherToolkit other_toolkit; /* whose file it read */
     TextList cuda_files;        /* the .cu files that it read */

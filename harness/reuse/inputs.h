@@ -46,6 +46,9 @@ void inputs_doubt(Inputs *inputs, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *inputs_add_preprocessed(Inputs *inputs, const char *path, const char *folder, Digest *digest);
 const char *inputs_add_linker_log(Inputs *inputs, const char *path);
 
+/* Hashes a preprocessed text without its line numbers. FALSE if its code can see them. */
+gboolean inputs_hash_code(Inputs *inputs, Hash *hash, const char *path);
+
 /* Each notes whether a program could see a root in this output. */
 void inputs_add_ptx(Inputs *inputs, const char *path);
 void inputs_add_binary(Inputs *inputs, const char *path);

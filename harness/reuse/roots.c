@@ -69,48 +69,13 @@ const char *roots_find(const Roots *roots, Span text, const char *from, guint *i
     return NULL;
 }
 
-static const char *line_start(Span text, const char *at)
+gboolean roots_show_in_code(const Roots *roots, Span text, IsToolchains is_toolchains, gpointer data)
 {
-    const char *newline = memrchr(text.data, '\n', (gsize)(at - (const char *)text.data));
-    return newline ? newline + 1 : (const char *)text.data;
-}
-
-static gboolean is_marker(Span text, const char *line)
-{
-    return (const char *)text.data + text.size - line > 2 && line[0] == '#' && line[1] == ' ' &&
-           g_ascii_isdigit(line[2]);
-}
-
-/* The file that the last line marker before `at` names, or NULL. */
-static char *file_at(Span text, const char *at)
-{
-    const char *line = line_start(text, at);
-    while (!is_marker(text, line) && line > (const char *)text.data)
-        line = line_start(text, line - 1);
-    const char *open = memchr(line, '"', (gsize)(at - line)),
-               *close = open ? memchr(open + 1, '"', (gsize)(at - open - 1)) : NULL;
-    return close ? g_strndup(open + 1, (gsize)(close - open - 1)) : NULL;
-}
-
-gboolean roots_show_in_code(const Roots *roots, Span text,
-                            gboolean (*is_toolchains)(const char *file, gpointer data), gpointer data)
-{
-    static const char *const questions[] = {"__builtin_FILE", "source_location"};
     guint root;
     for (const char *at = (const char *)text.data; (at = roots_find(roots, text, at, &root)); at++)
-        if (!is_marker(text, line_start(text, at)))
+        if (!preprocessed_in_marker(text, at))
             return TRUE;
-    for (gsize i = 0; roots->count && i < G_N_ELEMENTS(questions); i++) {
-        for (Span rest = text; (rest = span_after(rest, questions[i])).data;) {
-            const char *at = (const char *)rest.data - 1;
-            if (is_marker(text, line_start(text, at)))
-                continue;
-            g_autofree char *file = file_at(text, at);
-            if (!file || !is_toolchains(file, data))
-                return TRUE;
-        }
-    }
-    return FALSE;
+    return roots->count && preprocessed_asks(text, "__builtin_FILE", is_toolchains, data);
 }
 
 void roots_hash(const Roots *roots, Hash *hash, Span text)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "cuda/span.h"
 #include "matrix/unit.h"
+#include "reuse/preprocessed.h"
 
 typedef struct {
     TextList folders; /* in the order that commands name them; none if the unit cannot be told elsewhere */
@@ -25,9 +25,8 @@ gboolean roots_account_for(const Roots *roots, const char *path);
 const char *roots_find(const Roots *roots, Span text, const char *from, guint *index);
 
 /* Whether the code in a preprocessed text can see a root: the text has one outside its line markers, as from
- * __FILE__, or it asks the compiler for a path. The toolchain's own files only pass such an answer on. */
-gboolean roots_show_in_code(const Roots *roots, Span text,
-                            gboolean (*is_toolchains)(const char *file, gpointer data), gpointer data);
+ * __FILE__, or it asks the compiler for a path. */
+gboolean roots_show_in_code(const Roots *roots, Span text, IsToolchains is_toolchains, gpointer data);
 
 /* Hashes a text or words so that the hash is the same wherever the roots lie. */
 void roots_hash(const Roots *roots, Hash *hash, Span text);

@@ -13,7 +13,6 @@
 #include "reuse/other_toolkit.h"
 #include "wrapper/call_unit.h"
 #include "wrapper/calls.h"
-#include "wrapper/preload/variables.h"
 #include "wrapper/split.h"
 #include "wrapper/tree_parts.h"
 
@@ -80,6 +79,16 @@ static void describe_files(LiveCall *live, const char *source, const char *folde
                       flags_have(words, "-save-temps") || flags_have(words, "-objtemp");
 }
 
+static guint count_threads(char *const *words)
+{
+    guint64 count;
+    if (!g_ascii_string_to_unsigned(flags_last(words, FLAG_THREADS) ?: "1", 10, 0, G_MAXINT, &count, NULL) ||
+        g_strv_contains((const char *const *)words, "--jobserver") ||
+        g_strv_contains((const char *const *)words, "-jobserver"))
+        return 0;
+    return count ? (guint)count : g_get_num_processors();
+}
+
 static void describe_variables(LiveCall *live, Host *host)
 {
     for (char *const *name = host_ignored_variables(host); *name; name++) {
@@ -140,7 +149,7 @@ static gboolean build(const WrappedCall *wrapper, Host *host, CallUnit *call, GA
 {
     g_autofree char *folder = g_build_filename(wrapper->scratch, "engine", NULL);
     g_autoptr(Cache) cache = wrapper->isolate ? NULL : cache_new(wrapper->cache, CACHE_NO_LIMIT);
-    g_autoptr(Pool) pool = pool_new(BLAME_JOBS);
+    g_autoptr(Pool) pool = pool_new(MAX(BLAME_JOBS, call->source.live->threads));
     g_autoptr(GPtrArray) units = g_ptr_array_new();
     g_ptr_array_add(units, &call->unit);
     EngineOptions options = {.jobs = BLAME_JOBS,
@@ -199,13 +208,13 @@ static void note_ending(LoggedCall *logged, const CallUnit *call, OtherToolkit o
         fail_cells(logged->cells, &call->unit, both, other);
 }
 
-gboolean wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolean temporary, GError **error)
+int wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolean temporary, GError **error)
 {
     g_autoptr(Host) host = host_new(wrapper->cache);
     Toolchain toolchain = {.toolkit = host_toolkit(host, wrapper->nvcc, error)};
     toolchain.host_cxx = toolchain.toolkit ? host_cxx(host, wrapper->cxx, toolchain.toolkit, error) : NULL;
     if (!toolchain.host_cxx)
-        return FALSE;
+        return STATUS_ENVIRONMENT;
     g_auto(GStrv) words = wrapped_spell_out(typed, wrapper->folder);
     g_autoptr(GArray) sources = split_find_sources(words), cells = g_array_new(FALSE, FALSE, sizeof(Cell));
     if (!sources->len)
@@ -221,12 +230,13 @@ gboolean wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolea
     g_autoptr(CallUnit) call = call_unit_new(host, &toolchain, logged.words, logged.folder, logged.source);
     logged.other_cxx = call->other_cxx;
 
-    g_auto(GStrv) env = g_environ_unsetenv(g_get_environ(), PRELOAD_CCACHE);
+    g_auto(GStrv) env = g_get_environ();
     LiveCall live = {.argv = with_nvcc(wrapper->called, typed),
                      .env = env,
                      .words = words,
                      .temporary_output = temporary || wrapper->trial,
                      .temporary_folder = wrapper->trial,
+                     .threads = count_threads(words),
                      .blames =
                          call->rebuildable && !wrapper->trial && !other.found && !g_getenv(JUNIT_VARIABLE),
                      .not_cached = !call->known_cxx || other.found ? "its compiler is not known" : NULL};
@@ -239,11 +249,13 @@ gboolean wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolea
 
     fail_cells(cells, &call->unit, "archproof: error: nvcc had not finished when the build ended\n", other);
     if (!log_call(wrapper, &logged, error))
-        return FALSE;
+        return STATUS_ENVIRONMENT;
     gboolean ended = build(wrapper, host, call, cells, error);
     if (pool_interruption())
-        return FALSE;
+        return STATUS_ENVIRONMENT;
     (void)fputs(live.said ?: "", stderr);
     note_ending(&logged, call, other, *error);
-    return log_call(wrapper, &logged, ended ? error : NULL) && !logged.failed;
+    if (!log_call(wrapper, &logged, ended ? error : NULL) || !ended)
+        return STATUS_ENVIRONMENT;
+    return live.status ?: logged.failed;
 }

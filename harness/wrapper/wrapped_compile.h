@@ -10,6 +10,7 @@ typedef struct {
     const char *cache;
     gboolean isolate;
     const char *called; /* the nvcc that the build asked for */
+    const char *ccache; /* for the host sources in the call, or NULL */
     const char *folder, *scratch;
     const char *output; /* of the whole call, or its folder */
     gboolean trial;     /* a build system is trying the compiler, in a temporary folder */
@@ -19,5 +20,5 @@ typedef struct {
 GStrv wrapped_spell_out(char *const *typed, const char *folder);
 
 /* Makes the call, which compiles one source and no more, and prints what it does. With `temporary`, the name
- * of its output is archproof's. FALSE with no error if the source does not compile. */
-gboolean wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolean temporary, GError **error);
+ * of its output is archproof's. Returns nvcc's exit status, unless there is an error. */
+int wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolean temporary, GError **error);

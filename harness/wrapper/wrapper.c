@@ -57,8 +57,8 @@ static int become_nvcc(const WrappedCall *wrapper, char *const *words, GError **
     gboolean has_source = FALSE;
     for (char *const *word = words; *word; word++)
         has_source |= input_is_host_source(*word);
-    if (!has_source)
-        g_unsetenv(PRELOAD_CCACHE);
+    if (has_source && wrapper->ccache)
+        g_setenv(PRELOAD_CCACHE, wrapper->ccache, TRUE);
     (void)signal(SIGPIPE, SIG_DFL);
     (void)signal(SIGXFSZ, SIG_DFL);
     execv(wrapper->called, words_strv(argv));
@@ -70,7 +70,8 @@ static int compile_each(const WrappedCall *wrapper, char *const *words, GError *
 {
     g_autoptr(GArray) sources = split_find_sources(words);
     g_autoptr(GPtrArray) objects = words_new();
-    gboolean links = split_links(words), compiled = TRUE;
+    gboolean links = split_links(words);
+    int status = 0;
     for (guint i = 0; i < sources->len; i++) {
         guint index = g_array_index(sources, guint, i);
         g_autofree char *name = g_path_get_basename(words[index]),
@@ -80,13 +81,14 @@ static int compile_each(const WrappedCall *wrapper, char *const *words, GError *
             split_compile(words, index, links ? objects->pdata[i] : NULL, !wrapper->trial);
         if (!files_make_folder(folder, error))
             return STATUS_ENVIRONMENT;
-        compiled &= wrapped_compile(wrapper, words_strv(part), links, error);
+        int own = wrapped_compile(wrapper, words_strv(part), links, error);
+        status = status ?: own;
         if (*error)
             return STATUS_ENVIRONMENT;
     }
     g_ptr_array_set_size(objects, links ? (int)objects->len : 0);
-    g_autoptr(GPtrArray) rest = compiled ? split_rest(words, sources, objects) : NULL;
-    return rest ? become_nvcc(wrapper, words_strv(rest), error) : !compiled;
+    g_autoptr(GPtrArray) rest = status ? NULL : split_rest(words, sources, objects);
+    return rest ? become_nvcc(wrapper, words_strv(rest), error) : status;
 }
 
 /* `typed` has response files as they are, and `words` has them expanded. */
@@ -114,9 +116,9 @@ static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words
                                !flags_last(typed, FLAG_OUTPUT) == !output;
         return compile_each(wrapper, all_visible ? typed : words, error);
     }
-    gboolean compiled = wrapped_compile(wrapper, typed, FALSE, error);
+    int status = wrapped_compile(wrapper, typed, FALSE, error);
     rmdir(scratch);
-    return !compiled;
+    return status;
 }
 
 /* In a test that runs as another GPU, the auditor would give ptxas this option unseen by the cache. */
@@ -137,6 +139,8 @@ int wrapper_run(char **argv, GError **error)
         return error_set(error, STATUS_ENVIRONMENT, "cannot read %s; run archproof on the project again",
                          path);
     g_autofree char *called = g_strdup(g_getenv(PRELOAD_NVCC) ?: json_get_text(settings, "nvcc"));
+    g_autofree char *ccache = g_strdup(g_getenv(PRELOAD_CCACHE));
+    g_unsetenv(PRELOAD_CCACHE);
     g_unsetenv(PRELOAD_NVCC);
     g_unsetenv(PRELOAD_WRAPPER);
     WrappedCall wrapper = {.tree = argv[0],
@@ -145,6 +149,7 @@ int wrapper_run(char **argv, GError **error)
                            .cache = json_get_text(settings, "cache"),
                            .isolate = json_is_true(json_object_get(settings, "isolate")),
                            .called = called,
+                           .ccache = ccache,
                            .folder = folder};
 
     g_autoptr(GPtrArray) typed = json_get_words(settings, "before");

@@ -57,6 +57,7 @@ static gsize run_step(Fixture *fixture, const char *script, const char *output, 
                  &key,
                  fixture->folder,
                  outputs,
+                 NULL,
                  NULL};
     for (int i = 0; i < askers; i++)
         step_run(steps, &step, count, fixture);

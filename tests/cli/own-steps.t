@@ -1,0 +1,18 @@
+#!/bin/bash
+# After an edit, a project's nvcc call starts only the tools whose input has changed, and makes what nvcc does.
+# tests/slow/steps.t has more forms of call, and more toolkits.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/tests/steps.sh"
+
+header '#define VALUE 1'
+same "a cold call runs each step once" "1 2 2" "-c -MD -MP $(archs 75 80)"
+header '#define VALUE 2'
+same "an edit for one arch compiles that arch" "0 1 1" "-c -MMD $(archs 75 80)"
+same "a higher arch costs only itself, with threads too" "0 1 1" "-c -MD -t2 $(archs 75 80 90)"
+header '\n#define VALUE 3'
+same "more lines also cost the host code and its stub" "1 2 1" "-c -MD $(archs 75 80 90)"
+header '\n#define VALUE unknown'
+same "a failure has nvcc's words and status" "" "-c -MD $(archs 75 80)"
+is "and is the fault of its arch" "$(each 'select(.kernel == "a b.cu") | .outcome')" "build-failed; built"
+finish

@@ -74,7 +74,6 @@ typedef struct {
     TextList ships;      /* globs for the files that it ships, among those that it builds */
     TextList env;        /* NAME=VALUE, for all its commands */
     gboolean force_arch; /* each nvcc call builds the unit's targets in place of its own */
-    TextList ships;      /* globs for the files that it ships */
 } Project;
 
 typedef struct Needs Needs;

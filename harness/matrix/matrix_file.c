@@ -71,6 +71,10 @@ static gboolean read_value(MatrixReader *reader, const char *name, const yaml_no
     g_autofree char *text = g_strdup((const char *)node->data.scalar.value);
     if (strlen(text) != node->data.scalar.length)
         return error_set(error, STATUS_INPUT, "%s: `%s` holds a NUL character", value->where, name);
+    if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strstr(text, "\xC2\xA0"))
+        return error_set(error, STATUS_INPUT,
+                         "%s: `%s` holds a no-break space; type a plain one, or put the text in quotes",
+                         value->where, name);
     value->text = text_intern(g_strstrip(text));
     return take(reader, node, node->data.scalar.length + 1, error);
 }

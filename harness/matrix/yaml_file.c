@@ -33,8 +33,9 @@ static gboolean fail_to_parse(const yaml_parser_t *parser, const GString *text, 
                        error);
     const char *hint = strstr(text->str, "\xC2\xA0")
                            ? "; the file holds no-break spaces, which YAML reads as text"
-                       : strchr(text->str, '\t') ? "; indent with spaces, not tabs"
-                                                 : "";
+                       : g_str_has_prefix(text->str, "```") ? "; remove the Markdown fence around the text"
+                       : strchr(text->str, '\t')            ? "; indent with spaces, not tabs"
+                                                            : "";
     g_autofree char *message = g_strconcat(problem, *context ? " " : "", context, hint, NULL);
     return fail_at(path, parser->problem_mark, message, error);
 }

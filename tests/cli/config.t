@@ -1,8 +1,11 @@
 #!/bin/bash
 # shellcheck disable=SC2016
 # A project's archproof.yaml: its configurations, presets, -D and --force-arch.
+# shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 . "$ROOT/tests/listing.sh"
+. "$ROOT/tests/standin.sh"
+. "$ROOT/tests/own-build.sh"
 
 yaml() { printf '%s\n' "$@" >p/archproof.yaml; }
 configs() { listed .config "$@"; }
@@ -30,6 +33,10 @@ is "when named, it means its project" "$(listed .kernel p/archproof.yaml)" "(bui
 is "--kernel alone still names the corpus" "$(cd p && listed .kernel --kernel warp/match)" warp/match
 is "--config selects" "$(configs p --config own --config 'p*')" "own; plain"
 is "each is a job" "$(archproof list p --format github-matrix 2>/dev/null | jq '.include | length')" 4
+# shellcheck source=packaging/completion.bash
+completed() { (cd p && . "$ROOT/packaging/completion.bash" && COMP_WORDS=(archproof run "$@") COMP_CWORD=3 &&
+    _archproof archproof "$2" && echo "${COMPREPLY[*]}"); }
+is "names complete" "$(completed --config p)" plain
 refuses "a mistyped name" 2 'the nearest is `plain`' archproof list p --config plan
 refuses "-D beside a typed build" 2 "which p/archproof.yaml:7:18 replaces" archproof list p -DA=1
 refuses "--build beside cmake" 2 "which --build replaces" archproof list p --build make
@@ -44,7 +51,8 @@ is "and its copy, arguments and variables" "$(find "$XDG_CACHE_HOME" -name told 
 has "the report says what was read" "$(archproof report all.jsonl)" "read p/archproof.yaml"
 is "the CSV has the name last" "$(archproof report all.jsonl --format csv | grep -c '^(test).*,own$')" 1
 is "a bundle selects by it" "$(configs bundle --config own)" own
-has "and carries its variables" "$(<bundle/cells.jsonl)" 'V=$V-$$-${U}'
+U=there standin archproof run bundle --config own --test 'echo "V is $V"' -o r.jsonl &>/dev/null
+has "and carries its variables" "$(<"$(of '(test)' .log)")" 'V is all-$-there'
 run archproof compare all.jsonl --across config --base plain
 exits "compare --across finds the broken one" 1
 has "and names it" "$out" broken
@@ -65,6 +73,8 @@ bad "a mistyped name in an item" ':2:19: unknown configuration `fats`' 'config: 
 bad "a repeated name" '`a` is repeated' config: '  a:' '  a:'
 bad "a list of names" 'takes names with values' 'config: [a, b]'
 bad "a variable that would not last" 'names CUDA_HOME' 'env: {CUDA_HOME: /opt}'
+bad "a pasted no-break space" '`test` holds a no-break space' $'test: ctest\xC2\xA0-j2'
+bad "a pasted fence" 'Markdown' '```yaml' 'std: 17' '```'
 bad "targets in force-arch" 'true or false' 'force-arch: sm_75'
 bad "nothing to force" 'no targets are named' 'force-arch: true'
 
@@ -96,6 +106,7 @@ echo '{"version": 3, "configurePresets": [{"name": "mine", "inherits": "rel", "c
     >p/CMakeUserPresets.json
 git -C p init -q && echo CMakeUserPresets.json >p/.gitignore
 has "unused presets are named" "$(archproof build p -o none.jsonl 2>/dev/null)" "has some: rel, far, multi, mine."
+is "presets complete" "$(completed --preset m)" "mine multi"
 refuses "a mistyped preset" 2 'the nearest is `rel`' archproof build p --preset rell -o bad.jsonl
 for row in 'rel|out/rel|rel of-preset' 'mine|out/mine|mine of-preset' 'far|build|rel of-preset' \
     'loud|out/multi|rel of-build'; do
@@ -106,6 +117,26 @@ for row in 'rel|out/rel|rel of-preset' 'mine|out/mine|mine of-preset' 'far|build
     is "with its settings" "$(<"$(made told)")" "$told"
 done
 ok "nothing is built outside the copy" test ! -e far -a ! -e p/out
+
+launcher t/check.c
+write t/CMakeLists.txt <<'EOF'
+cmake_minimum_required(VERSION 3.21)
+project(t C)
+add_executable(check check.c)
+target_link_libraries(check ${CMAKE_DL_LIBS})
+enable_testing()
+add_test(NAME good COMMAND check)
+add_test(NAME bad COMMAND check 1)
+EOF
+write t/CMakePresets.json <<'EOF'
+{"version": 3, "configurePresets": [{"name": "multi", "generator": "Ninja Multi-Config"}],
+ "buildPresets": [{"name": "release", "configurePreset": "multi", "configuration": "Release"}],
+ "testPresets": [{"name": "quick", "configurePreset": "multi", "filter": {"exclude": {"name": "bad"}}}]}
+EOF
+run standin archproof run t --preset multi --arch sm_90 --force-arch -o r.jsonl
+is "a test preset runs on what the build preset built" \
+    "$(cells r.jsonl 'select(.kind == "test") | "\(.kernel) \(.config) \(.outcome) \(.forced_arch)"')" \
+    "(test) good multi passed true"
 
 mkdir m && echo '__global__ void k(int *p) { *p = 1; }' >m/k.cu && echo '-gencode arch=compute_35,code=sm_35' >m/flags
 cat >m/Makefile <<'EOF'

@@ -8,6 +8,7 @@
 #include "cuda/facts.h"
 #include "cuda/load.h"
 #include "database/database.h"
+#include "host/unnamed_archs.h"
 
 #define FILES_SHOWN 10
 
@@ -134,37 +135,6 @@ static const Toolkit *find_toolkit(ArchReader *reader, const FileSet *file_set)
     return nvcc ? host_toolkit(reader->host, nvcc, NULL) : NULL;
 }
 
-static gboolean add_default(ArchList *list, int cuda, const char *why, GError **error)
-{
-    const ToolkitFacts *facts = facts_toolkit(cuda);
-    if (!facts)
-        return error_set(error, STATUS_ENVIRONMENT, "%s, and archproof does not know the default of CUDA %s",
-                         why, facts_cuda_name(cuda));
-    g_autofree char *source = g_strdup_printf("the default of nvcc %s (%s)", facts_cuda_name(cuda), why);
-    for (guint8 ptx = 0; ptx <= 1; ptx++) {
-        Target target = {(guint16)facts->default_arch, 0, ptx};
-        ArchOrigin origin = {target, target_as_ptx(target), text_intern(source)};
-        target_set_add(list->targets, target);
-        g_array_append_val(list->origins, origin);
-    }
-    return TRUE;
-}
-
-/* nvcc's `native` is a cubin for each GPU and no PTX. Without a GPU or a flag, it falls to its default. */
-static gboolean add_unnamed(ArchReader *reader, ArchList *list, int cuda, GError **error)
-{
-    if (!list->origins->len)
-        return add_default(list, cuda, "no arch flag", error);
-    if (!(list->keywords & ARCH_NATIVE))
-        return TRUE;
-    list->keywords &= ~(guint)ARCH_NATIVE;
-    const Driver *driver = host_driver(reader->host, error);
-    if (!driver)
-        return FALSE;
-    driver_add_cubins(driver, NULL, list->targets);
-    return driver->gpus->len || add_default(list, cuda, "-arch=native finds no GPU", error);
-}
-
 static TargetSet *resolve_file_set(ArchReader *reader, const FileSet *file_set, const Toolkit *toolkit,
                                    GError **error)
 {
@@ -178,7 +148,11 @@ static TargetSet *resolve_file_set(ArchReader *reader, const FileSet *file_set, 
     for (guint i = 0; i < file_set->list->notes->len; i++)
         note(reader, file_set, "%s", (char *)file_set->list->notes->pdata[i]);
     g_ptr_array_set_size(file_set->list->notes, 0);
-    if (!add_unnamed(reader, file_set->list, cuda, error))
+    gboolean native = file_set->list->keywords & ARCH_NATIVE;
+    const Driver *driver = native ? host_driver(reader->host, error) : NULL;
+    const ToolkitFacts *facts = facts_toolkit(cuda);
+    Target usual = {.arch = facts ? (guint16)facts->default_arch : 0};
+    if ((native && !driver) || !unnamed_archs_add(file_set->list, driver, cuda, usual, error))
         return NULL;
     return arch_reader_resolve(reader, file_set->list, toolkit, error);
 }

@@ -8,6 +8,7 @@
 #include "cuda/facts.h"
 #include "cuda/flags.h"
 #include "cuda/load.h"
+#include "host/unnamed_archs.h"
 #include "matrix/safety.h"
 
 struct Resolver {
@@ -329,9 +330,7 @@ static TargetSet *find_targets(Resolver *resolver, const Value *value, const Too
     if (!host && strcmp(value->text, TARGETS_OF_NVCC) != 0)
         return listed_targets(resolver, value->text, toolkit, resolver->wanted->fallback, error);
     TargetSet *targets = target_set_new();
-    const ToolkitFacts *facts = facts_toolkit(load_cuda_number(toolkit->version));
-    Target usual =
-        facts ? (Target){.arch = (guint16)facts->default_arch} : target_set_at(toolkit->targets, 0);
+    Target usual = unnamed_default_arch(toolkit);
     target_set_add(targets, host ? TARGET_HOST : usual);
     if (!host)
         target_set_add(targets, target_as_ptx(usual));

@@ -79,11 +79,31 @@ static ProjectSources *sources_of(const BuildTree *tree, const Toolchain *toolch
     return sources;
 }
 
-/* A Makefile may try the compiler on a source that it then removes. One that is absent from the start is a
- * fault. */
-static gboolean has_source(const BuildTree *tree G_GNUC_UNUSED, const LoggedCall *call)
+static gboolean keeps_output(const LoggedCall *call)
 {
-    return g_file_test(call->source, G_FILE_TEST_EXISTS);
+    return strcmp(call->output, CALLS_NO_OUTPUT) != 0;
+}
+
+/* A Makefile may try the compiler on a source that it then removes, or keep no output. But make itself
+ * removes what its rules generated on the way, and a script may tidy up after a compile whose output stays.
+ */
+static gboolean is_work(const BuildTree *tree, const LoggedCall *call)
+{
+    if (!keeps_output(call) || g_file_test(call->source, G_FILE_TEST_EXISTS))
+        return keeps_output(call);
+    g_autoptr(GPtrArray) removed = guard_notes(tree, NOTE_INTERMEDIATE);
+    g_autofree char *folder = g_path_get_dirname(call->source), *real = files_resolve(folder),
+                    *source = g_build_filename(real, strrchr(call->source, '/'), NULL);
+    return g_ptr_array_find_with_equal_func(removed, source, g_str_equal, NULL) ||
+           (!call->failed && (g_file_test(call->made ?: "", G_FILE_TEST_IS_REGULAR) ||
+                              g_file_test(call->output, G_FILE_TEST_IS_REGULAR)));
+}
+
+/* In a build that makes nothing, the compiles were the point. A source that is absent from the start is a
+ * fault. */
+static gboolean is_check(const BuildTree *tree G_GNUC_UNUSED, const LoggedCall *call)
+{
+    return keeps_output(call) || g_file_test(call->source, G_FILE_TEST_EXISTS);
 }
 
 /* Until the build has ended, any file that the project does not have may be such a trial. */
@@ -92,7 +112,7 @@ static gboolean is_final(const BuildTree *tree, const LoggedCall *call)
     g_autofree char *own = files_is_inside(call->source, tree->top)
                                ? g_strconcat(tree->original, call->source + strlen(tree->top), NULL)
                                : NULL;
-    return call->said && !call->fault && own && g_file_test(own, G_FILE_TEST_EXISTS);
+    return call->said && !call->fault && keeps_output(call) && own && g_file_test(own, G_FILE_TEST_EXISTS);
 }
 
 /* A project may keep a toolkit's headers among its own. */
@@ -110,17 +130,17 @@ ProjectSources *project_sources_new(const BuildTree *tree, const Toolchain *tool
 {
     g_autofree char *log = build_tree_part(tree, BUILD_TREE_CALLS);
     g_autoptr(GArray) calls = calls_load(log);
-    gboolean any_lasts = FALSE;
+    gboolean any_work = FALSE;
     for (guint i = 0; i < calls->len; i++) {
         const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        any_lasts |= has_source(tree, call);
+        any_work = any_work || is_work(tree, call);
         if (call->fault) {
             error_set(error, STATUS_ENVIRONMENT, "%s: %s", build_tree_name(tree, call->source), call->fault);
             return NULL;
         }
     }
     ProjectSources *sources =
-        sources_of(tree, toolchain, g_steal_pointer(&calls), any_lasts ? has_source : NULL);
+        sources_of(tree, toolchain, g_steal_pointer(&calls), any_work ? is_work : is_check);
     if (!sources->other_toolkit.found)
         sources->other_toolkit = check_other_tools(tree, toolchain);
     return sources;

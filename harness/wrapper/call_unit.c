@@ -2,31 +2,17 @@
 
 #include <string.h>
 
-#include "cuda/facts.h"
 #include "cuda/flags.h"
 #include "cuda/load.h"
 #include "database/rewrite.h"
-
-/* nvcc's `native` is a cubin for each GPU. Without a GPU or a flag, it falls to its default. */
-static void add_unnamed(Host *host, const Toolkit *toolkit, ArchList *list)
-{
-    const Driver *driver = list->keywords & ARCH_NATIVE ? host_driver(host, NULL) : NULL;
-    const ToolkitFacts *facts = facts_toolkit(load_cuda_number(toolkit->version));
-    driver_add_cubins(driver, NULL, list->targets);
-    if (!list->origins->len || ((list->keywords & ARCH_NATIVE) && !(driver && driver->gpus->len))) {
-        Target usual =
-            facts ? (Target){(guint16)facts->default_arch, 0, 0} : target_set_at(toolkit->targets, 0);
-        target_set_add(list->targets, usual);
-        target_set_add(list->targets, target_as_ptx(usual));
-    }
-    list->keywords &= ~(guint)ARCH_NATIVE;
-}
+#include "host/unnamed_archs.h"
 
 static TargetSet *targets_of(Host *host, const Toolkit *toolkit, char *const *flags)
 {
     g_autoptr(ArchList) list = arch_list_from_nvcc(flags, NULL);
     if (list)
-        add_unnamed(host, toolkit, list);
+        unnamed_archs_add(list, list->keywords & ARCH_NATIVE ? host_driver(host, NULL) : NULL,
+                          load_cuda_number(toolkit->version), unnamed_default_arch(toolkit), NULL);
     g_autoptr(TargetSet) named = list ? host_resolve_archs(host, list, toolkit, NULL) : NULL;
     gboolean ptx = flags_have(flags, "-ptx") || flags_have(flags, "-optix-ir"),
              cubin = flags_have(flags, "-cubin") != NULL;

@@ -23,6 +23,8 @@ gboolean calls_store(const char *log, const LoggedCall *call, GError **error)
     json_object_set_new(record, "fatbins", json_words(call->fatbins));
     g_autoptr(Hash) hash = hash_new();
     hash_text(hash, call->output, call->source);
+    for (guint i = 0; strcmp(call->output, CALLS_NO_OUTPUT) == 0 && i < call->cells->len; i++)
+        hash_text(hash, "target", target_name(cell_target(&g_array_index(call->cells, Cell, i))));
     g_autofree char *path = g_strdup_printf("%s/%s.json", log, hash_digest(hash).hex),
                     *failures = g_build_filename(log, FAILURES, NULL);
     g_autofree char *again = g_build_filename(failures, strrchr(path, '/'), NULL),

@@ -4,6 +4,9 @@
 
 #include "results/cell.h"
 
+/* A call with this output is replaced only by one for the same targets. */
+#define CALLS_NO_OUTPUT "/dev/null"
+
 /* Strings are interned, and paths absolute. */
 typedef struct {
     const char *source, *folder;

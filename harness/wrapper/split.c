@@ -12,11 +12,19 @@ static gboolean is_cuda_source(const char *word, const char *language)
                     : g_str_has_suffix(word, ".cu");
 }
 
+static gboolean compiles_nothing(char *const *words)
+{
+    for (; *words; words += flag_read(words).length)
+        if (flag_read(words).role == FLAG_NO_OBJECT && strcmp(flag_read(words).name, "-dlink") != 0)
+            return TRUE;
+    return FALSE;
+}
+
 GArray *split_find_sources(char *const *words)
 {
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(guint));
     const char *language = flags_last(words, FLAG_LANGUAGE);
-    for (guint i = flags_last(words, FLAG_NO_OBJECT) ? g_strv_length((char **)words) : 0; words[i];
+    for (guint i = compiles_nothing(words) ? g_strv_length((char **)words) : 0; words[i];
          i += (guint)flag_read(words + i).length)
         if (flag_read(words + i).role == FLAG_INPUT && is_cuda_source(words[i], language))
             g_array_append_val(sources, i);
@@ -30,6 +38,9 @@ static gboolean is_after_compiling(Flag flag)
 
 gboolean split_links(char *const *words)
 {
+    /* With it, -cubin and -fatbin say what the link makes. */
+    if (flags_have(words, "-dlink"))
+        return TRUE;
     for (Flag flag; *words; words += flag.length) {
         flag = flag_read(words);
         if (flag.role == FLAG_DEVICE_C || (flag.role == FLAG_PHASE && !is_after_compiling(flag)))
@@ -57,9 +68,11 @@ gboolean split_is_impossible(char *const *words)
 }
 
 /* nvcc passes -shared to the host compiler in both steps. */
-static gboolean is_for_compiling(Flag flag, gboolean keeps)
+static gboolean is_for_compiling(Flag flag, gboolean links, gboolean keeps)
 {
-    return flag.role != FLAG_OUTPUT && (!is_after_compiling(flag) || strcmp(flag.name, "-shared") == 0) &&
+    gboolean is_phase = flag.role == FLAG_PHASE || flag.role == FLAG_NO_OBJECT;
+    return flag.role != FLAG_OUTPUT &&
+           (!(links ? is_phase : is_after_compiling(flag)) || strcmp(flag.name, "-shared") == 0) &&
            (keeps || !g_str_has_prefix(flag.name ?: "", "-keep"));
 }
 
@@ -87,11 +100,13 @@ GPtrArray *split_compile(char *const *words, guint source, const char *object, g
     GPtrArray *part = words_new();
     for (guint i = 0; words[i]; i += (guint)flag_read(words + i).length) {
         Flag flag = flag_read(words + i);
-        if (flag.role == FLAG_INPUT ? i == source : is_for_compiling(flag, keeps))
+        if (flag.role == FLAG_INPUT ? i == source : is_for_compiling(flag, object != NULL, keeps))
             flag_copy(part, words + i, flag);
     }
     if (object && (flags_have(words, "-MD") || flags_have(words, "-MMD")))
         name_dependencies(part, words, words[source]);
+    if (flags_have(words, "-dlink") && !flags_last(words, FLAG_RDC))
+        words_add(part, "-rdc=true", NULL);
     words_add(part, object ? "-c" : NULL, "-o", object, NULL);
     return part;
 }

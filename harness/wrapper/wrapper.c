@@ -14,6 +14,7 @@
 #include "cuda/flags.h"
 #include "pretend/shim_protocol.h"
 #include "wrapper/at_hand.h"
+#include "wrapper/calls.h"
 #include "wrapper/forcing.h"
 #include "wrapper/preload/variables.h"
 #include "wrapper/split.h"
@@ -98,7 +99,7 @@ static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words
     const char *output = flags_last(words, FLAG_OUTPUT), *folder = wrapper->folder;
     wrapper->trial = is_trial(".", folder);
     gboolean own_trial = sources->len && (is_trial(words[g_array_index(sources, guint, 0)], folder) ||
-                                          is_trial(output, folder));
+                                          (is_trial(output, folder) && strcmp(output, CALLS_NO_OUTPUT) != 0));
     /* CMake makes the same trials in each run, and they take most of its time. */
     gboolean repeats = wrapper->trial && sources->len &&
                        fnmatch(CMAKES_OWN, words[g_array_index(sources, guint, 0)], 0) == 0;

@@ -20,7 +20,7 @@
 
 /* Copies, since a program may write over its environment. They stay empty where nothing is noted. */
 static char notes[PATH_MAX], guarded[PATH_MAX], unguarded[4 * PATH_MAX];
-static int is_tool;
+static int is_tool, is_make;
 
 static void note(NoteKind kind, const char *path)
 {
@@ -77,6 +77,7 @@ void notes_start(const char *program, char **argv)
     (void)snprintf(guarded, sizeof guarded, "%s", getenv(PRELOAD_GUARDED) ?: "");
     (void)snprintf(unguarded, sizeof unguarded, "%s", getenv(PRELOAD_UNGUARDED) ?: "");
     is_tool = fnmatch(TOOLS, last_part(program), FNM_EXTMATCH) == 0;
+    is_make = fnmatch("?(g)make", last_part(program), FNM_EXTMATCH) == 0;
     if (is_tool)
         sums_start(argv);
     int named = getcwd(folder, sizeof folder) && is_guarded_file(folder);
@@ -135,7 +136,7 @@ static int resolve(const char *path, char *real)
 
 int notes_refuse(int at, const char *path, FileChange change)
 {
-    if (!*guarded || !path || !*path)
+    if (!(*guarded || is_make) || !path || !*path)
         return 0;
     int error = errno;
     char whole[PATH_MAX + 64], real[PATH_MAX];
@@ -143,6 +144,8 @@ int notes_refuse(int at, const char *path, FileChange change)
         (void)snprintf(whole, sizeof whole, "%s%s", *path == '/' ? "" : "./", path);
     else
         (void)snprintf(whole, sizeof whole, "/proc/self/fd/%d/%s", at, path);
+    if (is_make && change == CHANGE_REMOVE && resolve(whole, real))
+        note(NOTE_INTERMEDIATE, real);
     struct stat info;
     int refused = ((change == CHANGE_CONTENT && realpath(whole, real)) || resolve(whole, real)) &&
                   is_guarded_file(real) &&

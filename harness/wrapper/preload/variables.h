@@ -14,8 +14,9 @@
 /* A note is a link to a file. Its name is one of these letters and a hash of the file's path, so that it is
  * made once however many processes try. */
 typedef enum {
-    NOTE_CUDA_FILE = 'c', /* a compiler or linker read it */
-    NOTE_WRITE = 'w',     /* it is in the checkout, and a change to it was refused */
-    NOTE_LOAD = 'l',      /* it is in the checkout, and was read as code */
-    NOTE_NAMED = 'n',     /* the checkout itself: a program was started in it, or was told of it */
+    NOTE_CUDA_FILE = 'c',    /* a compiler or linker read it */
+    NOTE_WRITE = 'w',        /* it is in the checkout, and a change to it was refused */
+    NOTE_LOAD = 'l',         /* it is in the checkout, and was read as code */
+    NOTE_NAMED = 'n',        /* the checkout itself: a program was started in it, or was told of it */
+    NOTE_INTERMEDIATE = 'i', /* make itself removed it */
 } NoteKind;

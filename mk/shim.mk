@@ -1,4 +1,4 @@
-# The shims of the driver and of NVML, and the loader's auditor, which the program carries inside it. They take neither
+# The shims of the driver and of NVML, the loader's auditor and the timer, which the program carries inside it. They take neither
 # CFLAGS nor a sanitizer, since other people's programs load them. An empty library only gives a shim its need for the
 # real one, under another name.
 SHIM := $(BUILD)/shim/libcuda.so.1
@@ -17,15 +17,18 @@ $(BUILD)/shim/%.o: shim/%.c
 
 -include $(patsubst %.o,%.d,$(call shim_objects,shim/*.c shim/*/*.c))
 
-SHIMS := $(SHIM) $(BUILD)/shim/libnvidia-ml.so.1 $(BUILD)/shim/libarchproof-audit.so
+SHIMS := $(SHIM) $(BUILD)/shim/libnvidia-ml.so.1 $(BUILD)/shim/libarchproof-audit.so \
+         $(BUILD)/shim/libarchproof-timer.so
 $(SHIM): $(call shim_objects,shim/*.c) $(BUILD)/shim/empty-driver.so
 $(BUILD)/shim/libnvidia-ml.so.1: $(call shim_objects,shim/nvml/*.c shim/origin.c shim/settings.c) $(BUILD)/shim/empty-nvml.so
 $(BUILD)/shim/libarchproof-audit.so: $(call shim_objects,shim/audit/*.c)
+$(BUILD)/shim/libarchproof-timer.so: $(call shim_objects,shim/timer/*.c)
 $(SHIMS):
 	$(CC) $(SHIM_CFLAGS) -s -o $@ $(filter %.o,$^) $(SHIM_LINK)
 
-$(BUILD)/harness/pretend/watch.o: $(SHIMS)
-$(BUILD)/harness/pretend/watch.o: private HARNESS_CFLAGS += -DSHIM_FOLDER='"$(BUILD)/shim"'
+CARRIERS := $(BUILD)/harness/pretend/watch.o $(BUILD)/harness/run/timer.o
+$(CARRIERS): $(SHIMS)
+$(CARRIERS): private HARNESS_CFLAGS += -DSHIM_FOLDER='"$(BUILD)/shim"'
 
 # In a sanitized build, tests/cli/shim-hooks.t puts these in the place of the one that archproof carries.
 ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)

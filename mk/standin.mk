@@ -27,3 +27,13 @@ $(STANDIN)/rdc-kernel: STANDIN_KIND := -shared -DRELOCATABLE
 $(STANDIN)/kernel $(STANDIN)/rdc-kernel $(STANDIN)/program: tests/standin/kernel.c $(STANDIN)/libcuda.so.1 \
                                                             $(STANDIN)/blas-1/libcustandin.so
 	$(STANDIN_CC) $(STANDIN_KIND) -o $@ $^ -ldl
+
+test-programs: $(STANDIN)/cupti/libcupti.so.13 $(STANDIN)/launcher
+
+$(STANDIN)/cupti/libcupti.so.13: tests/standin/cupti.c shim/timer/cupti.h
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -shared -Wl,-soname,$(@F) -o $@ $<
+
+$(STANDIN)/launcher: tests/standin/launcher.c
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -o $@ $< -ldl

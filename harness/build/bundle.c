@@ -165,10 +165,10 @@ gboolean bundle_add_tree(BundleWriter *writer, const Toolkit *toolkit, const Cel
                     *targets = arch_list_names(tree->targets);
     g_autoptr(json_t) record = built_to_json(&(Built){.cell = *cell});
     json_object_set_new(record, "tree",
-                        json_pack("{sssosososossso}", "archive", digest.hex, "path", json_text(tree->path),
+                        json_pack("{sssososososssoso}", "archive", digest.hex, "path", json_text(tree->path),
                                   "original", json_text(tree->original), "project", json_text(tree->project),
-                                  "test", json_text(tree->test), "targets", targets, "env",
-                                  json_words(tree->env)));
+                                  "test", json_text(tree->test ?: ""), "targets", targets, "env",
+                                  json_words(tree->env), "bench", json_text(tree->bench)));
     return rename(draft, archive) == 0 ? write_record(writer, record, error) : write_failed(writer, error);
 }
 
@@ -256,10 +256,11 @@ static gboolean read_tree(Bundle *bundle, const Cell *cell, const json_t *record
     BundledTree tree = {text_intern(path),
                         text_intern(json_get_text(record, "original") ?: project),
                         text_intern(project),
-                        text_intern(test),
+                        text_intern(*test ? test : NULL),
                         target_set_new(),
                         text_intern(archive),
-                        env->len ? text_list_of(words_strv(env)) : NULL};
+                        env->len ? text_list_of(words_strv(env)) : NULL,
+                        text_intern(json_get_text(record, "bench"))};
     g_auto(GStrv) names = g_strsplit(targets, " ", -1);
     Target target;
     for (char **name = names; *name; name++)

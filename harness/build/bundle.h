@@ -12,15 +12,16 @@
 
 #define BUNDLE_FORMAT 3
 
-/* A project's built tree, which goes with its `(test)` cell. */
+/* A project's built tree, which goes with its `(test)` cell, or else with its `(bench)`. */
 typedef struct {
     const char *path;     /* of the folder that it was built in, which its files name */
     const char *original; /* the checkout that it has a copy of */
     const char *project;  /* the project's folder, which is that or lies in it */
-    const char *test;
+    const char *test;     /* NULL if it has none */
     TargetSet *targets;
     const char *archive; /* set by loading */
     TextList env;        /* as in Project */
+    const char *bench;   /* may be NULL */
 } BundledTree;
 
 typedef struct BundleWriter BundleWriter;

@@ -265,13 +265,34 @@ static void note_kernels(Comparison *comparison)
                      "Cells compared by file, since one side does not list its kernels: %u.", one_sided);
 }
 
+/* A command that was to be timed and was not is no pass, even if it failed before too. */
+static void note_untimed(Comparison *comparison, const Pair *pair)
+{
+    const Cell *before = pair->before, *after = pair->after;
+    if ((before ?: after)->kind != KIND_BENCH || pair->both_passed)
+        return;
+    if (after && (cell_lacks_timing(after) || verdict_is_unexpected(after->verdict))) {
+        words_printf_once(comparison->notes, "Not timed: %s.", after->reason ?: "the command fails");
+        comparison->incomplete |= !comparison->failing;
+    } else if (!before != !after ||
+               (before->outcome == OUTCOME_PASSED) != (after->outcome == OUTCOME_PASSED)) {
+        words_printf_once(
+            comparison->notes, "Only one side timed its command, so its speed is not compared%s%s.",
+            before && before->reason ? ": " : "", before && before->reason ? before->reason : "");
+    }
+}
+
 static void note_timings(Comparison *comparison)
 {
-    guint one_sided = 0, busy = 0, noisy = 0;
+    guint one_sided = 0, busy = 0, noisy = 0, unclear = 0;
+    gint64 runs = 0;
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        note_untimed(comparison, pair);
         if (!pair->both_passed)
             continue;
+        unclear += pair->after->timing.ended == ENDED_LIMIT && !pair->shift.clear;
+        runs = pair->after->kind == KIND_BENCH ? MAX(runs, pair->after->timing.processes) : runs;
         one_sided += pair->before->timing.median_ms > 0 && pair->after->timing.median_ms <= 0;
         busy += pair->shift.speed && (pair->before->timing.gpu_busy || pair->after->timing.gpu_busy);
         noisy += pair->shift.speed == SPEED_SAME && pair->shift.change > comparison->threshold;
@@ -282,6 +303,12 @@ static void note_timings(Comparison *comparison)
     if (noisy)
         words_printf(comparison->notes,
                      "Cells that look slower than the threshold, but within their noise: %u.", noisy);
+    if (unclear)
+        words_printf(comparison->notes,
+                     "The timing reached its limit after %d runs; cells that are still not clear: %u.",
+                     (int)runs, unclear);
+    else if (runs && !noisy)
+        words_printf(comparison->notes, "The timing was clear after %d runs.", (int)runs);
     if (busy)
         words_printf(comparison->notes, "Cells timed while the GPU had other work: %u.", busy);
 }

@@ -6,6 +6,7 @@
 #include "compare/compare_wording.h"
 #include "compare/shipments.h"
 #include "document/document.h"
+#include "report/benches.h"
 #include "report/wording.h"
 
 #define LISTED_TARGETS 6
@@ -121,6 +122,41 @@ static void add_section(Block *page, Section section, const Comparison *comparis
     }
 }
 
+static int compare_shares(gconstpointer a, gconstpointer b)
+{
+    return bench_compare_shares(&(*(const Pair *const *)a)->after, &(*(const Pair *const *)b)->after);
+}
+
+/* Those that changed come first. */
+static void add_plots(Block *page, const Comparison *comparison)
+{
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new(), same = g_ptr_array_new();
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        if (pair->shift.speed != SPEED_UNTIMED && cell_is_bench(pair->after))
+            g_ptr_array_add(pair->shift.speed == SPEED_SAME && pair->after->kind != KIND_BENCH ? same : pairs,
+                            pair);
+    }
+    g_ptr_array_sort(pairs, compare_shares);
+    g_ptr_array_sort(same, compare_shares);
+    g_ptr_array_extend(pairs, same, NULL, NULL);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (guint i = 0; i < pairs->len; i++) {
+        g_ptr_array_add(all, (gpointer)((const Pair *)pairs->pdata[i])->before);
+        g_ptr_array_add(all, (gpointer)((const Pair *)pairs->pdata[i])->after);
+    }
+    Axes named = axes_varying(all) & ~AXES(AXIS_KERNEL) & ~AXES(AXIS_HOST_CXX);
+    for (guint i = 0; i < MIN(pairs->len, BENCH_PLOTS); i++) {
+        g_autoptr(GPtrArray) cells = g_ptr_array_new(), labels = words_new();
+        for (guint j = 0; j < 2; j++) {
+            g_autofree char *axes = wording_axes(all->pdata[2 * i + j], named);
+            g_ptr_array_add(cells, all->pdata[2 * i + j]);
+            words_printf(labels, "%s%s%s", j ? "new" : "old", *axes ? ", " : "", axes);
+        }
+        bench_plot(page, cells, labels);
+    }
+}
+
 /* Rows in a section. A pull request's comment holds 65,536 characters; JSON and TAP are never cut. */
 #define ROW_LIMIT 50
 
@@ -137,6 +173,7 @@ static Block *page_new(const Comparison *comparison, gboolean is_comment)
     for (Section section = 0; section < SECTION_COUNT; section++)
         add_section(page, section, comparison,
                     is_comment || section > SECTION_SLOWER ? ROW_LIMIT : G_MAXUINT);
+    add_plots(page, comparison);
     if (!is_comment) {
         block_items(page, comparison->notes);
         block_paragraph(page, comparison_status(comparison) == STATUS_OK ? STYLE_GOOD : STYLE_BAD, "%s",

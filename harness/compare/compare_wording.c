@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "compare/bench_changes.h"
 #include "compare/shipments.h"
 #include "report/wording.h"
 
@@ -121,8 +122,10 @@ static char *describe_after(const Pair *pair)
 static char *describe_shift(const Pair *pair)
 {
     gboolean busy = pair->before->timing.gpu_busy || pair->after->timing.gpu_busy;
-    return g_strdup_printf("%+.1f%% ± %.1f%%%s", 100 * pair->shift.change, 100 * pair->shift.margin,
-                           busy ? ", GPU busy" : "");
+    g_autofree char *what =
+        cell_is_bench(pair->after) ? bench_change_describe(pair->before, pair->after) : NULL;
+    return g_strdup_printf("%+.1f%% ± %.1f%%%s%s%s", 100 * pair->shift.change, 100 * pair->shift.margin,
+                           busy ? ", GPU busy" : "", what && *what ? "; " : "", what ?: "");
 }
 
 GPtrArray *section_describe(Section section, const Comparison *comparison, const Pair *pair)
@@ -130,8 +133,7 @@ GPtrArray *section_describe(Section section, const Comparison *comparison, const
     GPtrArray *lines = words_new();
     if (section == SECTION_SLOWER || section == SECTION_FASTER) {
         g_autofree char *shift = describe_shift(pair);
-        words_printf(lines, "%.4g ms\t%.4g ms\t%s", pair->before->timing.median_ms,
-                     pair->after->timing.median_ms, shift);
+        words_printf(lines, "%.4g ms\t%.4g ms\t%s", pair->shift.before_ms, pair->shift.after_ms, shift);
     } else if (section == SECTION_FIGURES || section == SECTION_WORSE || pair->worse & WORSE_EMPTIED) {
         describe_figures(lines, section, comparison, pair);
     } else {
@@ -153,8 +155,7 @@ char *pair_describe(const Comparison *comparison, const Pair *pair)
     }
     if (pair->shift.speed != SPEED_UNTIMED) {
         g_autofree char *shift = describe_shift(pair);
-        words_printf(parts, "%.4g ms -> %.4g ms, %s", pair->before->timing.median_ms,
-                     pair->after->timing.median_ms, shift);
+        words_printf(parts, "%.4g ms -> %.4g ms, %s", pair->shift.before_ms, pair->shift.after_ms, shift);
     }
     describe_figures(parts, SECTION_WORSE, comparison, pair);
     describe_figures(parts, SECTION_FIGURES, comparison, pair);

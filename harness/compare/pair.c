@@ -74,18 +74,27 @@ static gboolean is_new_failure(const Cell *before, const Cell *after)
                         outcome_compared(before->outcome) != outcome_compared(after->outcome)));
 }
 
+static gboolean has_passed_natively(const Cell *cell)
+{
+    return cell_is_bench(cell) ? cell->outcome == OUTCOME_PASSED : pair_level(cell) == EVIDENCE_RAN;
+}
+
 Pair pair_judge(const Cell *before, const Cell *after, gboolean stopped, double threshold, guint fail_on)
 {
     Pair pair = {.before = before, .after = after};
-    if (pair_level(before) != pair_level(after) && !stopped)
+    /* Kernels that come and go count through the whole, and a side that was not timed has lost nothing. */
+    gboolean timing = cell_is_bench(before ?: after);
+    if (timing && !after)
+        return pair;
+    if (pair_level(before) != pair_level(after) && !stopped && !(timing && !before))
         pair.support = pair_level(after) < pair_level(before) ? SUPPORT_LOST : SUPPORT_GAINED;
     else if (is_new_failure(before, after))
         pair.support = SUPPORT_NEW_FAILURE;
     pair.worse = find_worse(&pair, threshold) & (WORSE_EMPTIED | fail_on);
     pair.support = pair.worse & WORSE_EMPTIED ? SUPPORT_LOST : pair.support;
-    pair.both_passed = before && after && pair_level(before) == EVIDENCE_RAN &&
-                       pair_level(after) == EVIDENCE_RAN && before->key[AXIS_GPU] == after->key[AXIS_GPU];
+    pair.both_passed = before && after && has_passed_natively(before) && has_passed_natively(after) &&
+                       before->key[AXIS_GPU] == after->key[AXIS_GPU];
     if (pair.both_passed)
-        pair.shift = gate_judge(&before->timing, &after->timing, threshold);
+        pair.shift = gate_judge_cells(before, after, threshold);
     return pair;
 }

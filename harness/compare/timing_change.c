@@ -2,12 +2,16 @@
 
 #include <math.h>
 
+#include "results/same_work.h"
+
 /* A few processes can agree by luck, so the margin is never under what launches are known to wander by: a
  * share of the time, and a fixed part that matters for kernels of some microseconds. */
 #define FLOOR_SHARE 0.005
 #define FLOOR_MS 0.001
 /* A round trip to the host drifts for seconds at a time, which moves all of a run's processes together. */
 #define HOST_FLOOR_MS 0.02
+/* CUPTI leaves out the launch itself, which is most of what wanders. */
+#define CUPTI_FLOOR_MS 0.0002
 
 /* Student's t for one chance in a thousand on one side. A spread from three processes is itself a rough
  * figure, and the normal 3.1 would cry wolf. */
@@ -28,19 +32,23 @@ static double half_interval(const Timing *timing)
     return MAX(timing->high_ms - timing->low_ms, 0) / 2 / timing->median_ms;
 }
 
-Shift gate_judge(const Timing *before, const Timing *after, double threshold)
+static Shift judge(const Timing *before, const Timing *after, double floor_ms, double threshold)
 {
     if (before->median_ms <= 0 || after->median_ms <= 0)
-        return (Shift){SPEED_UNTIMED, 0, 0};
+        return (Shift){.speed = SPEED_UNTIMED};
     gint64 freedom = MAX(before->processes - 1, 0) + MAX(after->processes - 1, 0);
     double between = t_quantile(freedom) * sqrt(variance_of_median(before) + variance_of_median(after));
     double within = hypot(half_interval(before), half_interval(after));
-    double floor_ms = before->includes_host || after->includes_host ? HOST_FLOOR_MS : FLOOR_MS;
+    double least = fmax(within, fmax(FLOOR_SHARE, floor_ms / before->median_ms));
     Shift shift = {
         .speed = SPEED_SAME,
         .change = after->median_ms / before->median_ms - 1,
-        .margin = fmax(fmax(between, within), fmax(FLOOR_SHARE, floor_ms / before->median_ms)),
+        .margin = fmax(between, least),
+        .before_ms = before->median_ms,
+        .after_ms = after->median_ms,
     };
+    double size = fmax(shift.change, before->median_ms / after->median_ms - 1);
+    shift.clear = between <= least || fabs(size - threshold) > between;
     /* As a ratio, so that swapping the two swaps slower and faster. */
     double bar = 1 + fmax(threshold, shift.margin);
     if (after->median_ms > before->median_ms * bar)
@@ -48,4 +56,21 @@ Shift gate_judge(const Timing *before, const Timing *after, double threshold)
     else if (before->median_ms > after->median_ms * bar)
         shift.speed = SPEED_FASTER;
     return shift;
+}
+
+Shift gate_judge(const Timing *before, const Timing *after, double threshold)
+{
+    return judge(before, after, before->includes_host || after->includes_host ? HOST_FLOOR_MS : FLOOR_MS,
+                 threshold);
+}
+
+Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold)
+{
+    if (!cell_is_bench(before) || !cell_is_bench(after))
+        return gate_judge(&before->timing, &after->timing, threshold);
+    Work work = same_work(before, after);
+    Timing was = {work.before_ms, .noise = before->timing.noise, .processes = before->timing.processes},
+           is = {work.after_ms, .noise = after->timing.noise, .processes = after->timing.processes};
+    return judge(&was, &is, CUPTI_FLOOR_MS * (before->kind == KIND_BENCH ? before->bench.launches : 1),
+                 threshold);
 }

@@ -9,7 +9,12 @@ typedef struct {
     Speed speed;
     double change; /* in time: 0.07 is 7% slower */
     double margin; /* what noise between processes could make of no change, on the same scale */
+    double before_ms, after_ms;
+    gboolean clear; /* more processes would not change `speed` */
 } Shift;
 
 /* `threshold` is on that scale too. */
 Shift gate_judge(const Timing *before, const Timing *after, double threshold);
+
+/* The same for any two cells. Those of a timed command are judged by the time of the same work. */
+Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold);

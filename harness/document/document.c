@@ -27,6 +27,7 @@ void block_free(Block *block)
     g_array_unref(block->phrases);
     g_ptr_array_unref(block->children);
     g_clear_pointer(&block->table, table_free);
+    g_clear_pointer(&block->estimates, g_array_unref);
     g_free(block);
 }
 
@@ -99,6 +100,22 @@ void block_term(Block *parent, Style style, const char *term, const char *meanin
 void block_quote(Block *parent, const char *text)
 {
     block_append(block_new(parent, BLOCK_QUOTE), STYLE_PLAIN, "%s", text);
+}
+
+Block *block_plot(Block *parent, const char *title, const char *subtitle)
+{
+    Block *plot = block_new(parent, BLOCK_PLOT);
+    plot->estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
+    block_append(plot, STYLE_CODE, "%s", title);
+    block_append(plot, STYLE_DIM, "%s", subtitle);
+    return plot;
+}
+
+void plot_add(Block *plot, const char *label, const char *text, Estimate estimate)
+{
+    block_append(plot, STYLE_PLAIN, "%s", label);
+    block_append(plot, STYLE_PLAIN, "%s", text);
+    g_array_append_val(plot->estimates, estimate);
 }
 
 Table *block_table(Block *parent, const char *align)

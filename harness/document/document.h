@@ -17,13 +17,21 @@ typedef enum {
     BLOCK_TERM,      /* a word or mark and what it stands for, which may take several lines */
     BLOCK_QUOTE,     /* a line of a tool's output */
     BLOCK_TABLE,
+    BLOCK_PLOT, /* only HTML shows it, so it adds nothing to what the text says */
 } BlockKind;
+
+/* A figure and its interval. */
+typedef struct {
+    double value, low, high;
+} Estimate;
 
 typedef struct {
     BlockKind kind;
     GArray *phrases;     /* Phrase; a term has two */
     GPtrArray *children; /* Block */
     Table *table;
+    GArray
+        *estimates; /* of a plot. Its phrases are its title and subtitle, and then two for each of these. */
     /* Of a document that goes into someone's own page: Markdown keeps its headings out of that page's
      * outline, and a terminal indents it. */
     gboolean embedded;
@@ -43,6 +51,9 @@ void block_alert(Block *parent, Style style, const char *text);
 void block_term(Block *parent, Style style, const char *term, const char *meaning);
 void block_quote(Block *parent, const char *text);
 Table *block_table(Block *parent, const char *align);
+Block *block_plot(Block *parent, const char *title, const char *subtitle);
+/* A row of a plot. `text` gives its figure. */
+void plot_add(Block *plot, const char *label, const char *text, Estimate estimate);
 
 /* Goes on with a heading, paragraph or item in another style. */
 void block_append(Block *block, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);

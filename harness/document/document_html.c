@@ -32,6 +32,36 @@ static void write_table(FILE *out, const Table *table)
     fputs("</table>\n", out);
 }
 
+/* The scale spans at least a tenth of the first figure, so that noise does not look like a change. A line
+ * marks that figure in every row. */
+static void write_plot(FILE *out, const Block *plot)
+{
+    const Estimate *all = (const Estimate *)plot->estimates->data;
+    double least = all->value * 0.95, most = all->value * 1.05;
+    for (guint i = 0; i < plot->estimates->len; i++) {
+        least = MIN(least, MIN(all[i].low, all[i].value));
+        most = MAX(most, MAX(all[i].high, all[i].value));
+    }
+    double scale = most > least ? 92 / (most - least) : 0, zero = 4 - least * scale;
+    fputs("<figure class=\"card plot\"><figcaption>", out);
+    write_phrase(out, block_phrase(plot, 0));
+    write_phrase(out, block_phrase(plot, 1));
+    fputs("</figcaption><table>\n", out);
+    for (guint i = 0; i < plot->estimates->len; i++) {
+        fputs("<tr><th>", out);
+        write_phrase(out, block_phrase(plot, 2 + 2 * i));
+        fprintf(out,
+                "</th><td class=\"track\"><svg aria-hidden=\"true\"><line class=\"base\" x1=\"%.1f%%\" "
+                "x2=\"%.1f%%\" y2=\"100%%\"/><line x1=\"%.1f%%\" x2=\"%.1f%%\" y1=\"50%%\" y2=\"50%%\"/>"
+                "<circle cx=\"%.1f%%\" cy=\"50%%\" r=\"3\"/></svg></td><td>",
+                zero + scale * all->value, zero + scale * all->value, zero + scale * all[i].low,
+                zero + scale * all[i].high, zero + scale * all[i].value);
+        write_phrase(out, block_phrase(plot, 3 + 2 * i));
+        fputs("</td></tr>\n", out);
+    }
+    fputs("</table></figure>\n", out);
+}
+
 /* What goes before a block's text, after it, and after the blocks under it; and around a run of such blocks.
  */
 static const struct {
@@ -46,6 +76,7 @@ static const struct {
     [BLOCK_TERM] = {"<dt>", "</dd>\n", "", "<dl>\n", "</dl>\n"},
     [BLOCK_QUOTE] = {"<pre>", "</pre>\n", "", "", ""},
     [BLOCK_TABLE] = {"", "", "", "", ""},
+    [BLOCK_PLOT] = {"", "", "", "<div class=\"charts\">\n", "</div>\n"},
 };
 
 void document_write_html(const Block *document, FILE *out)
@@ -55,11 +86,13 @@ void document_write_html(const Block *document, FILE *out)
         const Block *before = block_child(document, i - 1), *after = block_child(document, i + 1);
         fputs(before && before->kind == block->kind ? "" : markup[block->kind].open_run, out);
         fputs(markup[block->kind].open, out);
-        for (guint j = 0; j < block->phrases->len; j++) {
+        for (guint j = 0; !block->estimates && j < block->phrases->len; j++) {
             fputs(j && block->kind == BLOCK_TERM ? "</dt><dd>" : "", out);
             Phrase phrase = block_phrase(block, j);
             write_phrase(out, block->kind == BLOCK_ALERT ? (Phrase){phrase.text, STYLE_PLAIN} : phrase);
         }
+        if (block->estimates && block->estimates->len)
+            write_plot(out, block);
         if (block->table)
             write_table(out, block->table);
         fputs(markup[block->kind].middle, out);

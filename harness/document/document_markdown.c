@@ -120,6 +120,8 @@ static void write_children(const Markdown *markdown, const Block *parent, guint 
 {
     for (guint i = first; i < parent->children->len; i++) {
         const Block *block = block_child(parent, i), *before = i > first ? block_child(parent, i - 1) : NULL;
+        if (block->kind == BLOCK_PLOT)
+            continue;
         gboolean goes_on =
             before && before->kind == block->kind && (block->kind == BLOCK_ITEM || block->kind == BLOCK_TERM);
         fprintf(markdown->out, "%s%*s", before && !goes_on ? "\n" : "", indent, "");

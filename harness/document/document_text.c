@@ -35,8 +35,11 @@ static gboolean stands_apart(const Block *block)
 
 static void write_children(const Terminal *terminal, const Block *parent, int indent)
 {
+    const Block *before = NULL;
     for (guint i = 0; i < parent->children->len; i++) {
-        const Block *block = block_child(parent, i), *before = block_child(parent, i - 1);
+        const Block *block = block_child(parent, i);
+        if (block->kind == BLOCK_PLOT)
+            continue;
         if (before && (stands_apart(before) || stands_apart(block) ||
                        (before->kind == BLOCK_TERM) != (block->kind == BLOCK_TERM)))
             fputc('\n', terminal->out);
@@ -48,6 +51,7 @@ static void write_children(const Terminal *terminal, const Block *parent, int in
         else
             write_line(terminal, block, own, block->kind == BLOCK_QUOTE ? "> " : "");
         write_children(terminal, block, own + STEP);
+        before = block;
     }
 }
 

@@ -51,7 +51,10 @@ char *logs_assign(const Logs *logs, Cell *cell)
         hash_text(hash, axis_name(axis), cell->key[axis]);
     g_autofree char *as = cell_as_name(cell) ? g_strdelimit(g_strdup(cell_as_name(cell)), " ", '-') : NULL;
     char *path =
-        g_strdup_printf("%s/%s-%s%s%s-%.8s.log", logs->folder, cell->kind == KIND_BUILD ? "build" : "test",
+        g_strdup_printf("%s/%s-%s%s%s-%.8s.log", logs->folder,
+                        cell->kind == KIND_BUILD ? "build"
+                        : cell_is_bench(cell)    ? "bench"
+                                                 : "test",
                         cell->key[AXIS_TOOLKIT], as ? "-as-" : "", as ? as : "", hash_digest(hash).hex);
     /* If it cannot be made, its command says so. */
     files_remove(path);

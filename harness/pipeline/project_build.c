@@ -1,6 +1,7 @@
 #include "pipeline/project_build.h"
 
 #include "base/text.h"
+#include "pipeline/bench_side.h"
 #include "pipeline/diagnosing.h"
 #include "pipeline/project_tests.h"
 #include "project/build_verdict.h"
@@ -133,25 +134,51 @@ static char *test_command(const ProjectBuild *build)
                  : systems_test_command(build->tree->copy, &build->commands);
 }
 
+/* `command` may be NULL. A bundle then has the tree only for its bench. */
 static gboolean test_build(const ProjectContext *context, const ProjectBuild *build, const char *command,
                            const GArray *cells, GError **error)
 {
     const Toolkit *toolkit = build->unit->toolchain->toolkit;
+    const char *bench = build->unit->project->bench;
     g_autoptr(TargetSet) targets = target_set_new();
     for (guint i = 0; i < cells->len; i++)
         target_set_add(targets, cell_target(&g_array_index(cells, Cell, i)));
     g_auto(GStrv) env = environment_for_tests(build->tree, build->unit);
-    ProjectTests tests = {
-        test_cell(context, build->unit), command,      env, targets, build->tree, toolkit->nvcc,
-        context->selection->rules,       context->logs};
+    ProjectTests tests = {test_cell(context, build->unit),
+                          command,
+                          env,
+                          targets,
+                          build->tree,
+                          toolkit->nvcc,
+                          context->selection->rules,
+                          context->logs,
+                          bench_is_wanted(context->session, bench)};
+    Cell carrier = tests.cell;
+    cell_set_kind(&carrier, command ? KIND_TEST_COMMAND : KIND_BENCH, NULL);
     static const char *const lasting[] = {BUILD_TREE_COPY, BUILD_TREE_PTX, NULL};
-    BundledTree bundled = {
-        build->tree->folder->path, build->tree->original, build->tree->project, command, targets, NULL,
-        build->unit->project->env};
+    BundledTree bundled = {build->tree->folder->path,
+                           build->tree->original,
+                           build->tree->project,
+                           command,
+                           targets,
+                           NULL,
+                           build->unit->project->env,
+                           bench};
     return (!context->bundle ||
-            bundle_add_tree(context->bundle, toolkit, &tests.cell, &bundled, lasting, error)) &&
-           (!platforms_can_run(context->session->platforms) || python_check_test(command, env, error)) &&
-           project_tests_run(context->session, &tests, error);
+            bundle_add_tree(context->bundle, toolkit, &carrier, &bundled, lasting, error)) &&
+           (!command ||
+            ((!platforms_can_run(context->session->platforms) || python_check_test(command, env, error)) &&
+             project_tests_run(context->session, &tests, error)));
+}
+
+/* It may take the build's tree. */
+static gboolean queue_timing(ProjectBuild *build, const char *test, gboolean built, GError **error)
+{
+    const ProjectContext *context = build->context;
+    g_auto(GStrv) env = environment_for_tests(build->tree, build->unit);
+    BenchSpec spec = {test_cell(context, build->unit), build->unit->project->bench,         test,  env,
+                      context->selection->rules,       context->folder.snapshot->is_public, !built};
+    return bench_side_add(context->session, &spec, &build->tree, error);
 }
 
 /* For the compilers and linkers that nvcc does not start. */
@@ -260,10 +287,10 @@ gboolean project_build_finish(ProjectBuild *build, GError **error)
         learn_cost(context, build, cells);
     build->cell.tests_not_reached = test && !testable;
     recorder_announce(session->recorder, &build->cell, context->selection->rules);
-    if (test && testable && !test_build(context, build, test, cells, error))
+    if ((test || build->unit->project->bench) && testable && !test_build(context, build, test, cells, error))
         return FALSE;
     build->finished = TRUE;
-    return record(context, build->unit, &build->cell, error);
+    return record(context, build->unit, &build->cell, error) && queue_timing(build, test, testable, error);
 }
 
 gboolean project_build_abandon(const ProjectBuild *build, GError **error)

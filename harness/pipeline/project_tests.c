@@ -67,7 +67,7 @@ static gboolean run_on(Testing *testing, const Platform *platform, Cell *cell, c
     const Session *session = testing->session;
     const ProjectTests *tests = testing->tests;
     const BuildTree *tree = tests->tree;
-    if (tree && testing->progress.total > 1 &&
+    if (tree && (testing->progress.total > 1 || tests->timed_later) &&
         !(testing->tested ? checkpoint_restore : checkpoint_take)(tree, error))
         return FALSE;
     testing->tested = TRUE;
@@ -173,7 +173,7 @@ gboolean project_tests_run(const Session *session, const ProjectTests *tests, GE
         files_remove(scratch);
     }
     pool_set_tick(session->pool, NULL, NULL);
-    if (tests->tree)
+    if (tests->tree && !tests->timed_later)
         checkpoint_drop(tests->tree);
     return going;
 }

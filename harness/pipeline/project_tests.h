@@ -14,6 +14,7 @@ typedef struct {
     const char *nvcc;         /* whose ptxas may assemble their PTX, or NULL */
     const GArray *rules;
     const Logs *logs;
+    gboolean timed_later; /* the tree is to keep a checkpoint of how it was built */
 } ProjectTests;
 
 /* Takes back the toolchain's tests that were run, before the run was resumed, on another `program` than this

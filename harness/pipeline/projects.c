@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "build/order.h"
+#include "pipeline/bench_side.h"
 #include "pipeline/project_build.h"
 #include "pipeline/project_tests.h"
 #include "project/ccache.h"
@@ -104,7 +105,10 @@ static gboolean test_installed(Projects *projects, const GPtrArray *units, GErro
                               .nvcc = unit->toolchain->toolkit->nvcc,
                               .rules = projects->context.selection->rules,
                               .logs = projects->context.logs};
-        if (tests.command && !project_tests_run(projects->context.session, &tests, error))
+        BenchSpec timed = {tests.cell, unit->project->bench, tests.command, tests.env, tests.rules, TRUE,
+                           FALSE};
+        if ((tests.command && !project_tests_run(projects->context.session, &tests, error)) ||
+            !bench_side_add(projects->context.session, &timed, NULL, error))
             return FALSE;
         g_hash_table_add(projects->finished, (gpointer)unit);
     }

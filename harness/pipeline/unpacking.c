@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "matrix/subject.h"
+#include "pipeline/bench_side.h"
 #include "pipeline/feeds.h"
 #include "pipeline/project_tests.h"
 #include "project/environment.h"
@@ -133,6 +134,17 @@ static gboolean check_folders(const GPtrArray *bundles, GError **error)
     return TRUE;
 }
 
+static gboolean check_bench(const GPtrArray *bundles, const SelectionOptions *wanted, GError **error)
+{
+    guint trees = 0;
+    for (guint i = 0; i < bundles->len; i++)
+        trees += g_hash_table_size(((const Bundle *)bundles->pdata[i])->trees);
+    return trees || !wanted->bench || !*wanted->bench ||
+           error_set(error, STATUS_INPUT,
+                     "--bench needs a project's tree, which a bundle has only if it was built with tests or "
+                     "--bench; --time times programs");
+}
+
 static void add_all(TextList *list, TextList more)
 {
     for (; more && *more; more++)
@@ -148,8 +160,8 @@ static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *w
     run->skip_statuses = wanted->skip_statuses ?: run->skip_statuses;
     run->drivers = text_list_of(wanted->drivers) ?: run->drivers;
     g_autoptr(Hash) hash = hash_new();
-    gboolean same_selection =
-        !wanted->kernels && !wanted->archs && !wanted->configs && !wanted->test && !wanted->skip_statuses;
+    gboolean same_selection = !wanted->kernels && !wanted->archs && !wanted->configs && !wanted->test &&
+                              !wanted->bench && !wanted->skip_statuses;
     hash_words(hash, "kernels", wanted->kernels);
     hash_words(hash, "archs", wanted->archs);
     if (wanted->configs)
@@ -158,6 +170,8 @@ static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *w
         hash_words(hash, "skip statuses", wanted->skip_statuses);
     if (wanted->test)
         hash_text(hash, "test", wanted->test);
+    if (wanted->bench)
+        hash_text(hash, "bench", wanted->bench);
     for (guint i = 0; i < bundles->len; i++) {
         const Run *part = run_of(bundles, i);
         hash_text(hash, "bundle", part->digest);
@@ -177,7 +191,7 @@ static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *w
 
 /* A library that the host lacks says nothing of the code, so the cell stays `built`, with that as its reason.
  */
-static void take_cells(const Session *session, const GPtrArray *bundles)
+static void take_cells(const Session *session, const GPtrArray *bundles, const char *bench)
 {
     g_autoptr(GHashTable) answers = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
@@ -185,7 +199,11 @@ static void take_cells(const Session *session, const GPtrArray *bundles)
         const Bundle *bundle = bundles->pdata[i];
         for (guint j = 0; j < bundle->built->len; j++) {
             const Built *built = &g_array_index(bundle->built, Built, j);
-            if (platforms_can_run(session->platforms) && g_hash_table_contains(bundle->trees, &built->cell))
+            const BundledTree *tree = g_hash_table_lookup(bundle->trees, &built->cell);
+            if (tree && !platforms_can_run(session->platforms))
+                bench_side_add(session, &(BenchSpec){.cell = built->cell, .bench = bench ?: tree->bench},
+                               NULL, NULL);
+            if (tree && (platforms_can_run(session->platforms) || !tree->test))
                 continue;
             gboolean runs = built->binary && platforms_can_run(session->platforms);
             g_autofree char *path =
@@ -203,23 +221,28 @@ static void take_cells(const Session *session, const GPtrArray *bundles)
 
 /* Build systems write absolute paths into test lists and programs, so a tree goes back to where it was built.
  */
-static gboolean test_tree(const Session *session, const Bundle *bundle, const Cell *cell, const char *typed,
-                          const Logs *logs, GError **error)
+static gboolean test_tree(const Session *session, const Bundle *bundle, const Cell *cell,
+                          const SelectionOptions *wanted, const Logs *logs, GError **error)
 {
     const BundledTree *bundled = g_hash_table_lookup(bundle->trees, cell);
+    const char *bench = wanted->bench ?: bundled->bench;
     ProjectTests tests = {.cell = *cell,
-                          .command = typed ?: bundled->test,
+                          .command = wanted->test ?: bundled->test,
                           .targets = bundled->targets,
                           .rules = bundle->rules,
-                          .logs = logs};
+                          .logs = logs,
+                          .timed_later = bench_is_wanted(session, bench)};
+    cell_set_kind(&tests.cell, KIND_TEST_COMMAND, NULL);
     tests.cell.program = text_intern(strrchr(bundled->archive, '/') + 1);
     if (!project_tests_refresh(session, &tests.cell, error))
         return FALSE;
     gboolean was_there = g_file_test(bundled->path, G_FILE_TEST_EXISTS);
     GError *failure = NULL;
     LockedFolder *folder = session_hold_folder(session, bundled->path, &failure);
-    if (!folder && stop_explains(failure, error))
-        return project_tests_run(session, &tests, error);
+    if (!folder && stop_explains(failure, error)) {
+        recorder_add_untried(session->recorder, cell);
+        return !tests.command || project_tests_run(session, &tests, error);
+    }
     if (!folder) {
         g_prefix_error(error,
                        "a project is tested at the path where it was built, so build it with a --cache that "
@@ -240,12 +263,15 @@ static gboolean test_tree(const Session *session, const Bundle *bundle, const Ce
     tests.env = env;
     tests.tree = tree;
     tests.nvcc = toolkit ? toolkit->nvcc : NULL;
+    BenchSpec timed = {tests.cell, bench, tests.command, env, bundle->rules, files_is_public(bundle->folder),
+                       FALSE};
     return build_tree_fetch_outside(tree, MAX(session->options->cache_limit, CACHE_DEFAULT_LIMIT), error) &&
-           (!platforms_can_run(session->platforms) || python_check_test(tests.command, env, error)) &&
-           project_tests_run(session, &tests, error);
+           (!tests.command ||
+            (python_check_test(tests.command, env, error) && project_tests_run(session, &tests, error))) &&
+           bench_side_add(session, &timed, &tree, error);
 }
 
-static gboolean test_trees(const Session *session, const GPtrArray *bundles, const char *typed,
+static gboolean test_trees(const Session *session, const GPtrArray *bundles, const SelectionOptions *wanted,
                            GError **error)
 {
     Logs *logs = NULL;
@@ -259,7 +285,7 @@ static gboolean test_trees(const Session *session, const GPtrArray *bundles, con
             if (!g_hash_table_contains(bundle->trees, cell))
                 continue;
             logs = logs ? logs : logs_open(session, NULL, is_public, error);
-            going = logs && test_tree(session, bundle, cell, typed, logs, error);
+            going = logs && test_tree(session, bundle, cell, wanted, logs, error);
         }
     }
     if (logs)
@@ -303,9 +329,9 @@ gboolean unpacking_feed(Session *session, const SelectionOptions *wanted, GError
                          wanted->inputs[0]);
     g_autoptr(GPtrArray) bundles = pipeline_load_bundles(session->host, wanted, error);
     g_autoptr(Run) run = bundles ? describe_bundles(bundles, wanted) : NULL;
-    if (!bundles || !check_folders(bundles, error) || !check_shards(bundles, error) ||
-        !session_open(session, run, error))
+    if (!bundles || !check_bench(bundles, wanted, error) || !check_folders(bundles, error) ||
+        !check_shards(bundles, error) || !session_open(session, run, error))
         return FALSE;
-    take_cells(session, bundles);
-    return !platforms_can_run(session->platforms) || test_trees(session, bundles, wanted->test, error);
+    take_cells(session, bundles, wanted->bench);
+    return !platforms_can_run(session->platforms) || test_trees(session, bundles, wanted, error);
 }

@@ -155,7 +155,8 @@ gboolean build_tree_fetch_outside(const BuildTree *tree, guint64 limit, GError *
 
 void build_tree_free(BuildTree *tree)
 {
-    (tree->temporary ? locked_folder_discard : locked_folder_release)(tree->folder);
+    if (tree->folder)
+        (tree->temporary ? locked_folder_discard : locked_folder_release)(tree->folder);
     g_free(tree->original);
     g_free(tree->top);
     g_free(tree->project);

@@ -9,7 +9,7 @@
 #include "wrapper/tree_parts.h"
 
 typedef struct {
-    LockedFolder *folder;
+    LockedFolder *folder; /* NULL while it waits elsewhere to be timed */
     char *original, *top; /* the user's checkout, and its copy */
     char *project, *copy; /* the project's folder in each of those */
     char *toolkit;

@@ -20,6 +20,8 @@ static gboolean copy_whole(const char *from, const char *to, GError **error)
 gboolean checkpoint_take(const BuildTree *tree, GError **error)
 {
     g_autofree char *folder = build_tree_part(tree, CHECKPOINT);
+    if (g_file_test(folder, G_FILE_TEST_EXISTS))
+        return TRUE;
     if (!files_make_folder(folder, error))
         return FALSE;
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {

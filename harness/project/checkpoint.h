@@ -3,6 +3,7 @@
 
 #include "project/build_tree.h"
 
+/* Unless it has one. */
 gboolean checkpoint_take(const BuildTree *tree, GError **error);
 /* Undoes every change since then. */
 gboolean checkpoint_restore(const BuildTree *tree, GError **error);

@@ -9,6 +9,7 @@
 
 typedef struct {
     const Results *results;
+    const GPtrArray *timed; /* the cells of timed commands, which `results` lacks in a format for people */
     const Summary *summary;
     Axes varying;
     Axis rows, cols;

@@ -85,7 +85,8 @@ int mark_rank(const Cell *cell)
 const char *mark_phrase(const Cell *cell)
 {
     /* A test does not say why it failed, and a launch that is over a limit gives no answer at all. */
-    if (cell->outcome == OUTCOME_WRONG && (cell_is_test(cell) || cell->cause == CAUSE_RESOURCE_LIMIT))
+    if (cell->outcome == OUTCOME_WRONG &&
+        (cell_is_test(cell) || cell_is_bench(cell) || cell->cause == CAUSE_RESOURCE_LIMIT))
         return "runs and fails";
     return by_outcome[cell->outcome].meaning;
 }

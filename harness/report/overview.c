@@ -119,7 +119,7 @@ static void add_row(Table *table, const Report *report, const Cell *toolchain, A
             build = cell;
         else if (cell_is_test(cell))
             count(is_one_test(cell) ? &tests : &commands, cell);
-        else
+        else if (!cell_is_bench(cell))
             g_ptr_array_add(sources, cell);
     }
     g_autofree char *name = wording_axes(toolchain, named & wording_stated_axes(toolchain));

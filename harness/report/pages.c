@@ -153,7 +153,7 @@ Block *page_of_support(const Report *report)
 
 Block *page_of_html_header(const Report *report)
 {
-    static const PagePart parts[] = {part_alerts, part_overview,   part_counts,
-                                     part_facts,  part_unexpected, NULL};
+    static const PagePart parts[] = {part_alerts,     part_overview, part_counts, part_facts,
+                                     part_unexpected, part_benches,  NULL};
     return page_new(report, parts, FALSE);
 }

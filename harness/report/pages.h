@@ -14,6 +14,8 @@ Block *page_by_gpu(const Report *report);
 void part_grids(Block *page, const Report *report);
 /* Each kernel's fastest and slowest build on each GPU. */
 void part_timings(Block *page, const Report *report);
+/* The kernels of timed commands on each GPU, with a column for each side, and their plots. */
+void part_benches(Block *page, const Report *report);
 /* Words in place of marks, with like rows and columns folded into ranges; its legend; and notes on causes. */
 void part_support_table(Block *page, const Report *report);
 /* What a support table stands on: what its entries share and fold, the drivers, and each target's GPUs. */

@@ -86,7 +86,20 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
     gboolean notes = write != markdown_write && !(write == table_write && options->notes_said);
     g_autoptr(Summary) summary = summary_new(results, notes);
     report.summary = summary;
-    report.varying = axes_varying(results->cells);
+    g_autoptr(GPtrArray) timed = g_ptr_array_new(), others = g_ptr_array_new();
+    for (guint i = 0; i < results->cells->len; i++) {
+        Cell *cell = results->cells->pdata[i];
+        if (!cell_is_bench(cell) || outcome_is_failure(cell->outcome))
+            g_ptr_array_add(others, cell);
+        else if (cell->timing.median_ms > 0)
+            g_ptr_array_add(timed, cell);
+    }
+    Results untimed = *results;
+    untimed.cells = others;
+    if (write == table_write || write == markdown_write || write == html_write || report.by_gpu)
+        report.results = &untimed;
+    report.timed = timed;
+    report.varying = axes_varying(report.results->cells);
     write(&report);
     return (fflush(out) == 0 && !ferror(out)) ||
            error_set(error, STATUS_ENVIRONMENT, "cannot write the report: %s", g_strerror(errno));

@@ -15,6 +15,8 @@ static guint *counter_of(Summary *summary, const Cell *cell)
         return &summary->unexpected;
     if (cell->verdict == VERDICT_EXPECTED_FAILURE)
         return mark_is_for_other_gpu(cell) ? &summary->for_other_gpus : &summary->expected;
+    if (cell_is_bench(cell))
+        return cell->outcome == OUTCOME_PASSED ? &summary->timed : &summary->not_timed;
     Evidence evidence = cell_evidence(cell);
     return evidence == EVIDENCE_RAN      ? &summary->passed
            : evidence == EVIDENCE_RAN_AS ? &summary->passed_as
@@ -29,6 +31,8 @@ static char *word_counts(const Summary *summary, guint total, guint untried)
     } kinds[] = {
         {summary->passed, "ran and passed"},
         {summary->passed_as, "ran as another GPU and passed"},
+        {summary->timed, "timed"},
+        {summary->not_timed, "not timed"},
         {summary->built, "compiled only"},
         {summary->for_other_gpus, "compiled for other GPUs or drivers"},
         {summary->expected, "failed as expected"},
@@ -72,7 +76,7 @@ static void add_what_did_not_run(GPtrArray *facts, const Results *results)
     for (guint i = 0; i < results->cells->len; i++) {
         const Cell *cell = results->cells->pdata[i];
         /* A project's sources never run by themselves, which is no news once its tests have. */
-        if (cell->outcome == OUTCOME_BUILT && !cell->key[AXIS_AS] &&
+        if (cell->outcome == OUTCOME_BUILT && !cell->key[AXIS_AS] && !cell_is_bench(cell) &&
             !(ran && cell->reason_code == REASON_PROJECT_CODE))
             words_add_once(reasons, cell->reason);
     }
@@ -163,6 +167,9 @@ static void add_failed_gates(GPtrArray *problems, const Results *results)
     if (results_count_doubts(results))
         words_printf(problems, "NO VERDICT: %s failed, and archproof cannot tell whether the failure is real",
                      doubts);
+    for (guint i = 0; i < results->cells->len; i++)
+        if (cell_lacks_timing(results->cells->pdata[i]))
+            words_printf_once(problems, "NOT TIMED: %s", ((const Cell *)results->cells->pdata[i])->reason);
 }
 
 Summary *summary_new(const Results *results, gboolean notes)

@@ -5,8 +5,9 @@
 #include "results/results.h"
 
 typedef struct {
-    guint passed, passed_as, built, for_other_gpus, expected, unexpected; /* each cell counts once */
-    char *counts;                                                         /* those, in words */
+    guint passed, passed_as, timed, not_timed, built, for_other_gpus, expected,
+        unexpected;      /* each cell counts once */
+    char *counts;        /* those, in words */
     char *partial;       /* says that cells were left untried, or NULL; it is also the first fact */
     GPtrArray *problems; /* what fails the run apart from its cells: a missing part, an unmet --require-gpu */
     GPtrArray *facts;    /* where cells ran, what did not run and why, and what was left out */

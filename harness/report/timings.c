@@ -56,4 +56,5 @@ void part_timings(Block *page, const Report *report)
     if (busy)
         block_paragraph(section, STYLE_PLAIN,
                         "Other work was seen on the GPU, so some timings may be too long.");
+    part_benches(page, report);
 }

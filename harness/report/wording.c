@@ -53,3 +53,27 @@ char *wording_size(guint64 bytes)
     return bytes < 999950 ? g_strdup_printf("%.1f kB", (double)bytes / 1e3)
                           : g_strdup_printf("%.1f MB", (double)bytes / 1e6);
 }
+
+char *wording_time(double ms)
+{
+    return g_strdup_printf("%.4g %s",
+                           ms < 1      ? ms * 1000
+                           : ms < 1000 ? ms
+                                       : ms / 1000,
+                           ms < 1      ? "µs"
+                           : ms < 1000 ? "ms"
+                                       : "s");
+}
+
+char *wording_share(double share)
+{
+    return g_strdup_printf("%.*f%%", share < 0.095, 100 * share);
+}
+
+char *wording_dimensions(const char *dimensions)
+{
+    char *text = g_strdup(dimensions);
+    while (g_str_has_suffix(text, "x1"))
+        text[strlen(text) - 2] = 0;
+    return text;
+}

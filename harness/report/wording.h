@@ -12,5 +12,12 @@ char *wording_evidence(const Cell *cell);
 /* The throughput in the unit that suits the kernel best, which is not to be freed; 0 if it has none. */
 double wording_rate(const Timing *timing, const char **unit);
 
+/* "412.3 µs" */
+char *wording_time(double ms);
+/* "45%", "0.3%" */
+char *wording_share(double share);
+/* "256" for a grid or block of "256x1x1". */
+char *wording_dimensions(const char *dimensions);
+
 /* "12.3 MB" */
 char *wording_size(guint64 bytes);

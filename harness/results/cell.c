@@ -339,6 +339,9 @@ Evidence cell_evidence(const Cell *cell)
         return cell->outcome ? EVIDENCE_UNSUPPORTED : EVIDENCE_NOT_TRIED;
     if (cell->verdict == VERDICT_FLAKY)
         return EVIDENCE_FAILS;
+    /* No answer of a timed command is checked. */
+    if (cell->outcome == OUTCOME_PASSED && cell_is_bench(cell))
+        return EVIDENCE_COMPILES;
     if (cell->outcome == OUTCOME_PASSED)
         return cell->key[AXIS_AS] ? EVIDENCE_RAN_AS : EVIDENCE_RAN;
     return cell->outcome == OUTCOME_BUILT || cell_is_for_other_gpu(cell) ? EVIDENCE_COMPILES : EVIDENCE_FAILS;

@@ -156,7 +156,7 @@ TextList baseline_unchecked(const Baseline *baseline, gboolean partial, const GP
         Cell cell = {.kind = known->kind};
         memcpy(cell.key, known->key, sizeof cell.key);
         const Known *built = find_known(baseline, &cell, AXES_BUILD);
-        if (untried_covers(left, &cell))
+        if (untried_covers(left, &cell) || cell.kind == KIND_BENCH_KERNEL)
             continue;
         if (!built->seen && !partial)
             g_ptr_array_add(gone, known);

@@ -25,6 +25,11 @@ gboolean cell_is_in_doubt(const Cell *cell)
     return cell->reason_code == REASON_FAILED_IN_DOUBT && !is_accepted(cell);
 }
 
+gboolean cell_lacks_timing(const Cell *cell)
+{
+    return cell->reason_code == REASON_NOT_TIMED && !is_accepted(cell);
+}
+
 guint results_count_doubts(const Results *results)
 {
     guint count = 0;
@@ -80,6 +85,9 @@ Status results_status(const Results *results)
             return STATUS_UNEXPECTED;
     if (results_lack_required_gpu(results))
         return STATUS_UNEXPECTED;
+    for (guint i = 0; i < results->cells->len; i++)
+        if (cell_lacks_timing(results->cells->pdata[i]))
+            return STATUS_ENVIRONMENT;
     g_autoptr(GPtrArray) unjudged = results_gpus_without_verdict(results);
     return unjudged->len || results_count_doubts(results) ? STATUS_ENVIRONMENT : STATUS_OK;
 }

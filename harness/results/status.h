@@ -12,4 +12,6 @@ gboolean results_lack_required_gpu(const Results *results);
 GPtrArray *results_gpus_without_verdict(const Results *results);
 /* Whether it failed where the failure may not be real, and no expectation accepts that. */
 gboolean cell_is_in_doubt(const Cell *cell);
+/* Whether it is a `(bench)` that could not be timed, and no rule accepts that. */
+gboolean cell_lacks_timing(const Cell *cell);
 guint results_count_doubts(const Results *results);

@@ -36,6 +36,14 @@ static gpointer keep(gpointer memory)
     return memory;
 }
 
+double shape_size(const char *dimensions)
+{
+    double size = 1;
+    for (char *end; *dimensions && size > 0; dimensions = end + (*end != 0))
+        size *= (double)g_ascii_strtoull(dimensions, &end, 10);
+    return size;
+}
+
 const Shape *shapes_keep(GArray *shapes)
 {
     g_array_append_vals(shapes, &(Shape){0}, 1);
@@ -91,8 +99,10 @@ static void link_one(const GPtrArray *cells)
     for (guint i = 0; i < cells->len; i++) {
         const Cell *cell = cells->pdata[i];
         for (const Shape *shape = cell->bench.shapes; shape && shape->grid; shape++) {
-            g_array_append_vals(shapes, shape, 1);
-            g_array_index(shapes, Shape, shapes->len - 1).kernel = cell->key[AXIS_KERNEL];
+            Shape named = *shape;
+            named.kernel = cell->key[AXIS_KERNEL];
+            named.code = text_intern(cell->bench.code);
+            g_array_append_val(shapes, named);
         }
     }
     Workload *workload = keep(g_malloc(sizeof *workload + shapes->len * sizeof(Shape)));

@@ -3,11 +3,13 @@
 
 #include "base/json.h"
 
+#define SHAPE_OTHER "other" /* the grid and block of all shapes that are too many, or differ in each run */
+
 /* The launches of one kernel in one shape. Counts are for one run of the command. */
 typedef struct {
-    const char *kernel;       /* its cell's `kernel`; only a Workload sets it */
-    const char *grid, *block; /* interned: "64x2x1"; "other" for all past a kernel's limit of shapes */
-    int shared_bytes;         /* static and dynamic */
+    const char *kernel, *code; /* its cell's; only a Workload sets these */
+    const char *grid, *block;  /* interned: "64x2x1" */
+    int shared_bytes;          /* static and dynamic */
     int registers;
     int occupancy; /* the percentage of a multiprocessor's threads that its blocks can fill; 0 if unknown */
     double launches;
@@ -31,6 +33,9 @@ typedef struct {
     const Shape *shapes;      /* ends with a NULL grid; NULL for the whole */
     const Workload *workload; /* not recorded: see `workloads_link` */
 } Bench;
+
+/* The product of a grid or a block; 0 for SHAPE_OTHER. */
+double shape_size(const char *dimensions);
 
 /* Takes an array of Shape. The list lasts as long as the process. */
 const Shape *shapes_keep(GArray *shapes);

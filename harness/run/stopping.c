@@ -71,11 +71,15 @@ Timing timings_combine(Timing *timings, int count)
     Timing whole = timings[count / 2];
     whole.processes = count;
     whole.samples = 0;
+    /* The fifth at each end count as their neighbours, so that more processes outweigh a disturbed one. */
+    int ends = count / 5;
     double mean = 0, squares = 0;
     for (int i = 0; i < count; i++)
-        mean += timings[i].median_ms / count;
+        mean += timings[CLAMP(i, ends, count - 1 - ends)].median_ms / count;
     for (int i = 0; i < count; i++) {
-        squares += pow(timings[i].median_ms - mean, 2);
+        squares += pow((timings[CLAMP(i, ends, count - 1 - ends)].median_ms - mean) * (count - 1) /
+                           MAX(count - 1 - 2 * ends, 1),
+                       2);
         whole.samples += timings[i].samples;
         whole.gpu_busy |= timings[i].gpu_busy;
         whole.includes_host |= timings[i].includes_host;

@@ -119,15 +119,21 @@ static void add_each_gpu(GArray *list, const Platforms *platforms, Pretended as)
     }
 }
 
-GArray *platforms_list(const Platforms *platforms, const TargetSet *built)
+GArray *platforms_list_native(const Platforms *platforms)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(Platform));
+    add_each_gpu(list, platforms, (Pretended){0});
+    return list;
+}
+
+GArray *platforms_list(const Platforms *platforms, const TargetSet *built)
+{
+    GArray *list = platforms_list_native(platforms);
     g_autoptr(GArray) pretended = pretended_parse(platforms->as, built, NULL);
     if (pretended_include_all(platforms->as) &&
         (!built || !built->len || !target_set_at(built, built->len - 1).arch))
         console_say(platforms->console,
                     "`--as all` adds no GPU, since archproof built no device code; name the GPUs");
-    add_each_gpu(list, platforms, (Pretended){0});
     for (guint i = 0; i < pretended->len; i++)
         add_each_gpu(list, platforms, g_array_index(pretended, Pretended, i));
     return list;

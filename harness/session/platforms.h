@@ -25,3 +25,4 @@ int platforms_driver_cuda(const Platforms *platforms);
 
 /* An array of Platform, the native ones first. `built` are the targets that `--as all` looks at, or NULL. */
 GArray *platforms_list(const Platforms *platforms, const TargetSet *built);
+GArray *platforms_list_native(const Platforms *platforms);

@@ -180,6 +180,23 @@ GArray *run_queue_jobs(const RunQueue *queue)
     return jobs;
 }
 
+GArray *run_queue_passed_programs(const RunQueue *queue)
+{
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(RunJob));
+    g_autoptr(GArray) platforms = queue->waiting->len ? platforms_list_native(queue->platforms) : NULL;
+    for (guint i = 0; i < queue->waiting->len; i++) {
+        RunJob job = g_array_index(queue->waiting, RunJob, i);
+        for (guint j = 0; job.program && j < platforms->len; j++) {
+            job.platform = g_array_index(platforms, Platform, j);
+            platform_set_key(&job.platform, &job.cell);
+            const Cell *found = recorder_find(queue->recorder, &job.cell);
+            if (found && found->outcome == OUTCOME_PASSED)
+                g_array_append_val(jobs, job);
+        }
+    }
+    return jobs;
+}
+
 void run_queue_record_unrun(const RunQueue *queue, GHashTable *kept, Reason reason)
 {
     for (guint i = 0; i < queue->waiting->len; i++) {

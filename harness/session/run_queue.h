@@ -29,5 +29,8 @@ double run_queue_reserve(const RunQueue *queue, double budget);
  * another GPU only if that would choose its target from those of its unit. */
 GArray *run_queue_jobs(const RunQueue *queue);
 
+/* A RunJob for each native run of a program that the results have as passed. */
+GArray *run_queue_passed_programs(const RunQueue *queue);
+
 /* Records as `built` each waiting cell in the set `kept`, which `reason` kept from running. */
 void run_queue_record_unrun(const RunQueue *queue, GHashTable *kept, Reason reason);

@@ -206,7 +206,7 @@ void causes_assign(GPtrArray *cells)
 Results *causes_load(char *const *paths, GError **error)
 {
     Results *results = results_load(paths, error);
-    if (results)
-        causes_assign(results->cells);
+    for (const Results *side = results; side; side = side->base)
+        causes_assign(side->cells);
     return results;
 }

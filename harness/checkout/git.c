@@ -71,7 +71,9 @@ gboolean git_is_trusted(const char *top, const char *folder)
 GString *git_ask(const char *top, gboolean trusted, const char *const *arguments, GError **error)
 {
     g_autoptr(GPtrArray) argv = words_new();
-    words_add(argv, "git", "-c", "core.fsmonitor=false", "--no-optional-locks", NULL);
+    /* A partial clone would fetch what it lacks. */
+    words_add(argv, "git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c",
+              "protocol.allow=never", "--no-optional-locks", NULL);
     /* Only with an explicit --git-dir does every version of git accept another user's repository. */
     words_add(argv, trusted ? "--git-dir=.git" : NULL, "--work-tree=.", NULL);
     words_add_all(argv, (char *const *)arguments);
@@ -244,11 +246,9 @@ static gboolean copy_parts(const char *from, const char *git, const char *folder
 /* For the files whose times the copy changes: `git diff-index` goes by the index alone. */
 static void refresh_index(const char *copy)
 {
-    g_autoptr(GString) ignored =
-        ask(copy, TRUE,
-            (const char *[]){"-c", "core.hooksPath=/dev/null", "-c", "protocol.allow=never", "update-index",
-                             "-q", "--ignore-submodules", "--unmerged", "--refresh", NULL},
-            NULL);
+    g_autoptr(GString) ignored = ask(
+        copy, TRUE,
+        (const char *[]){"update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh", NULL}, NULL);
 }
 
 static char *ask_folder(const char *top, const char *option, GError **error)
@@ -257,25 +257,58 @@ static char *ask_folder(const char *top, const char *option, GError **error)
     return answer ? g_canonicalize_filename(g_strchomp(answer->str), top) : NULL;
 }
 
+/* All but HEAD and the index. */
+static gboolean lend_history(const char *top, const char *git, GError **error)
+{
+    g_autofree char *common = ask_folder(top, "--git-common-dir", error);
+    g_autofree char *objects = common ? g_strconcat(common, "/objects\n", NULL) : NULL;
+    return objects && make_repository(git, error) &&
+           write_part(git, "objects/info/alternates", objects, error) && write_settings(top, git, error) &&
+           write_answer(top, git, "packed-refs",
+                        (const char *[]){"for-each-ref", "--format=%(objectname) %(refname)", NULL}, error) &&
+           copy_parts(common, git, "", "^shallow$", error) &&
+           copy_parts(common, git, "info", "^(exclude|attributes)$", error);
+}
+
 gboolean git_lend(const char *top, const char *copy, GError **error)
 {
     if (git_lacks_repository(top))
         return TRUE;
-    g_autofree char *git = g_build_filename(copy, ".git", NULL);
-    g_autofree char *own = ask_folder(top, "--git-dir", error),
-                    *common = own ? ask_folder(top, "--git-common-dir", error) : NULL;
-    g_autofree char *objects = common ? g_strconcat(common, "/objects\n", NULL) : NULL;
+    g_autofree char *git = g_build_filename(copy, ".git", NULL), *own = ask_folder(top, "--git-dir", error);
     /* A split index names a second file beside it. */
-    gboolean lent =
-        objects && make_repository(git, error) &&
-        write_part(git, "objects/info/alternates", objects, error) && write_head(top, git, error) &&
-        write_settings(top, git, error) &&
-        write_answer(top, git, "packed-refs",
-                     (const char *[]){"for-each-ref", "--format=%(objectname) %(refname)", NULL}, error) &&
-        copy_parts(own, git, "", "^(index|sharedindex\\.\\w+)$", error) &&
-        copy_parts(common, git, "", "^shallow$", error) &&
-        copy_parts(common, git, "info", "^(exclude|attributes)$", error);
+    gboolean lent = own && lend_history(top, git, error) && write_head(top, git, error) &&
+                    copy_parts(own, git, "", "^(index|sharedindex\\.\\w+)$", error);
     if (lent)
         refresh_index(copy);
     return lent;
+}
+
+/* It is as sparse as the user's checkout. */
+gboolean git_check_out(const char *top, const char *commit, const char *copy, GError **error)
+{
+    g_autofree char *git = g_build_filename(copy, ".git", NULL), *own = ask_folder(top, "--git-dir", error);
+    g_autoptr(GString) sparse =
+        own ? ask(top, TRUE, GIT_WORDS("config", "--bool", "core.sparseCheckout"), error) : NULL;
+    if (!sparse || !lend_history(top, git, error) || !write_part(git, "HEAD", commit, error) ||
+        !copy_parts(own, git, "info", "^sparse-checkout$", error))
+        return FALSE;
+    const char *setting = *sparse->str == 't' ? "core.sparseCheckout=true" : "core.sparseCheckout=false";
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GString) done = git_ask(
+        copy, TRUE, GIT_WORDS("-c", setting, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit),
+        &failure);
+    g_autoptr(GString) lacking =
+        done ? git_ask(copy, TRUE, GIT_WORDS("ls-files", "--deleted"), &failure) : NULL;
+    if (lacking && !lacking->len)
+        return TRUE;
+    g_autoptr(GString) partial =
+        git_ask(top, TRUE, GIT_WORDS("config", "--get-regexp", "^remote\\..*\\.promisor$"), NULL);
+    g_autofree char *fetch =
+        text_command_without_home((char *[]){"git", "-C", (char *)top, "archive", (char *)commit, NULL});
+    if (partial && partial->len)
+        return error_set(error, STATUS_ENVIRONMENT,
+                         "this partial clone lacks files of %.12s; to fetch them, run: %s >/dev/null", commit,
+                         fetch);
+    return error_set(error, STATUS_ENVIRONMENT, "cannot check out %.12s: %s", commit,
+                     failure ? failure->message : g_strchomp(lacking->str));
 }

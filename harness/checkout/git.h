@@ -32,5 +32,8 @@ GHashTable *git_list(const char *top, gboolean trusted, GError **error);
  * no hooks or credentials. The files must be there already. */
 gboolean git_lend(const char *top, const char *copy, GError **error);
 
+/* Makes the folder `copy`, with such a repository, and checks a commit out there. It fetches nothing. */
+gboolean git_check_out(const char *top, const char *commit, const char *copy, GError **error);
+
 /* Takes an environment, and returns it without the variables that would point git at another repository. */
 GStrv git_clear_environment(GStrv env);

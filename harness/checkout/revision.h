@@ -1,4 +1,4 @@
-/* The commit that a checkout is at. Nothing here writes to the user's repository. */
+/* The commits of a checkout. Nothing here writes to the user's repository. */
 #pragma once
 
 #include <glib.h>
@@ -11,3 +11,10 @@ typedef struct {
 
 /* Of the repository that a folder is in. All 0 if it is in none, is ignored there, or git cannot tell. */
 Revision revision_of(const char *folder);
+
+/* The commit that `ref` names in the repository at `top`. `A...` names where A and HEAD part. If there is
+ * none, the error says what to fetch. `*note` may get a sentence for the user. The caller frees both. */
+char *revision_find(const char *top, const char *ref, char **note, GError **error);
+gboolean revision_exists(const char *top, const char *commit);
+/* A shell line that fetches a commit or a branch. The caller frees it. */
+char *revision_fetch_command(const char *top, const char *ref);

@@ -3,6 +3,7 @@
 #include "causes/cause.h"
 #include "cli/cli.h"
 #include "cli/options.h"
+#include "compare/against.h"
 #include "compare/compare_formats.h"
 #include "compare/release_formats.h"
 #include "cuda/dialect.h"
@@ -27,6 +28,13 @@ static void arguments_clear(Arguments *arguments)
     promise_clear(&arguments->promise);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
+
+static gboolean refuse_files(GError **error)
+{
+    return error_set(error, STATUS_INPUT,
+                     "give OLD and NEW (results files, binaries, folders or packages), the results of a run "
+                     "with --against, or results with --across AXIS --base VALUE");
+}
 
 static gboolean parse_arguments(Arguments *arguments, char **argv, GError **error)
 {
@@ -62,10 +70,7 @@ static gboolean parse_arguments(Arguments *arguments, char **argv, GError **erro
         return error_set(error, STATUS_INPUT,
                          "--across and --base go together, as in --across toolkit --base 12.9");
     guint count = g_strv_length(arguments->files);
-    return (arguments->across ? count > 0 : count == 2) ||
-           error_set(error, STATUS_INPUT,
-                     "give OLD and NEW (results files, binaries, folders or packages), or results with "
-                     "--across AXIS --base VALUE");
+    return (count > 0 && (arguments->across || count <= 2)) || refuse_files(error);
 }
 
 static Status conclude(Comparison *taken, CompareWriter write)
@@ -83,6 +88,21 @@ static Status gate_runs(const Arguments *arguments, const CompareOptions *option
     g_autoptr(Results) before = causes_load((char *[]){arguments->files[0], NULL}, error);
     g_autoptr(Results) after = before ? causes_load(arguments->files + 1, error) : NULL;
     return conclude(after ? compare_runs(before, after, options, error) : NULL, write);
+}
+
+static Status gate_against(const Arguments *arguments, const CompareOptions *options, CompareWriter write,
+                           GError **error)
+{
+    g_autoptr(Results) results =
+        walk_takes(arguments->files[0]) ? NULL : causes_load(arguments->files, error);
+    if (!*error && (!results || !results->base))
+        refuse_files(error);
+    if (!results || !results->base)
+        return STATUS_INPUT;
+    CompareOptions own = *options;
+    own.threshold =
+        arguments->threshold ? own.threshold : ((const Run *)results->base->runs->pdata[0])->threshold;
+    return conclude(compare_against(results, &own, error), write);
 }
 
 static Status gate_across(const Arguments *arguments, const CompareOptions *options, CompareWriter write,
@@ -121,7 +141,8 @@ static Status compare(char **argv, GError **error)
     for (char **list = arguments.fail_on; list && *list; list++)
         if (!worse_parse(*list, &options.fail_on, error))
             return STATUS_INPUT;
-    if (!arguments.across && (walk_takes(arguments.files[0]) || walk_takes(arguments.files[1])))
+    if (!arguments.across && arguments.files[1] &&
+        (walk_takes(arguments.files[0]) || walk_takes(arguments.files[1])))
         return gate_releases(&arguments, &options, error);
     Promise *promise = &arguments.promise;
     if (promise->accept || promise->exclude)
@@ -137,13 +158,15 @@ static Status compare(char **argv, GError **error)
         return STATUS_INPUT;
     options.require = required;
     CompareWriter write = compare_writer(arguments.format, error);
-    return write ? (arguments.across ? gate_across : gate_runs)(&arguments, &options, write, error)
+    return write ? (arguments.across     ? gate_across
+                    : arguments.files[1] ? gate_runs
+                                         : gate_against)(&arguments, &options, write, error)
                  : STATUS_INPUT;
 }
 
 const Command compare_command = {
     .name = "compare",
-    .arguments = "OLD NEW | RESULTS... --across AXIS --base VALUE",
+    .arguments = "OLD NEW | RESULTS | RESULTS... --across AXIS --base VALUE",
     .summary = "The release gate: fail if support is lost or a kernel is slower",
     .examples = "  archproof compare old.whl new.whl --require 7.5+\n"
                 "  archproof compare v1.jsonl v2.jsonl --fail-on block-size,spills --format markdown\n"

@@ -30,6 +30,8 @@ void run_options_init(RunOptions *options)
          "Stop after this long, such as 90s, 10m or 1h30m", "TIME"},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &options->baseline, "Expect an earlier run's outcomes",
          "RESULTS"},
+        {"against", 0, 0, G_OPTION_ARG_FILENAME, &options->against,
+         "Also build this git revision, and fail only on a regression", "REF"},
         {"bundle", 0, 0, G_OPTION_ARG_FILENAME, &options->bundle,
          "Also write what `run DIR` needs on a GPU host", "DIR"},
         {"jobs", 'j', 0, G_OPTION_ARG_INT, &options->jobs, "Compilers at once (default: by cores and memory)",
@@ -64,6 +66,7 @@ void run_options_clear(RunOptions *options)
     g_free(options->output);
     g_free(options->bundle);
     g_free(options->baseline);
+    g_free(options->against);
     g_free(options->cache);
     g_free(options->cache_size);
     g_free(options->budget);
@@ -148,6 +151,8 @@ gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline,
         return error_set(error, STATUS_INPUT,
                          "--timeout, --build-timeout and --test-timeout take seconds, over 0 and up to %d",
                          SECONDS_LIMIT);
+    if (options->against && !*options->against)
+        return error_set(error, STATUS_INPUT, "--against needs a git revision, such as main or HEAD");
     if (options->resume && !options->output)
         return error_set(error, STATUS_INPUT, "--resume needs -o FILE, the run to continue");
     if (options->require_gpu && !pipeline->execute)
@@ -164,6 +169,7 @@ gboolean run_options_apply(const RunOptions *options, PipelineOptions *pipeline,
     pipeline->output = options->output;
     pipeline->bundle = options->bundle;
     pipeline->baseline = options->baseline;
+    pipeline->against = options->against;
     pipeline->resume = options->resume;
     pipeline->isolate = options->isolate;
     pipeline->require_gpu = options->require_gpu;

@@ -7,7 +7,7 @@
 #include "pipeline/pipeline.h"
 
 typedef struct {
-    char *output, *bundle, *baseline, *cache, *cache_size, *budget, *threshold;
+    char *output, *bundle, *baseline, *against, *cache, *cache_size, *budget, *threshold;
     int jobs;
     double timeout, build_timeout, test_timeout;
     gboolean diagnose, resume, isolate, require_gpu, time, no_timing, fail_fast;

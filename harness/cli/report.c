@@ -5,9 +5,9 @@
 
 #include "causes/cause.h"
 #include "cli/cli.h"
+#include "compare/against.h"
 #include "report/marked_block.h"
 #include "results/shipped.h"
-#include "results/status.h"
 #include "results/untried.h"
 
 static Status update_file(const Results *results, const ReportOptions *options, const char *path,
@@ -82,8 +82,7 @@ static Status run(char **argv, GError **error)
         cli_say("the run is partial: %s", untried);
     if (update)
         return update_file(results, &options, update, block, check, error);
-    report_write(results, &options, stdout, error);
-    return results_status(results);
+    return against_report(results, &options, stdout, NULL, error);
 }
 
 const Command report_command = {

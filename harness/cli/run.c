@@ -7,9 +7,8 @@
 #include "causes/failures.h"
 #include "cli/cli.h"
 #include "cli/options.h"
+#include "compare/against.h"
 #include "pipeline/pipeline.h"
-#include "report/report.h"
-#include "results/status.h"
 #include "results/untried.h"
 
 /* The progress line on standard error: live on a terminal, and a line now and then in a log. */
@@ -133,7 +132,8 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
             cli_say("the finished cells are kept; add `-o %s --resume` to continue", path);
         return STATUS_ENVIRONMENT;
     }
-    report_write(results, &report, stdout, error);
+    g_autofree char *headline = NULL;
+    Status status = against_report(results, &report, stdout, &headline, error);
     fflush(stdout);
     cli_say("the results are in %s", path);
     g_autofree char *untried = untried_describe(results->untried);
@@ -146,7 +146,9 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
             failures_await_trials(results->cells))
             cli_say("with --diagnose, it also tries other toolchains and flags on what does not build");
     }
-    return results_status(results);
+    if (headline)
+        cli_say("against %s: %s", options.against, headline);
+    return status;
 }
 
 static Status run(char **argv, GError **error)
@@ -167,6 +169,7 @@ const Command run_command = {
                 "  archproof run scan.cu --arch every --toolkit 12.9 --toolkit 13.0\n"
                 "  archproof run ci.yaml --shard 1/4 -o shard-1.jsonl --format tap\n"
                 "  archproof run . --toolkit all --fail-fast --budget 10m\n"
+                "  archproof run . --as T4,4090 --against main --time\n"
                 "  archproof run bundle/ --require-gpu\n",
     .run = run,
 };

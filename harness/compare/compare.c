@@ -18,6 +18,8 @@ typedef struct {
     GHashTable *paired; /* within a call: those of them that have found a counterpart */
     const UntriedIndex *left_before, *left_after; /* within a call: what each side did not try */
     const Shipments *shipments;                   /* within a call */
+    GHashTable *names;                            /* between commits: the `kernel` of each later cell */
+    gboolean has_tests;                           /* likewise: a test command is among them */
 } Pairing;
 
 static gboolean ignores(const Pairing *pairing, Axis axis)
@@ -105,6 +107,13 @@ static gboolean was_left(const UntriedIndex *left, const Cell *cell, const Cell 
            untried_covers(left, other);
 }
 
+/* A change may delete or rename a test or a file. A project's sources are judged by what it ships. */
+static gboolean was_removed(const Pairing *pairing, const Cell *before)
+{
+    return pairing->names && !g_hash_table_contains(pairing->names, before->key[AXIS_KERNEL]) &&
+           (before->kind == KIND_TEST ? pairing->has_tests : before->kind == KIND_SOURCE && !before->log);
+}
+
 static void add_pair(Pairing *pairing, const Cell *before, const Cell *after, const GPtrArray *unit)
 {
     gboolean left =
@@ -112,6 +121,7 @@ static void add_pair(Pairing *pairing, const Cell *before, const Cell *after, co
     if (left && (!before || !after))
         return;
     Pair pair = pair_judge(before, after, left, pairing->options->threshold, pairing->options->fail_on);
+    pair.support = !after && was_removed(pairing, before) ? SUPPORT_REMOVED : pair.support;
     pair.fails = pair_is_worse(&pair) && is_gated(pairing, &pair, unit);
     g_array_append_val(pairing->comparison->pairs, pair);
     pairing->comparison->common += before && after;
@@ -225,7 +235,8 @@ static Comparison *comparison_new(const CompareOptions *options, Axis across)
                              .notes = words_new(),
                              .threshold = options->threshold,
                              .fail_on = options->fail_on,
-                             .across = across};
+                             .across = across,
+                             .against = options->against};
     return g_memdup2(&comparison, sizeof comparison);
 }
 
@@ -347,13 +358,13 @@ static gboolean check_required(const Comparison *comparison, const TargetSet *re
 static Comparison *conclude(Comparison *taken, const CompareOptions *options, GError **error)
 {
     g_autoptr(Comparison) comparison = taken;
-    if (comparison->common == 0 && comparison->untried) {
+    if (comparison->common == 0 && comparison->untried && !comparison->against) {
         error_set(error, STATUS_ENVIRONMENT,
                   "there is no cell in common, and %u were not tried; finish the run with --resume",
                   comparison->untried);
         return NULL;
     }
-    if (comparison->common == 0) {
+    if (comparison->common == 0 && !comparison->against) {
         error_set(error, STATUS_INPUT,
                   "there is no cell in common: cells match on kernel, toolkit, cub, host_cxx, "
                   "std, flags, target, gpu, as and product%s",
@@ -387,8 +398,14 @@ Comparison *compare_runs(const Results *before, const Results *after, const Comp
     note_missing(pairing.comparison, before, "The old run");
     note_missing(pairing.comparison, after, "The new run");
     pairing.ignored = has_several_drivers(before) || has_several_drivers(after) ? 0 : AXES(AXIS_DRIVER);
+    g_autoptr(GHashTable) names = pairing.names = options->against ? g_hash_table_new(NULL, NULL) : NULL;
+    for (guint i = 0; names && i < after->cells->len; i++) {
+        const Cell *cell = after->cells->pdata[i];
+        g_hash_table_add(names, (char *)cell->key[AXIS_KERNEL]);
+        pairing.has_tests |= cell->kind == KIND_TEST_COMMAND;
+    }
     pairing_add_sides(&pairing, before, before->cells, after, after->cells);
-    if (!pairing.comparison->failing && results_status(after) == STATUS_UNEXPECTED)
+    if (!pairing.comparison->failing && !options->against && results_status(after) == STATUS_UNEXPECTED)
         words_add(
             pairing.comparison->notes,
             "The new run is no worse, but it has unexpected outcomes of its own; see `archproof report`.",

@@ -11,6 +11,7 @@ typedef struct {
     const TargetSet *require; /* the GPUs that the gate covers, by arch; NULL for all */
     guint fail_on;            /* Worse */
     Conditions conditions;    /* for a project's shipped files */
+    const char *against;      /* a sentence that names two commits, if they are the sides; or NULL */
 } CompareOptions;
 
 /* Borrows the cells of its results. */
@@ -20,9 +21,10 @@ typedef struct {
     GPtrArray *shipped; /* see shipments.h; NULL if no files were compared */
     double threshold;
     guint fail_on;
-    Axis across;      /* AXIS_COUNT between two runs */
-    const char *base; /* that axis's value in every `before` */
-    guint common;     /* pairs with both cells */
+    Axis across;         /* AXIS_COUNT between two runs */
+    const char *base;    /* that axis's value in every `before` */
+    const char *against; /* as in the options */
+    guint common;        /* pairs with both cells */
     guint failing;
     guint untried;       /* cells that either side left untried */
     gboolean incomplete; /* a side was cut short or lacks a shard, or a new doubt is all that is wrong */

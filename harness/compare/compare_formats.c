@@ -45,7 +45,8 @@ static json_t *pair_to_json(const Comparison *comparison, const Pair *pair)
     static const char *const supports[] = {[SUPPORT_SAME] = "same",
                                            [SUPPORT_LOST] = "lost",
                                            [SUPPORT_GAINED] = "gained",
-                                           [SUPPORT_NEW_FAILURE] = "new-failure"};
+                                           [SUPPORT_NEW_FAILURE] = "new-failure",
+                                           [SUPPORT_REMOVED] = "removed"};
     static const char *const speeds[] = {
         [SPEED_SAME] = "same", [SPEED_SLOWER] = "slower", [SPEED_FASTER] = "faster"};
     Cell subject = pair_subject(comparison, pair);
@@ -62,9 +63,9 @@ static json_t *pair_to_json(const Comparison *comparison, const Pair *pair)
     for (guint i = 0; i < changes->len; i++) {
         const KernelChange *change = &g_array_index(changes, KernelChange, i);
         g_autofree char *text = kernel_change_describe(change, "spill bytes");
-        json_array_append_new(kernels,
-                              json_pack("{so ss sb}", "name", json_text(change->after->name), "detail", text,
-                                        "regression", pair->fails && change->worse & pair->worse));
+        json_array_append_new(kernels, json_pack("{so ss sb sb}", "name", json_text(change->after->name),
+                                                 "detail", text, "machine_code", change->in_code,
+                                                 "regression", pair->fails && change->worse & pair->worse));
     }
     json_object_set_new(object, "kernels", kernels);
     return object;

@@ -5,7 +5,7 @@
 #include "compare/compare_formats.h"
 #include "compare/compare_wording.h"
 #include "compare/shipments.h"
-#include "document/document.h"
+#include "cuda/facts.h"
 #include "report/benches.h"
 #include "report/wording.h"
 
@@ -48,6 +48,17 @@ static Axes axes_worth_naming(const Comparison *comparison)
     return telling & ~(AXES(AXIS_KERNEL) | AXES(AXIS_TARGET));
 }
 
+/* "sm_90 (H100)". Interned. */
+static const char *name_with_gpus(const Cell *cell)
+{
+    const ArchFacts *facts = facts_arch(cell_target(cell).arch);
+    if (!facts || !facts->products)
+        return cell->key[AXIS_TARGET];
+    g_autofree char *name = g_strdup_printf("%s (%.*s)", cell->key[AXIS_TARGET],
+                                            (int)strcspn(facts->products, ","), facts->products);
+    return text_intern(name);
+}
+
 /* What fails the gate comes first, then the largest changes. */
 static GPtrArray *gather_rows(Section section, const Comparison *comparison)
 {
@@ -60,6 +71,8 @@ static GPtrArray *gather_rows(Section section, const Comparison *comparison)
             section_holds(section, pair) ? section_describe(section, comparison, pair) : NULL;
         for (guint j = 0; lines && j < lines->len; j++) {
             Cell subject = pair_subject(comparison, pair);
+            /* Machine code is the same wherever it runs. */
+            subject = section == SECTION_CODE ? cell_key_on(&subject, AXES_BUILD) : subject;
             Axes axes = (wording_stated_axes(&subject) | AXES(comparison->across)) & named;
             g_autofree char *toolchain = wording_axes(&subject, axes);
             g_autofree char *columns = g_strconcat(
@@ -72,12 +85,15 @@ static GPtrArray *gather_rows(Section section, const Comparison *comparison)
                              g_steal_pointer(&columns),
                              subject.key[AXIS_KERNEL],
                              g_ptr_array_new(),
-                             section == SECTION_FIGURES ? 0 : 1e6 * pair->fails + fabs(pair->shift.change),
+                             section >= SECTION_CODE ? 0 : 1e6 * pair->fails + fabs(pair->shift.change),
                              pair->fails};
                 g_ptr_array_add(rows, row);
             }
             g_hash_table_insert(by_text, text, row);
-            g_ptr_array_add(row->targets, (gpointer)subject.key[AXIS_TARGET]);
+            const char *target =
+                section == SECTION_CODE ? name_with_gpus(&subject) : subject.key[AXIS_TARGET];
+            if (section != SECTION_CODE || !g_ptr_array_find(row->targets, target, NULL))
+                g_ptr_array_add(row->targets, (gpointer)target);
         }
     }
     g_ptr_array_sort(rows, compare_rows);
@@ -107,7 +123,7 @@ static void add_section(Block *page, Section section, const Comparison *comparis
     Table *table = block_table(
         block_section(page, section <= SECTION_SLOWER ? STYLE_BAD : STYLE_BOLD, "%s", section_title(section)),
         timed ? "lllrrl" : "l");
-    if (section == SECTION_FIGURES || section == SECTION_WORSE)
+    if (section >= SECTION_CODE || section == SECTION_WORSE)
         table_row(table, "kernel", "with", "target", "change", NULL);
     else
         table_row(table, "kernel", "with", "target", comparison->base ? "base" : "old",
@@ -160,36 +176,38 @@ static void add_plots(Block *page, const Comparison *comparison)
 /* Rows in a section. A pull request's comment holds 65,536 characters; JSON and TAP are never cut. */
 #define ROW_LIMIT 50
 
-/* The verdict goes where the eye lands: last on a terminal, and first in a comment. */
-static Block *page_new(const Comparison *comparison, gboolean is_comment)
+Block *compare_page(const Comparison *comparison, gboolean is_comment)
 {
     Block *page = document_new();
     g_autofree char *summary = comparison_summary(comparison);
+    Style style = comparison_status(comparison) == STATUS_OK ? STYLE_GOOD : STYLE_BAD;
     if (is_comment) {
-        block_paragraph(page, STYLE_BOLD, "%s", summary);
+        block_paragraph(page, !comparison->against ? STYLE_BOLD : style, "%s", summary);
+        if (comparison->against)
+            block_item(page, "%s", comparison->against);
         block_items(page, comparison->notes);
     }
     shipments_add_section(page, comparison->shipped);
     for (Section section = 0; section < SECTION_COUNT; section++)
-        add_section(page, section, comparison,
-                    is_comment || section > SECTION_SLOWER ? ROW_LIMIT : G_MAXUINT);
+        if (section != SECTION_KNOWN || comparison->against)
+            add_section(page, section, comparison,
+                        is_comment || section > SECTION_SLOWER ? ROW_LIMIT : G_MAXUINT);
     add_plots(page, comparison);
     if (!is_comment) {
         block_items(page, comparison->notes);
-        block_paragraph(page, comparison_status(comparison) == STATUS_OK ? STYLE_GOOD : STYLE_BAD, "%s",
-                        summary);
+        block_paragraph(page, style, "%s", summary);
     }
     return page;
 }
 
 void compare_write_table(const Comparison *comparison, gboolean colour, FILE *out)
 {
-    g_autoptr(Block) page = page_new(comparison, FALSE);
+    g_autoptr(Block) page = compare_page(comparison, FALSE);
     document_write_text(page, out, colour, 0);
 }
 
 void compare_write_markdown(const Comparison *comparison, gboolean colour G_GNUC_UNUSED, FILE *out)
 {
-    g_autoptr(Block) page = page_new(comparison, TRUE);
+    g_autoptr(Block) page = compare_page(comparison, TRUE);
     document_write_markdown(page, out);
 }

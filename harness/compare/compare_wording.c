@@ -44,6 +44,32 @@ static void describe_file(GPtrArray *lines, const Comparison *comparison, const 
         g_ptr_array_add(lines, words_join(", ", parts));
 }
 
+static gboolean is_among(const GArray *changes, const KernelFigures *kernel)
+{
+    for (guint i = 0; i < changes->len; i++)
+        if (g_array_index(changes, KernelChange, i).before == kernel ||
+            g_array_index(changes, KernelChange, i).after == kernel)
+            return TRUE;
+    return FALSE;
+}
+
+/* A kernel that has only a new name is neither new nor gone. */
+static void describe_one_sided(GPtrArray *lines, const Pair *pair, const GArray *changes)
+{
+    if (!pair_code_compares(pair))
+        return;
+    const KernelFigures *before = pair->before->build.kernels, *after = pair->after->build.kernels;
+    if (before == after || (before->name && !before->code) || (after->name && !after->code))
+        return;
+    for (const KernelFigures *kernel = after; kernel->name; kernel++)
+        if (!kernels_have(before, kernel) && !is_among(changes, kernel))
+            words_printf(lines, "%s: new, with registers %d, spill bytes %d, shared bytes %d", kernel->name,
+                         kernel->registers, kernel->spill_bytes, kernel->shared_bytes);
+    for (const KernelFigures *kernel = before; kernel->name; kernel++)
+        if (!kernels_have(after, kernel) && !is_among(changes, kernel))
+            words_printf(lines, "%s: gone", kernel->name);
+}
+
 /* Adds a line for each kernel that belongs in the section, and one for the file. */
 static void describe_figures(GPtrArray *lines, Section section, const Comparison *comparison,
                              const Pair *pair)
@@ -54,6 +80,7 @@ static void describe_figures(GPtrArray *lines, Section section, const Comparison
         const KernelChange *change = &g_array_index(changes, KernelChange, i);
         Section own = change->worse & WORSE_EMPTIED         ? SECTION_LOST
                       : change->worse & comparison->fail_on ? SECTION_WORSE
+                      : change->in_code                     ? SECTION_CODE
                                                             : SECTION_FIGURES;
         told |= change->before->spill_bytes != change->after->spill_bytes ? WORSE_SPILLS : 0;
         g_autofree char *text = own == section ? kernel_change_describe(change, "spill bytes") : NULL;
@@ -61,7 +88,9 @@ static void describe_figures(GPtrArray *lines, Section section, const Comparison
             words_printf(lines, section == SECTION_LOST ? "%s had a body\tand %s" : "%s: %s",
                          change->after->name, text);
     }
-    if (section != SECTION_LOST && pair->before && pair->after)
+    if (section == SECTION_CODE)
+        describe_one_sided(lines, pair, changes);
+    else if (section != SECTION_LOST && pair->before && pair->after)
         describe_file(lines, comparison, pair, section == SECTION_WORSE, told);
 }
 
@@ -74,6 +103,9 @@ const char *section_title(Section section)
         [SECTION_SLOWER] = "Slower",
         [SECTION_FASTER] = "Faster",
         [SECTION_GAINED] = "Support gained",
+        [SECTION_REMOVED] = "Removed or renamed",
+        [SECTION_KNOWN] = "Fails on both sides",
+        [SECTION_CODE] = "Machine code changed",
         [SECTION_FIGURES] = "Other changes",
     };
     return titles[section];
@@ -83,12 +115,15 @@ gboolean section_holds(Section section, const Pair *pair)
 {
     static const Support supports[] = {[SECTION_LOST] = SUPPORT_LOST,
                                        [SECTION_NEW_FAILURES] = SUPPORT_NEW_FAILURE,
-                                       [SECTION_GAINED] = SUPPORT_GAINED};
+                                       [SECTION_GAINED] = SUPPORT_GAINED,
+                                       [SECTION_REMOVED] = SUPPORT_REMOVED};
     if (section == SECTION_SLOWER || section == SECTION_FASTER)
         return pair->shift.speed == (section == SECTION_SLOWER ? SPEED_SLOWER : SPEED_FASTER);
     if (section == SECTION_WORSE)
         return (pair->worse & ~(guint)WORSE_EMPTIED) != 0;
-    return section == SECTION_FIGURES || pair->support == supports[section];
+    if (section == SECTION_KNOWN)
+        return pair_fails_on_both(pair);
+    return section >= SECTION_CODE || pair->support == supports[section];
 }
 
 Cell pair_subject(const Comparison *comparison, const Pair *pair)
@@ -134,7 +169,7 @@ GPtrArray *section_describe(Section section, const Comparison *comparison, const
     if (section == SECTION_SLOWER || section == SECTION_FASTER) {
         g_autofree char *shift = describe_shift(pair);
         words_printf(lines, "%.4g ms\t%.4g ms\t%s", pair->shift.before_ms, pair->shift.after_ms, shift);
-    } else if (section == SECTION_FIGURES || section == SECTION_WORSE || pair->worse & WORSE_EMPTIED) {
+    } else if (section >= SECTION_CODE || section == SECTION_WORSE || pair->worse & WORSE_EMPTIED) {
         describe_figures(lines, section, comparison, pair);
     } else {
         g_autofree char *before = describe_state(pair->before), *after = describe_after(pair);
@@ -158,17 +193,23 @@ char *pair_describe(const Comparison *comparison, const Pair *pair)
         words_printf(parts, "%.4g ms -> %.4g ms, %s", pair->shift.before_ms, pair->shift.after_ms, shift);
     }
     describe_figures(parts, SECTION_WORSE, comparison, pair);
+    guint first = parts->len;
+    describe_figures(parts, SECTION_CODE, comparison, pair);
+    for (guint i = first; i < parts->len; i++) {
+        g_autofree char *line = parts->pdata[i];
+        parts->pdata[i] = g_strconcat("machine code of ", line, NULL);
+    }
     describe_figures(parts, SECTION_FIGURES, comparison, pair);
     return words_join("; ", parts);
 }
 
 char *comparison_summary(const Comparison *comparison)
 {
-    guint counts[SECTION_FIGURES] = {0}, timed = 0;
+    guint counts[SECTION_CODE] = {0}, timed = 0;
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
         timed += pair->shift.speed != SPEED_UNTIMED;
-        for (Section section = 0; section < SECTION_FIGURES; section++)
+        for (Section section = 0; section < SECTION_CODE; section++)
             counts[section] += (guint)section_holds(section, pair);
     }
     g_autofree char *common = wording_count(comparison->common, "cell");
@@ -183,6 +224,8 @@ char *comparison_summary(const Comparison *comparison)
     g_autoptr(GString) more = g_string_new(NULL);
     if (counts[SECTION_NEW_FAILURES])
         g_string_append_printf(more, ", %u newly failing", counts[SECTION_NEW_FAILURES]);
+    if (comparison->against && counts[SECTION_KNOWN])
+        g_string_append_printf(more, ", %u failing on both sides", counts[SECTION_KNOWN]);
     if (comparison->fail_on)
         g_string_append_printf(more, ", %u worse by --fail-on", counts[SECTION_WORSE]);
     if (comparison->untried)

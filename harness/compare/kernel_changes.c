@@ -23,9 +23,10 @@ gboolean worse_parse(const char *list, guint *worse, GError **error)
 }
 
 static void add_change(GArray *changes, const KernelFigures *before, int arch_before,
-                       const KernelFigures *after, int arch_after)
+                       const KernelFigures *after, int arch_after, gboolean by_code)
 {
-    KernelChange change = {before, after, 0, 0, 0};
+    KernelChange change = {before, after,
+                           .in_code = by_code && before->code && after->code && before->code != after->code};
     gboolean differs = !before->body != !after->body;
     change.worse |= differs && after->body != PTX_BODY_WORKS ? WORSE_EMPTIED : 0;
     /* A kernel that gains a body is bound to use more. */
@@ -37,7 +38,7 @@ static void add_change(GArray *changes, const KernelFigures *before, int arch_be
         differs = before->registers != after->registers || before->spill_bytes != after->spill_bytes ||
                   before->shared_bytes != after->shared_bytes || change.block_before != change.block_after;
     }
-    if (differs)
+    if (differs || (change.in_code && change.block_after))
         g_array_append_val(changes, change);
 }
 
@@ -78,9 +79,17 @@ static int compare_changes(gconstpointer a, gconstpointer b)
     return strcmp(((const KernelChange *)a)->after->name, ((const KernelChange *)b)->after->name);
 }
 
-GArray *kernel_changes(const KernelFigures *before, int arch_before, const KernelFigures *after,
-                       int arch_after)
+gboolean kernels_have(const KernelFigures *list, const KernelFigures *kernel)
 {
+    while (list->name && list->name != kernel->name && (!list->code || list->code != kernel->code))
+        list++;
+    return list->name != NULL;
+}
+
+static GArray *find_changes(const KernelFigures *before, int arch_before, const KernelFigures *after,
+                            int arch_after, gboolean by_code)
+{
+    const KernelFigures *all_before = before;
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(KernelChange));
     if (!before || !after || (before == after && arch_before == arch_after))
         return changes;
@@ -91,7 +100,7 @@ GArray *kernel_changes(const KernelFigures *before, int arch_before, const Kerne
     while (before->name || after->name) {
         int order = !before->name ? 1 : !after->name ? -1 : strcmp(before->name, after->name);
         if (order == 0)
-            add_change(changes, before++, arch_before, after++, arch_after);
+            add_change(changes, before++, arch_before, after++, arch_after, by_code);
         else
             set_aside(order < 0 ? gone : added, order < 0 ? before++ : after++);
     }
@@ -107,16 +116,30 @@ GArray *kernel_changes(const KernelFigures *before, int arch_before, const Kerne
         g_ptr_array_sort(old, compare_figures);
         g_ptr_array_sort(new, compare_figures);
         for (guint i = 0; i < old->len; i++)
-            add_change(changes, old->pdata[i], arch_before, new->pdata[i], arch_after);
+            add_change(changes, old->pdata[i], arch_before, new->pdata[i], arch_after,
+                       by_code && !kernels_have(all_before, new->pdata[i]));
     }
     g_array_sort(changes, compare_changes);
     return changes;
 }
 
-static void add_figure(GPtrArray *parts, const char *name, int before, int after)
+GArray *kernel_changes(const KernelFigures *before, int arch_before, const KernelFigures *after,
+                       int arch_after)
+{
+    return find_changes(before, arch_before, after, arch_after, FALSE);
+}
+
+GArray *kernel_changes_in_code(const KernelFigures *before, const KernelFigures *after, int arch)
+{
+    return find_changes(before, arch, after, arch, TRUE);
+}
+
+static void add_figure(GPtrArray *parts, const char *name, int before, int after, gboolean always)
 {
     if (before != after)
         words_printf(parts, "%s %d -> %d", name, before, after);
+    else if (always)
+        words_printf(parts, "%s %d", name, after);
 }
 
 char *kernel_change_describe(const KernelChange *change, const char *spills)
@@ -128,9 +151,9 @@ char *kernel_change_describe(const KernelChange *change, const char *spills)
     if (!change->block_after)
         return g_strdup(bodies[after->body]);
     g_autoptr(GPtrArray) parts = words_new();
-    add_figure(parts, "registers", before->registers, after->registers);
-    add_figure(parts, spills, before->spill_bytes, after->spill_bytes);
-    add_figure(parts, "shared bytes", before->shared_bytes, after->shared_bytes);
-    add_figure(parts, "largest block", change->block_before, change->block_after);
+    add_figure(parts, "registers", before->registers, after->registers, change->in_code);
+    add_figure(parts, spills, before->spill_bytes, after->spill_bytes, change->in_code);
+    add_figure(parts, "shared bytes", before->shared_bytes, after->shared_bytes, change->in_code);
+    add_figure(parts, "largest block", change->block_before, change->block_after, FALSE);
     return words_join(", ", parts);
 }

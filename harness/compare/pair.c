@@ -1,5 +1,6 @@
 #include "compare/pair.h"
 
+#include "results/groups.h"
 #include "results/status.h"
 
 Evidence pair_level(const Cell *cell)
@@ -11,6 +12,18 @@ gboolean pair_is_worse(const Pair *pair)
 {
     return pair->support == SUPPORT_LOST || pair->support == SUPPORT_NEW_FAILURE ||
            pair->shift.speed == SPEED_SLOWER || pair->worse;
+}
+
+gboolean pair_fails_on_both(const Pair *pair)
+{
+    return pair->before && pair->after && pair->support == SUPPORT_SAME &&
+           pair_level(pair->after) == EVIDENCE_FAILS && verdict_is_unexpected(pair->after->verdict);
+}
+
+gboolean pair_code_compares(const Pair *pair)
+{
+    return pair->before && pair->after && pair->before->build.kernels && pair->after->build.kernels &&
+           axes_agree(AXES(AXIS_TOOLKIT) | AXES(AXIS_TARGET), pair->before, pair->after);
 }
 
 gboolean pair_is_newly_in_doubt(const Pair *pair)
@@ -26,6 +39,8 @@ GArray *pair_kernel_changes(const Pair *pair)
     const Cell *before = pair->before, *after = pair->after;
     if (!before || !after)
         return kernel_changes(NULL, 0, NULL, 0);
+    if (pair_code_compares(pair))
+        return kernel_changes_in_code(before->build.kernels, after->build.kernels, cell_target(after).arch);
     return kernel_changes(before->build.kernels, cell_target(before).arch, after->build.kernels,
                           cell_target(after).arch);
 }

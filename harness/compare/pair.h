@@ -5,7 +5,7 @@
 #include "compare/timing_change.h"
 #include "results/cell.h"
 
-typedef enum { SUPPORT_SAME, SUPPORT_LOST, SUPPORT_GAINED, SUPPORT_NEW_FAILURE } Support;
+typedef enum { SUPPORT_SAME, SUPPORT_LOST, SUPPORT_GAINED, SUPPORT_NEW_FAILURE, SUPPORT_REMOVED } Support;
 
 /* A cell and its counterpart. Either may be absent. */
 typedef struct {
@@ -25,9 +25,13 @@ Evidence pair_level(const Cell *cell);
 Pair pair_judge(const Cell *before, const Cell *after, gboolean stopped, double threshold, guint fail_on);
 
 gboolean pair_is_worse(const Pair *pair);
+/* Whether both cells fail, the later one unexpectedly and in no new way. */
+gboolean pair_fails_on_both(const Pair *pair);
 /* Whether the later cell failed in doubt, unaccepted, and the earlier one neither did so nor failed. */
 gboolean pair_is_newly_in_doubt(const Pair *pair);
 /* Where both cells fail, the `errors` that only the later one has. */
 TextList pair_new_errors(const Pair *pair);
+/* Whether one compiler built both cells for one target, so that a change in machine code means something. */
+gboolean pair_code_compares(const Pair *pair);
 /* An array of KernelChange. */
 GArray *pair_kernel_changes(const Pair *pair);

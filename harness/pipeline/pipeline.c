@@ -1,5 +1,6 @@
 #include "pipeline/pipeline.h"
 
+#include "pipeline/base_side.h"
 #include "pipeline/benching.h"
 #include "pipeline/feeds.h"
 #include "pipeline/running.h"
@@ -8,11 +9,12 @@
 struct Pipeline {
     PipelineOptions options;
     Session session;
+    BaseSide *base; /* NULL without --against */
 };
 
 Pipeline *pipeline_new(Host *host, const PipelineOptions *options)
 {
-    Pipeline *pipeline = g_new(Pipeline, 1);
+    Pipeline *pipeline = g_new0(Pipeline, 1);
     pipeline->options = *options;
     pipeline->session = session_start(host, &pipeline->options);
     return pipeline;
@@ -20,6 +22,7 @@ Pipeline *pipeline_new(Host *host, const PipelineOptions *options)
 
 void pipeline_free(Pipeline *pipeline)
 {
+    g_clear_pointer(&pipeline->base, base_side_free);
     session_clear(&pipeline->session);
     g_free(pipeline);
 }
@@ -43,14 +46,34 @@ static gboolean run_queued(const Session *session, GError **error)
                            session->console, error);
 }
 
+static gboolean build_and_run(Session *session, const SelectionOptions *wanted, GError **error)
+{
+    return (pipeline_takes_bundles(wanted) ? unpacking_feed : building_feed)(session, wanted, error) &&
+           run_queued(session, error);
+}
+
+/* The base goes first, so that the trees left in the cache, which reports name, are the working tree's. */
+static gboolean run_both(Pipeline *pipeline, const SelectionOptions *wanted, GError **error)
+{
+    Session *session = &pipeline->session;
+    BaseSide *base = pipeline->base = base_side_new(session, wanted, error);
+    return base && base_side_run(base, build_and_run, error) && build_and_run(session, wanted, error) &&
+           benching_run((Session *[]){base_side_session(base), session}, 2, error) &&
+           base_side_end(base, error);
+}
+
+static gboolean run_alone(Session *session, const SelectionOptions *wanted, GError **error)
+{
+    const char *baseline = session->options->baseline;
+    session->baseline = baseline ? baseline_load(baseline, error) : NULL;
+    return (!baseline || session->baseline) && build_and_run(session, wanted, error) &&
+           benching_run(&session, 1, error);
+}
+
 const Results *pipeline_run(Pipeline *pipeline, const SelectionOptions *wanted, GError **error)
 {
     Session *session = &pipeline->session;
-    const char *baseline = pipeline->options.baseline;
-    session->baseline = baseline ? baseline_load(baseline, error) : NULL;
-    if ((baseline && !session->baseline) ||
-        !(pipeline_takes_bundles(wanted) ? unpacking_feed : building_feed)(session, wanted, error) ||
-        !run_queued(session, error) || !benching_run(&session, 1, error))
-        return NULL;
-    return recorder_end(session->recorder, error);
+    gboolean done =
+        pipeline->options.against ? run_both(pipeline, wanted, error) : run_alone(session, wanted, error);
+    return done ? recorder_end(session->recorder, error) : NULL;
 }

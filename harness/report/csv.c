@@ -50,11 +50,29 @@ static void write_cell(FILE *out, const Cell *cell, const char *partial)
         write_figure(out, figures[i], figures[i] > 0);
 }
 
+/* Its verdict is under `outcome`, its headline under `reason` and its lines under `diagnostic`. */
+static void write_lead(FILE *out, const ReportLead *lead)
+{
+    g_autofree char *lines = words_join("\n", lead->lines);
+    const char *texts[] = {lead->status == STATUS_OK           ? "no-regression"
+                           : lead->status == STATUS_UNEXPECTED ? "regression"
+                                                               : "incomplete",
+                           NULL, NULL, lead->headline, lines};
+    FOR_EACH_AXIS (axis, LEADING_AXES)
+        write_text(out, axis == AXIS_KERNEL ? "(against)" : NULL);
+    gsize column = 0;
+    for (const char *comma = heading; (comma = strchr(comma + 1, ',')); column++)
+        write_text(out, column < G_N_ELEMENTS(texts) ? texts[column] : NULL);
+    fputc('\n', out);
+}
+
 void csv_write(const Report *report)
 {
     FOR_EACH_AXIS (axis, LEADING_AXES)
         write_text(report->out, axis_name(axis));
     fputs(heading, report->out);
+    if (report->lead)
+        write_lead(report->out, report->lead);
     const GPtrArray *cells = report->results->cells, *untried = report->results->untried;
     for (guint i = 0; i < cells->len + untried->len; i++) {
         const Cell *cell = i < cells->len ? cells->pdata[i] : untried->pdata[i - cells->len];

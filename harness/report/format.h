@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "report/lead.h"
 #include "report/summary.h"
 #include "results/groups.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     gboolean by_gpu, colour;
     int width;
     FILE *out;
+    const ReportLead *lead; /* may be NULL */
 } Report;
 
 void tap_write(const Report *report);

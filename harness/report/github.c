@@ -8,6 +8,7 @@
 
 /* GitHub shows this many of each level for a step, and drops the rest without a word. */
 enum { ANNOTATION_LIMIT = 10 };
+enum { LEAD_LINES = 20 };
 
 /* The first line of the cell's own source that the diagnostic names, as in "scan.cu(12)", "scan.cu:12:" or
  * "at line 12 of scan.cu"; or 0. */
@@ -106,14 +107,27 @@ static void append_left_out(GString *text, guint count, const char *level)
             count, level, count == 1 ? "" : "s", ANNOTATION_LIMIT);
 }
 
+/* Returns the count of errors that it wrote. */
+static guint write_lead(FILE *out, const ReportLead *lead)
+{
+    g_autoptr(GString) text = g_string_new(lead->headline);
+    for (guint i = 0; i < MIN(lead->lines->len, LEAD_LINES); i++)
+        g_string_append_printf(text, "\n%s", (const char *)lead->lines->pdata[i]);
+    if (lead->lines->len > LEAD_LINES)
+        g_string_append_printf(text, "\nand %u more", lead->lines->len - LEAD_LINES);
+    write_command(out, lead->status == STATUS_OK ? "notice" : "error", NULL, "archproof", text->str);
+    return lead->status != STATUS_OK;
+}
+
 void github_write(const Report *report)
 {
     const Summary *summary = report->summary;
-    guint problems = MIN(summary->problems->len, ANNOTATION_LIMIT);
+    guint room = ANNOTATION_LIMIT - (report->lead ? write_lead(report->out, report->lead) : 0);
+    guint problems = MIN(summary->problems->len, room);
     for (guint i = 0; i < problems; i++)
         write_command(report->out, "error", NULL, "archproof", summary->problems->pdata[i]);
     g_autoptr(GArray) unexpected = findings_unexpected(report), warnings = findings_warnings(report);
-    guint errors_left = write_findings(report->out, "error", unexpected, ANNOTATION_LIMIT - problems);
+    guint errors_left = write_findings(report->out, "error", unexpected, room - problems);
     guint warnings_left = write_findings(report->out, "warning", warnings, ANNOTATION_LIMIT);
     g_autoptr(GString) text = g_string_new(summary->counts);
     append_left_out(text, summary->problems->len - problems + errors_left, "error");

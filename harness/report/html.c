@@ -174,6 +174,8 @@ static void write_data(const Report *report)
 static void write_summary(const Report *report)
 {
     g_autoptr(Block) header = page_of_html_header(report);
+    if (report->lead)
+        document_write_html(report->lead->page, report->out);
     document_write_html(header, report->out);
 }
 

@@ -37,9 +37,14 @@ static json_t *untried_record(gpointer cell)
 void json_write(const Report *report)
 {
     const Results *results = report->results;
-    fprintf(report->out, "{\n\"format\": %d,\n\"status\": %d,\n\"complete\": %s,\n\"not_tried\": %u",
-            RESULTS_FORMAT, results_status(results), results_are_whole(results) ? "true" : "false",
-            results->untried->len);
+    fputs(report->lead ? "{\n\"comparison\": " : "{\n", report->out);
+    if (report->lead) {
+        report->lead->write_json(report->lead->data, report->out);
+        fputc(',', report->out);
+    }
+    fprintf(report->out, "\"format\": %d,\n\"status\": %d,\n\"complete\": %s,\n\"not_tried\": %u",
+            RESULTS_FORMAT, report->lead ? report->lead->status : results_status(results),
+            results_are_whole(results) ? "true" : "false", results->untried->len);
     write_records(report->out, "missing", results->missing, text_record);
     write_records(report->out, "runs", results->runs, run_record);
     write_records(report->out, "cells", results->cells, cell_record);

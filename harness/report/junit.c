@@ -77,17 +77,38 @@ static void write_problem(FILE *out, const char *problem)
     fputs("/>\n    </testcase>\n", out);
 }
 
+static void write_lead(FILE *out, const ReportLead *lead)
+{
+    const char *element = lead->status == STATUS_OK           ? "system-out"
+                          : lead->status == STATUS_UNEXPECTED ? "failure"
+                                                              : "error";
+    g_autofree char *lines = words_join("\n", lead->lines),
+                    *text = g_strjoin("\n", lead->headline, lines, NULL);
+    open_case(out, "archproof", "no regression");
+    fprintf(out, ">\n      <%s", element);
+    if (lead->status != STATUS_OK)
+        write_attribute(out, "message", lead->headline);
+    fputc('>', out);
+    escape_write(out, ESCAPE_XML_LINES, text);
+    fprintf(out, "</%s>\n    </testcase>\n", element);
+}
+
 void junit_write(const Report *report)
 {
     FILE *out = report->out;
     const Summary *summary = report->summary;
     const GPtrArray *cells = report->results->cells, *untried = report->results->untried;
-    g_autofree char *counts = g_strdup_printf("name=\"archproof\" tests=\"%u\" failures=\"%u\" errors=\"%u\"",
-                                              cells->len + untried->len + summary->problems->len,
-                                              summary->unexpected, summary->problems->len);
+    const ReportLead *lead = report->lead;
+    g_autofree char *counts =
+        g_strdup_printf("name=\"archproof\" tests=\"%u\" failures=\"%u\" errors=\"%u\"",
+                        cells->len + untried->len + summary->problems->len + !!lead,
+                        summary->unexpected + (lead && lead->status == STATUS_UNEXPECTED),
+                        summary->problems->len + (lead && lead->status > STATUS_UNEXPECTED));
     fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n", counts);
     fprintf(out, "  <testsuite %s skipped=\"%u\">\n", counts,
             summary->built + summary->for_other_gpus + summary->expected + untried->len);
+    if (lead)
+        write_lead(out, lead);
     for (guint i = 0; i < cells->len; i++)
         write_cell(out, cells->pdata[i]);
     for (guint i = 0; i < untried->len; i++)

@@ -10,12 +10,20 @@ typedef void (*ReportWriter)(const Report *report);
 static void table_write(const Report *report)
 {
     g_autoptr(Block) page = report->by_gpu ? page_by_gpu(report) : page_of_run(report);
+    if (report->lead) {
+        document_write_text(report->lead->page, report->out, report->colour, 0);
+        fputc('\n', report->out);
+    }
     document_write_text(page, report->out, report->colour, report->width);
 }
 
 static void markdown_write(const Report *report)
 {
     g_autoptr(Block) page = report->by_gpu ? page_by_gpu(report) : page_of_support(report);
+    if (report->lead) {
+        document_write_markdown(report->lead->page, report->out);
+        fputc('\n', report->out);
+    }
     document_write_markdown(page, report->out);
 }
 
@@ -78,7 +86,8 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
                      .by_gpu = options->by != NULL,
                      .colour = options->colour,
                      .width = options->width,
-                     .out = out};
+                     .out = out,
+                     .lead = options->lead};
     ReportWriter write = find_writer(options, error);
     if (!write || !find_shape(options, &report, error))
         return FALSE;

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "report/lead.h"
 #include "results/results.h"
 
 typedef struct {
@@ -10,8 +11,9 @@ typedef struct {
     const char *rows, *cols; /* axis names; NULL for kernels by targets */
     const char *by;          /* "gpu" for the users' table, or NULL */
     gboolean colour;
-    int width;           /* of the terminal, in columns; 0 is unlimited */
-    gboolean notes_said; /* the runs' notes are on standard error already, so a table leaves them out */
+    int width;              /* of the terminal, in columns; 0 is unlimited */
+    gboolean notes_said;    /* the runs' notes are on standard error already, so a table leaves them out */
+    const ReportLead *lead; /* may be NULL */
 } ReportOptions;
 
 /* An unknown format or axis is STATUS_INPUT. Commands ask before they start work. */

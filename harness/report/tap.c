@@ -27,6 +27,10 @@ void tap_write(const Report *report)
 {
     const Summary *summary = report->summary;
     TapWriter tap = tap_begin(report->out);
+    if (report->lead)
+        tap_test(&tap, report->lead->status == STATUS_OK, report->lead->headline);
+    for (guint i = 0; report->lead && i < report->lead->lines->len; i++)
+        tap_comment(&tap, report->lead->lines->pdata[i]);
     for (guint i = 0; i < report->results->cells->len; i++)
         write_cell(&tap, report->results->cells->pdata[i]);
     for (guint i = 0; i < report->results->untried->len; i++) {

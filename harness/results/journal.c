@@ -9,6 +9,8 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/input.h"
+#include "results/merge.h"
 #include "results/reader.h"
 #include "results/untried.h"
 
@@ -259,6 +261,20 @@ gboolean journal_refresh(Journal *journal, const Cell *built, GError **error)
     same = same && has_warnings(earlier, record);
     g_hash_table_remove(journal->resumed, built);
     return same || journal_retract(journal, built, error);
+}
+
+gboolean journal_add_base(Journal *journal, const char *path, GError **error)
+{
+    journal->results->base = results_load((char *[]){(char *)path, NULL}, error);
+    g_autoptr(GString) text =
+        journal->results->base ? input_read(path, "results file", G_MAXSSIZE, error) : NULL;
+    for (const char *line = text ? text->str : "", *end; (end = strchr(line, '\n')); line = end + 1) {
+        g_autofree char *record =
+            g_strdup_printf("{\"type\":\"base\",\"record\":%.*s}\n", (int)(end - line), line);
+        if (!write_text(journal, record, error))
+            return FALSE;
+    }
+    return text != NULL;
 }
 
 gboolean journal_attempt(Journal *journal, const Cell *cell, GError **error)

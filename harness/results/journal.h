@@ -25,6 +25,9 @@ void journal_leave(Journal *journal, const Cell *cell);
 /* Records what --diagnose tried on one of the journal's own cells. */
 gboolean journal_add_trials(Journal *journal, Cell *cell, const struct Trial *trials, GError **error);
 
+/* Takes in the results file of the commit that --against named, just before the end. */
+gboolean journal_add_base(Journal *journal, const char *path, GError **error);
+
 /* Notes on the disk, before a cell runs, that it is being tried during this boot of the machine. */
 gboolean journal_attempt(Journal *journal, const Cell *cell, GError **error);
 /* In how many other boots the cell was tried and left no result. */

@@ -105,5 +105,7 @@ Results *results_load(char *const *paths, GError **error)
     if (!check_shards(results, run_paths, error))
         return NULL;
     results_finish(results);
+    if (results->base)
+        results_finish(results->base);
     return g_steal_pointer(&results);
 }

@@ -10,7 +10,7 @@
 #define LINE_LIMIT (64 << 20)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-typedef struct {
+typedef struct ResultsReader {
     Results *results;
     const char *path;
     Reading *reading;
@@ -18,7 +18,8 @@ typedef struct {
     Results *own; /* that run's cells */
     gboolean ended;
     json_int_t promised, promised_untried; /* the end record's counts of cells */
-    GError *torn; /* why the line before did not parse: damage, unless it was the last */
+    GError *torn;               /* why the line before did not parse: damage, unless it was the last */
+    struct ResultsReader *base; /* for the records of the commit that --against named, or NULL */
 } ResultsReader;
 
 static void close_run(ResultsReader *reader)
@@ -104,6 +105,18 @@ static gboolean refuse_file(GError **error)
                      "`archproof run -o FILE` writes one");
 }
 
+static gboolean take_record(ResultsReader *reader, json_t *record, GError **error);
+
+/* A resumed run makes its base anew. */
+static gboolean take_base(ResultsReader *reader, const json_t *record, GError **error)
+{
+    Results *results = reader->results;
+    if (reader->reading->last_run || !reader->base)
+        return TRUE;
+    reader->base->results = results->base = results->base ?: results_new();
+    return take_record(reader->base, json_object_get(record, "record"), error);
+}
+
 static gboolean take_record(ResultsReader *reader, json_t *record, GError **error)
 {
     const char *type = json_get_text(record, "type");
@@ -115,6 +128,8 @@ static gboolean take_record(ResultsReader *reader, json_t *record, GError **erro
         return error_set(error, STATUS_INPUT, "the record has no `type`");
     if (strcmp(type, "cell") == 0 || strcmp(type, "retract") == 0)
         return take_cell(reader, record, *type == 'r', error);
+    if (strcmp(type, "base") == 0)
+        return take_base(reader, record, error);
     if (strcmp(type, "trials") == 0)
         return take_trials(reader, record, error);
     if (strcmp(type, "untried") == 0)
@@ -156,7 +171,7 @@ static gboolean take_line(ResultsReader *reader, const GString *line, goffset en
     if (!record)
         return take_damage(reader, line->str + start, &problem, error);
     const char *type = json_get_text(record, "type");
-    if (g_strcmp0(type, "end") != 0 && g_strcmp0(type, "untried") != 0) {
+    if (g_strcmp0(type, "end") != 0 && g_strcmp0(type, "untried") != 0 && g_strcmp0(type, "base") != 0) {
         reader->reading->kept = end;
         reader->reading->unbroken = line->str[line->len - 1] != '\n';
     }
@@ -192,6 +207,8 @@ static gboolean take_lines(ResultsReader *reader, FILE *file, GError **error)
                          reader->path, g_strerror(errno));
     reader->ended = reader->ended && !reader->torn;
     close_run(reader);
+    if (reader->base->run)
+        close_run(reader->base);
     return TRUE;
 }
 
@@ -200,8 +217,9 @@ gboolean reader_read(Results *results, const char *path, Reading *reading, GErro
     FILE *file = fopen(path, "re");
     if (!file)
         return error_set(error, STATUS_INPUT, "cannot read %s: %s", path, g_strerror(errno));
-    g_autoptr(Results) own = results_new();
-    ResultsReader reader = {.results = results, .own = own, .path = path, .reading = reading};
+    g_autoptr(Results) own = results_new(), base_own = results_new();
+    ResultsReader base = {.own = base_own, .path = path, .reading = reading};
+    ResultsReader reader = {.results = results, .own = own, .path = path, .reading = reading, .base = &base};
     gboolean read = take_lines(&reader, file, error);
     reading->torn = reader.torn != NULL;
     g_clear_error(&reader.torn);

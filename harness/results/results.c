@@ -18,6 +18,7 @@ Results *results_new(void)
 
 void results_free(Results *results)
 {
+    g_clear_pointer(&results->base, results_free);
     g_hash_table_unref(results->by_key);
     g_ptr_array_unref(results->missing);
     g_ptr_array_unref(results->untried);

@@ -5,12 +5,13 @@
 #include "results/cell.h"
 #include "results/run.h"
 
-typedef struct {
-    GPtrArray *runs;    /* Run */
-    GPtrArray *cells;   /* Cell, one for each key; in key order once finished */
-    GPtrArray *missing; /* strings: each shard or end record that is missing */
-    GPtrArray *untried; /* Cell, as in untried.h */
-    GHashTable *by_key; /* Cell to itself */
+typedef struct Results {
+    GPtrArray *runs;      /* Run */
+    GPtrArray *cells;     /* Cell, one for each key; in key order once finished */
+    GPtrArray *missing;   /* strings: each shard or end record that is missing */
+    GPtrArray *untried;   /* Cell, as in untried.h */
+    GHashTable *by_key;   /* Cell to itself */
+    struct Results *base; /* those of the commit that --against named, or NULL */
 } Results;
 
 Results *results_new(void);

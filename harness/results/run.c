@@ -16,6 +16,8 @@ static const Field fields[] = {
     {INNER("project", "name", project, TEXT)},
     {INNER("project", "commit", commit, TEXT)},
     {INNER("project", "edited", edited, BOOL)},
+    {INNER("against", "ref", against, TEXT)},
+    {INNER("against", "threshold", threshold, REAL)},
     {INNER("shard", "index", shard, INT)},
     {INNER("shard", "count", shard_count, INT)},
     {TOP(isolate, BOOL)},

@@ -18,6 +18,8 @@ typedef struct {
     const char *digest;                     /* of the selection */
     const char *project, *commit;           /* of the user's code: its folder's name, and HEAD */
     gboolean edited;                        /* it differed from that commit */
+    const char *against;                    /* as it was typed */
+    double threshold;                       /* of that comparison: 0.05 is 5% */
     int shard, shard_count;                 /* from 1; 0 and 0 for a whole run */
     gboolean isolate, diagnose, require_gpu;
     TextList toolkits, host_compilers, dropped_flags, notes;

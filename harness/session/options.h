@@ -16,6 +16,7 @@ typedef struct {
     gboolean execute;                       /* `run`, not `build` */
     const char *command;                    /* for the run record */
     const char *output, *bundle, *baseline; /* paths, or NULL */
+    const char *against;                    /* a git revision, or NULL */
     gboolean resume, isolate, require_gpu, timing, diagnose, fail_fast;
     gboolean time;    /* --time; a `bench` command needs only `timing` */
     double threshold; /* the slowdown that matters: 0.05 is 5% */

@@ -45,6 +45,8 @@ Recorder *recorder_open(const PipelineOptions *options, const char *path, Run *r
     run->date = text_intern(date);
     run->command = text_intern(options->command);
     run->baseline = baseline ? baseline_digest(baseline) : NULL;
+    run->against = text_intern(options->against);
+    run->threshold = options->against ? options->threshold : 0;
     run->isolate = options->isolate;
     run->diagnose = options->diagnose;
     run->require_gpu = options->require_gpu;
@@ -206,6 +208,9 @@ const Results *recorder_end(Recorder *recorder, GError **error)
 {
     if (!journal_end(recorder->journal, check_baseline(recorder), error))
         return NULL;
-    causes_assign(journal_results(recorder->journal)->cells);
-    return journal_results(recorder->journal);
+    const Results *results = journal_results(recorder->journal);
+    causes_assign(results->cells);
+    if (results->base)
+        causes_assign(results->base->cells);
+    return results;
 }

@@ -105,13 +105,13 @@ void block_quote(Block *parent, const char *text)
 Block *block_plot(Block *parent, const char *title, const char *subtitle)
 {
     Block *plot = block_new(parent, BLOCK_PLOT);
-    plot->estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
+    plot->estimates = g_array_new(FALSE, FALSE, sizeof(PlotPoint));
     block_append(plot, STYLE_CODE, "%s", title);
     block_append(plot, STYLE_DIM, "%s", subtitle);
     return plot;
 }
 
-void plot_add(Block *plot, const char *label, const char *text, Estimate estimate)
+void plot_add(Block *plot, const char *label, const char *text, PlotPoint estimate)
 {
     block_append(plot, STYLE_PLAIN, "%s", label);
     block_append(plot, STYLE_PLAIN, "%s", text);

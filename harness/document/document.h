@@ -23,7 +23,7 @@ typedef enum {
 /* A figure and its interval. */
 typedef struct {
     double value, low, high;
-} Estimate;
+} PlotPoint;
 
 typedef struct {
     BlockKind kind;
@@ -53,7 +53,7 @@ void block_quote(Block *parent, const char *text);
 Table *block_table(Block *parent, const char *align);
 Block *block_plot(Block *parent, const char *title, const char *subtitle);
 /* A row of a plot. `text` gives its figure. */
-void plot_add(Block *plot, const char *label, const char *text, Estimate estimate);
+void plot_add(Block *plot, const char *label, const char *text, PlotPoint estimate);
 
 /* Goes on with a heading, paragraph or item in another style. */
 void block_append(Block *block, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -36,7 +36,7 @@ static void write_table(FILE *out, const Table *table)
  * marks that figure in every row. */
 static void write_plot(FILE *out, const Block *plot)
 {
-    const Estimate *all = (const Estimate *)plot->estimates->data;
+    const PlotPoint *all = (const PlotPoint *)plot->estimates->data;
     double least = all->value * 0.95, most = all->value * 1.05;
     for (guint i = 0; i < plot->estimates->len; i++) {
         least = MIN(least, MIN(all[i].low, all[i].value));

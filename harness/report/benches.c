@@ -43,8 +43,8 @@ void bench_plot(Block *parent, const GPtrArray *cells, const GPtrArray *labels)
         double scale = scale_to(base, cell);
         g_autofree char *text = word_time(base, cell);
         plot_add(plot, labels->pdata[i], text,
-                 (Estimate){scale * cell->timing.median_ms, scale * cell->timing.low_ms,
-                            scale * cell->timing.high_ms});
+                 (PlotPoint){scale * cell->timing.median_ms, scale * cell->timing.low_ms,
+                             scale * cell->timing.high_ms});
     }
 }
 

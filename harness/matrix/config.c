@@ -119,7 +119,8 @@ gboolean configs_select(Matrix *matrix, GError **error)
     if (names->len && !matrix->base->axes[AXIS_CONFIG])
         clause_add(matrix->base, AXIS_CONFIG, (Value){"*", NULL}, NULL, NULL);
     /* Where options have replaced the project or its presets, an item may name what is gone. */
-    gboolean as_written = matrix->project.text && !matrix->overridden[AXIS_CONFIG];
+    gboolean as_written =
+        (matrix_has_project(matrix) || !matrix->files_overridden) && !matrix->overridden[AXIS_CONFIG];
     const GPtrArray *lists[] = {matrix->includes, matrix->excludes, matrix->expects};
     for (gsize i = 0; as_written && i < G_N_ELEMENTS(lists); i++)
         for (guint j = 0; j < lists[i]->len; j++)

@@ -167,10 +167,19 @@ static gboolean read_project(MatrixReader *reader, const Key *key, const yaml_no
     return read_value(reader, key->name, node, value, error);
 }
 
+static gboolean refuse_names(const MatrixReader *reader, const Key *key, const yaml_node_t *node,
+                             GError **error)
+{
+    return error_set(error, STATUS_INPUT, "%s: `%s` passes the limit of %d names", where(reader, node),
+                     key->name, NAME_LIMIT);
+}
+
 static gboolean read_preset(MatrixReader *reader, const Key *key, const yaml_node_t *node,
                             Clause *clause G_GNUC_UNUSED, GError **error)
 {
     Values *presets = reader->matrix->presets;
+    if (presets->len == NAME_LIMIT)
+        return refuse_names(reader, key, node, error);
     return read_into(reader, key, node, presets, error) &&
            (*values_at(presets, presets->len - 1)->text ||
             error_set(error, STATUS_INPUT, "%s: the value is empty", where(reader, node)));
@@ -223,8 +232,7 @@ static gboolean read_named(MatrixReader *reader, const Key *key, const yaml_node
                          where(reader, node), key->name, key->name, example);
     const yaml_node_pair_t *first = node->data.mapping.pairs.start, *end = node->data.mapping.pairs.top;
     if (end - first > NAME_LIMIT)
-        return error_set(error, STATUS_INPUT, "%s: `%s` passes the limit of %d names", where(reader, node),
-                         key->name, NAME_LIMIT);
+        return refuse_names(reader, key, node, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (const yaml_node_pair_t *pair = first; pair < end; pair++) {
         Value name;

@@ -66,6 +66,9 @@ is "-D outranks the file" "$(<"$(made told)")" "x y all"
 yaml 'std: [17, 20]' 'config: {a: {}, b: {}}' 'exclude: {config: b}' 'include: {config: b, std: 20}'
 is "exclude and include" "$(listed '.config + .std' p)" "a17; a20; b20"
 
+echo '{test: "true", include: {config: a}}' >installed.yaml
+refuses "an item's name where there are none" 2 'unknown configuration `a`' archproof list installed.yaml
+
 # bad NAME MESSAGE LINE...
 bad() { yaml "${@:3}" && refuses "$1" 2 "$2" archproof build p -o bad.jsonl; }
 bad "a mistyped key" 'archproof.yaml:3:7: unknown key `cmkae`; the nearest is `cmake`' config: '  a:' '      cmkae: x'

@@ -10,8 +10,11 @@
 Suite *verdict_read_suite(const Shell *shell, const char *junit)
 {
     g_autoptr(GMappedFile) log = shell->flooded ? NULL : g_mapped_file_new(shell->log, FALSE, NULL);
-    return suite_read(junit, log ? g_mapped_file_get_contents(log) : NULL,
-                      log ? g_mapped_file_get_length(log) : 0);
+    Suite *suite = suite_read(junit, log ? g_mapped_file_get_contents(log) : NULL,
+                              log ? g_mapped_file_get_length(log) : 0);
+    if (!shell->stopped && shell->result.end == CHILD_EXITED && shell->result.code != 0)
+        suite_doubt_passes(suite);
+    return suite;
 }
 
 static void excuse(Cell *cell, const char *lacking)

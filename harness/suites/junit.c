@@ -16,6 +16,7 @@ typedef struct {
     const char *name;
     guint first;                      /* the index of its first test */
     gboolean has_failures, has_skips; /* by its own counts */
+    gboolean is_catch2;
 } Group;
 
 typedef struct {
@@ -145,6 +146,7 @@ static void open_test(Junit *junit, const char *closer, const char **attributes)
                       .class = kept(attributes, "classname"),
                       .name = kept(attributes, "name"),
                       .file = kept(attributes, "file")};
+    junit->origin.is_catch2 = groups->len && g_array_index(groups, Group, groups->len - 1).is_catch2;
     read_times(&junit->origin, attributes);
     junit->is_unrun =
         g_strv_contains(unrun, status) || g_strv_contains(unrun, attribute(attributes, "result"));
@@ -177,13 +179,13 @@ static void open_group(Junit *junit, const char **attributes)
 {
     Group group = {kept(attributes, "name"), junit->suite->tests->len,
                    is_positive(attributes, "failures") || is_positive(attributes, "errors"),
-                   is_positive(attributes, "skipped")};
+                   is_positive(attributes, "skipped"), strcmp(attribute(attributes, "hostname"), "tbd") == 0};
     g_array_append_val(junit->groups, group);
 }
 
 /* Catch2 counts assertions and pytest subtests, so a count need not match the cases. But where one tells of a
- * failure or a skip that no case shows, any of them may be the one. Catch2 writes a [!shouldfail] test that
- * passed in that way. */
+ * failure or a skip that no case shows, any of them may be the one. Catch2 2 writes a [!shouldfail] test
+ * that passed in that way. */
 static void close_group(Junit *junit)
 {
     Group group = g_array_index(junit->groups, Group, junit->groups->len - 1);

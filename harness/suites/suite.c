@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "suites/gtest.h"
 #include "suites/junit.h"
 #include "suites/libtest.h"
 #include "suites/tap.h"
@@ -67,6 +68,19 @@ guint suite_count_failures(const Suite *suite)
     return count;
 }
 
+/* Catch2 3 fails for a [!shouldfail] test that passed, and its report has no trace of that. */
+void suite_doubt_passes(Suite *suite)
+{
+    guint count = suite_count_failures(suite) ? 0 : suite->tests->len;
+    for (guint i = 0; i < count; i++) {
+        SuiteTest *test = &g_array_index(suite->tests, SuiteTest, i);
+        if (test->outcome != OUTCOME_PASSED || !test->origin.is_catch2)
+            continue;
+        test->outcome = OUTCOME_BUILT;
+        test->reason = "the command failed, and Catch2 does not say which test it was";
+    }
+}
+
 static void add_tap_failures(Suite *suite, const char *output, gsize size)
 {
     g_autoptr(Suite) tap = suite_new();
@@ -96,6 +110,7 @@ Suite *suite_read(const char *junit, const char *output, gsize size)
         return suite;
     }
     junit_mend_from_meson(suite, output, size);
+    gtest_mend(suite, output, size);
     if (!suite_count_failures(suite))
         add_tap_failures(suite, output, size);
     return suite;

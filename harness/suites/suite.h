@@ -15,6 +15,7 @@ typedef struct {
     gint64 start;             /* microseconds since 1970, or 0 */
     gint64 start_step;        /* what `start` is rounded down to: GoogleTest 1.10 gives whole seconds */
     gint64 duration;          /* microseconds; 0 if absent */
+    gboolean is_catch2;
 } SuiteOrigin;
 
 typedef struct {
@@ -42,6 +43,9 @@ void suite_free(Suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
 guint suite_count_failures(const Suite *suite);
+
+/* For a command that exited with an error. If no test failed, takes back the passes that may be the cause. */
+void suite_doubt_passes(Suite *suite);
 
 /* For the readers. The test that `suite_add` returns moves at the next call. The first fault stays. */
 Suite *suite_new(void);

@@ -107,10 +107,46 @@ static void test_junit_file(void)
                     "|(test) a crashed: the test failed");
 }
 
+/* As Catch2 3.4 writes a [!shouldfail] test that passed. */
+static void test_catch2_should_fail(void)
+{
+    scratch_write("junit",
+                  "<testsuite failures='0' hostname='tbd'><testcase name='a' status='run'/></testsuite>");
+    assert_has(judge((Ending){0}, ""), "(test) a passed");
+    assert_has(judge((Ending){.code = 1}, ""), "(test) a built: the command failed");
+    scratch_write("junit", "<testsuite failures='0' hostname='ci'><testcase name='a'/></testsuite>");
+    assert_has(judge((Ending){.code = 1}, ""), "(test) a passed");
+}
+
+/* As GoogleTest 1.10 reports them, with status 0. */
+static void test_gtest_set_up(void)
+{
+    scratch_write("junit",
+                  "<testsuites><testsuite name='Bad'><testcase name='A' classname='Bad'/></testsuite>"
+                  "<testsuite name='Late'><testcase name='A' classname='Late'/></testsuite>"
+                  "<testsuite name='Own'><testcase name='A' classname='Own'><failure/></testcase>"
+                  "<testcase name='B' classname='Own'/></testsuite></testsuites>");
+    const char *log =
+        "[----------] 1 test from Bad\ng.cpp:2: Failure\nno device\n"
+        "[ RUN      ] Bad.A\n[       OK ] Bad.A (0 ms)\n[----------] 1 test from Bad (0 ms total)\n\n"
+        "[----------] 1 test from Late\n[ RUN      ] Late.A\nsaid[       OK ] Late.A (0 ms)\n"
+        "g.cpp:4: Failure\nleak\n[----------] 1 test from Late (0 ms total)\n\n"
+        "[----------] 2 tests from Own\n[ RUN      ] Own.A\ng.cpp:7: Failure\n[  FAILED  ] Own.A\n"
+        "[ RUN      ] Own.B\n[       OK ] Own.B (0 ms)\n";
+    g_assert_cmpstr(
+        judge((Ending){0}, log), ==,
+        "(test) wrong: 3 of 6 tests failed, and the test command exited with status 0"
+        "|(test) Bad.A built: its suite's set-up failed|(test) Late.A passed: "
+        "|(test) Own.A wrong: the test failed|(test) Own.B passed: "
+        "|(test) Bad wrong: g.cpp:2: Failure\nno device|(test) Late wrong: g.cpp:4: Failure\nleak");
+}
+
 int main(int argc, char **argv)
 {
     check_init(&argc, &argv);
     g_test_add_func("/verdict/endings", test_endings);
     g_test_add_func("/verdict/junit-file", test_junit_file);
+    g_test_add_func("/verdict/catch2-should-fail", test_catch2_should_fail);
+    g_test_add_func("/verdict/gtest-set-up", test_gtest_set_up);
     return g_test_run();
 }

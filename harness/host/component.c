@@ -24,11 +24,13 @@ const Component components[] = {
     {"cusolver", "cusolver(mg|_lapack|_metis)", "libcusolver-dev", "libcusolver-static", "nvidia_cusolver",
      "cublas cusparse", "12", 0},
     {"cusparse", NULL, "libcusparse-dev", "libcusparse-static", "nvidia_cusparse", "", "12", 0},
+    {"cuxxfilt", "cufilt", "cuda-cuxxfilt", NULL, "nvidia_cuda_cuxxfilt", "", "12", 0},
     {"nccl", NULL, "nccl", NULL, "nvidia_nccl_cu", "", "12", COMPONENT_WHEEL_ONLY},
     {"npp", "npp[a-z]+", "libnpp-dev", "libnpp-static", "nvidia_npp", "", "12", 0},
     {"nvfatbin", NULL, "libnvfatbin-dev", "libnvfatbin-static", "nvidia_nvfatbin", "", "12.4", 0},
     {"nvjitlink", NULL, "libnvjitlink-dev", "libnvjitlink-static", "nvidia_nvjitlink", "", "12", 0},
     {"nvjpeg", NULL, "libnvjpeg-dev", "libnvjpeg-static", "nvidia_nvjpeg", "", "12", 0},
+    {"nvptxcompiler", NULL, "libnvptxcompiler-dev", NULL, "nvidia_nvptxcompiler", "", "13", 0},
     {"nvrtc", "nvrtc-builtins", "cuda-nvrtc-dev", "cuda-nvrtc-static", "nvidia_cuda_nvrtc", "", "12", 0},
     {0},
 };
@@ -70,6 +72,7 @@ static const struct {
      "libcusolver" SHARED_OR_STATIC,
      NULL, NULL, FALSE},
     {"cusparse", "cusparse(_v2)?\\.h|libcusparse" SHARED_OR_STATIC, NULL, NULL, FALSE},
+    {"cuxxfilt", "nv_decode\\.h", NULL, NULL, FALSE},
     {"nccl", "nccl\\.h|libnccl\\.so", NULL, NULL, FALSE},
     {"npp",
      "npp(core|defs|[is](_\\w+_(functions|operations|transforms))?)?\\.h|"
@@ -78,6 +81,7 @@ static const struct {
     {"nvfatbin", "nvFatbin\\.h|libnvfatbin" SHARED_OR_STATIC, NULL, NULL, FALSE},
     {"nvjitlink", "nvJitLink\\.h|libnvJitLink" SHARED_OR_STATIC, NULL, NULL, FALSE},
     {"nvjpeg", "nvjpeg\\.h|libnvjpeg" SHARED_OR_STATIC, NULL, NULL, FALSE},
+    {"nvptxcompiler", "nvPTXCompiler\\.h", NULL, NULL, FALSE},
     {"nvrtc", "nvrtc\\.h|libnvrtc(-builtins)?" SHARED_OR_STATIC, NULL, NULL, FALSE},
 };
 

@@ -6,6 +6,7 @@
 #include "cuda/load.h"
 #include "results/gpu_support.h"
 #include "results/groups.h"
+#include "results/same_work.h"
 #include "results/status.h"
 #include "results/untried.h"
 
@@ -280,8 +281,12 @@ static void note_kernels(Comparison *comparison)
 static void note_untimed(Comparison *comparison, const Pair *pair)
 {
     const Cell *before = pair->before, *after = pair->after;
-    if ((before ?: after)->kind != KIND_BENCH || pair->both_passed)
+    if ((before ?: after)->kind != KIND_BENCH)
         return;
+    if (pair->both_passed && same_work_is_partial(before, after))
+        words_add_once(comparison->notes,
+                       "The sides ran other tests, so only the launches that both make are timed against "
+                       "each other; --bench can name a steady workload.");
     if (after && (cell_lacks_timing(after) || verdict_is_unexpected(after->verdict))) {
         words_printf_once(comparison->notes, "Not timed: %s.", after->reason ?: "the command fails");
         comparison->incomplete |= !comparison->failing;

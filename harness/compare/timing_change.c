@@ -13,13 +13,27 @@
 /* CUPTI leaves out the launch itself, which is most of what wanders. */
 #define CUPTI_FLOOR_MS 0.0002
 
-/* Student's t for one chance in a thousand on one side. A spread from three processes is itself a rough
- * figure, and the normal 3.1 would cry wolf. */
-static double t_quantile(gint64 freedom)
+/* The chance of a false alarm. A command's kernels divide COMMAND_CHANCE by their shares, since it may have
+ * thousands. */
+#define CHANCE 0.001
+#define COMMAND_CHANCE 0.01
+#define LEAST_CHANCE 1e-6
+
+/* Student's t for this chance on one side, by Abramowitz and Stegun 26.7.3 and 26.7.4. A spread from three
+ * processes is itself a rough figure, and the normal quantile would cry wolf. */
+static double t_quantile(gint64 freedom, double chance)
 {
-    static const double table[] = {22.33, 10.21, 7.17, 5.89, 5.21, 4.79, 4.50, 4.30, 4.14};
-    const gint64 first = 2, last = first + (gint64)G_N_ELEMENTS(table) - 1;
-    return freedom <= last ? table[MAX(freedom, first) - first] : 3.09 + 10.5 / (double)freedom;
+    int count = (int)CLAMP(freedom, 2, 200), odd = count % 2;
+    double low = 0, high = G_PI / 2;
+    for (int step = 0; step < 30; step++) {
+        double angle = (low + high) / 2, cosine = cos(angle), term = sin(angle) * (odd ? cosine : 1), sum = 0;
+        for (int i = 2 + odd; i <= count; i += 2) {
+            sum += term;
+            term *= cosine * cosine * (i - 1) / i;
+        }
+        *((odd ? 2 / G_PI * (angle + sum) : sum) < 1 - 2 * chance ? &low : &high) = angle;
+    }
+    return sqrt(count) * tan(low);
 }
 
 static double variance_of_median(const Timing *timing)
@@ -32,12 +46,14 @@ static double half_interval(const Timing *timing)
     return MAX(timing->high_ms - timing->low_ms, 0) / 2 / timing->median_ms;
 }
 
-static Shift judge(const Timing *before, const Timing *after, double floor_ms, double threshold)
+static Shift judge(const Timing *before, const Timing *after, double floor_ms, double chance,
+                   double threshold)
 {
     if (before->median_ms <= 0 || after->median_ms <= 0)
         return (Shift){.speed = SPEED_UNTIMED};
     gint64 freedom = MAX(before->processes - 1, 0) + MAX(after->processes - 1, 0);
-    double between = t_quantile(freedom) * sqrt(variance_of_median(before) + variance_of_median(after));
+    double between =
+        t_quantile(freedom, chance) * sqrt(variance_of_median(before) + variance_of_median(after));
     double within = hypot(half_interval(before), half_interval(after));
     double least = fmax(within, fmax(FLOOR_SHARE, floor_ms / before->median_ms));
     Shift shift = {
@@ -61,7 +77,7 @@ static Shift judge(const Timing *before, const Timing *after, double floor_ms, d
 Shift gate_judge(const Timing *before, const Timing *after, double threshold)
 {
     return judge(before, after, before->includes_host || after->includes_host ? HOST_FLOOR_MS : FLOOR_MS,
-                 threshold);
+                 CHANCE, threshold);
 }
 
 Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold)
@@ -72,5 +88,6 @@ Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold)
     Timing was = {work.before_ms, .noise = before->timing.noise, .processes = before->timing.processes},
            is = {work.after_ms, .noise = after->timing.noise, .processes = after->timing.processes};
     return judge(&was, &is, CUPTI_FLOOR_MS * (before->kind == KIND_BENCH ? before->bench.launches : 1),
+                 CLAMP(COMMAND_CHANCE * fmax(before->bench.share, after->bench.share), LEAST_CHANCE, CHANCE),
                  threshold);
 }

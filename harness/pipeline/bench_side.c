@@ -52,6 +52,14 @@ static gboolean park(BenchSide *side, GError **error)
     return files_make_folder(parked, error) && move_parts(side->path, parked, error);
 }
 
+const char *bench_digest(GPtrArray *words)
+{
+    g_autoptr(Hash) hash = hash_new();
+    words_sort(words);
+    hash_words(hash, "words", words_strv(words));
+    return text_intern(hash_digest(hash).hex);
+}
+
 gboolean bench_is_wanted(const Session *session, const char *bench)
 {
     const PipelineOptions *options = session->options;
@@ -85,7 +93,7 @@ static gboolean add_programs(const Session *session, const GPtrArray *jobs, GErr
 {
     const RunJob *first = jobs->pdata[0];
     BenchSide *side = side_new(session, &first->cell);
-    g_autoptr(GPtrArray) commands = words_new(), programs = words_new();
+    g_autoptr(GPtrArray) commands = words_new(), programs = words_new(), names = words_new();
     if (!files_make_folder(side->scratch, error))
         return FALSE;
     for (guint i = 0; i < jobs->len; i++) {
@@ -96,10 +104,12 @@ static gboolean add_programs(const Session *session, const GPtrArray *jobs, GErr
             return FALSE;
         g_ptr_array_add(commands, text_command((char *[]){file, NULL}));
         words_add(programs, job->cell.program ?: "", NULL);
+        words_add(names, job->cell.key[AXIS_KERNEL], NULL);
     }
-    g_autofree char *command = words_join(" && ", commands), *all = words_join(" ", programs);
+    g_autofree char *command = words_join(" && ", commands);
     side->command = text_intern(command);
-    side->cell.program = text_intern(digest_of(all, strlen(all)).hex);
+    side->cell.program = bench_digest(programs);
+    side->cell.bench.tests = bench_digest(names);
     side->env = environment_put_first(g_get_environ(), first->library_path);
     side->timeout = session->options->timeout * jobs->len;
     return TRUE;

@@ -31,6 +31,9 @@ typedef struct {
     gboolean in_place;
 } BenchSide;
 
+/* Of a set of words, which it sorts. Interned. */
+const char *bench_digest(GPtrArray *words);
+
 /* Whether the session times anything of a project with this `bench` command, which may be NULL. */
 gboolean bench_is_wanted(const Session *session, const char *bench);
 

@@ -6,7 +6,25 @@
 #include "project/jit_caches.h"
 #include "project/left_out.h"
 #include "project/shell.h"
+#include "results/groups.h"
 #include "run/bench_cells.h"
+
+/* For a side whose command is the tests', which have run on this platform. */
+static void look_at_tests(Turns *turns)
+{
+    const GPtrArray *cells = journal_results(recorder_journal(turns->side->session->recorder))->cells;
+    g_autoptr(GPtrArray) names = words_new();
+    for (guint i = 0; i < cells->len; i++) {
+        const Cell *cell = cells->pdata[i];
+        if (!cell_is_test(cell) || !axes_agree(AXES_TOOLCHAIN | AXES_RUN, cell, &turns->cell))
+            continue;
+        if (cell->kind == KIND_TEST_COMMAND && outcome_is_failure(cell->outcome))
+            turns_give_up(turns, "the test command fails; mend that, or give --bench another");
+        if (cell->outcome == OUTCOME_PASSED)
+            words_add(names, cell->key[AXIS_KERNEL], NULL);
+    }
+    turns->cell.bench.tests = bench_digest(names);
+}
 
 Turns *turns_new(BenchSide *side, const Platform *platform)
 {
@@ -15,6 +33,8 @@ Turns *turns_new(BenchSide *side, const Platform *platform)
                      .runs = g_ptr_array_new_with_free_func((GDestroyNotify)timed_run_free)};
     platform_set_key(platform, &turns->cell);
     turns->cell.outcome = OUTCOME_PASSED;
+    if (!side->is_own && !side->cell.key[AXIS_GPU])
+        look_at_tests(turns);
     return turns;
 }
 

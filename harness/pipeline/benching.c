@@ -142,15 +142,6 @@ static gboolean prepare(const Benching *benching, const GPtrArray *all, GError *
     return TRUE;
 }
 
-static gboolean test_failed(const BenchSide *side, const Platform *platform)
-{
-    Cell test = side->cell;
-    cell_set_kind(&test, KIND_TEST_COMMAND, NULL);
-    platform_set_key(platform, &test);
-    const Cell *found = side->is_own ? NULL : recorder_find(side->session->recorder, &test);
-    return found && outcome_is_failure(found->outcome);
-}
-
 static GPtrArray *turns_on(const Benching *benching, const Platform *platform, gboolean has_cupti)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)turns_free);
@@ -167,8 +158,6 @@ static GPtrArray *turns_on(const Benching *benching, const Platform *platform, g
         g_ptr_array_add(all, turns);
         if (!has_cupti)
             turns_give_up(turns, lacking);
-        else if (test_failed(side, platform))
-            turns_give_up(turns, "the test command fails; mend that, or give --bench another");
     }
     return all;
 }

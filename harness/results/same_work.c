@@ -31,6 +31,7 @@ typedef struct {
     GHashTable *kernels; /* a name to its Kernel */
     GHashTable *saved;   /* a loop of the earlier side to the sum of `saved_ms` there */
     Work whole;
+    gboolean partial;
 } Match;
 
 static guint hash_shape(gconstpointer data)
@@ -126,11 +127,13 @@ static gpointer entry(GHashTable *table, gconstpointer key, gsize size)
 /* Either shape may be NULL. `launches` are the later one's, scaled. */
 static void add(Match *match, const Shape *before, const Shape *after, double launches, int loop)
 {
+    if (match->partial && (!before || !after))
+        return;
     const char *name = before ? before->kernel : after->kernel;
     Kernel *kernel = entry(match->kernels, name, sizeof *kernel);
     double was = before ? before->launches : 0;
     gboolean in_step = before && after &&
-                       (fmax(launches / was, was / launches) < OUT_OF_STEP ||
+                       (match->partial || fmax(launches / was, was / launches) < OUT_OF_STEP ||
                         (fmin(launches, was) > 2 && fabs(launches - was) <= 1));
     launches = in_step ? was : launches;
     double before_ms = before ? was * before->mean_ms : 0, after_ms = after ? launches * after->mean_ms : 0;
@@ -179,6 +182,12 @@ static void fill(Match *match)
     }
 }
 
+gboolean same_work_is_partial(const Cell *before, const Cell *after)
+{
+    const Workload *was = before->bench.workload, *is = after->bench.workload;
+    return was && is && was->tests && is->tests && was->tests != is->tests;
+}
+
 /* Workloads last as long as the process, and each of their kernels asks for the same match. */
 static const Match *match_of(const Cell *before, const Cell *after)
 {
@@ -191,8 +200,12 @@ static const Match *match_of(const Cell *before, const Cell *after)
     Match *match = g_hash_table_lookup(known, key);
     if (!match) {
         match = g_new(Match, 1);
-        *match =
-            (Match){both[0], both[1], g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), {0, 0, 1}};
+        *match = (Match){both[0],
+                         both[1],
+                         g_hash_table_new(NULL, NULL),
+                         g_hash_table_new(NULL, NULL),
+                         {0, 0, 1},
+                         same_work_is_partial(before, after)};
         fill(match);
         g_hash_table_insert(known, g_steal_pointer(&key), match);
     }

@@ -14,6 +14,9 @@ typedef struct {
  */
 Work same_work(const Cell *before, const Cell *after);
 
+/* Whether they ran other tests or programs. Only the shapes that both launch are then compared. */
+gboolean same_work_is_partial(const Cell *before, const Cell *after);
+
 typedef struct {
     const char *kernel; /* as in the cells' key */
     Work work;          /* in one run of the earlier side */

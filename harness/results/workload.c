@@ -20,13 +20,8 @@ static const Field shape_fields[] = {
 
 #define BENCH(member, kind) "bench", #member, offsetof(Bench, member), FIELD_##kind, FALSE, NULL
 static const Field bench_fields[] = {
-    {BENCH(launches, REAL)},
-    {BENCH(share, REAL)},
-    {BENCH(warm_up, REAL)},
-    {BENCH(tuning, REAL)},
-    {BENCH(code, TEXT)},
-    {BENCH(stack_bytes, INT)},
-    {0},
+    {BENCH(launches, REAL)}, {BENCH(share, REAL)},      {BENCH(warm_up, REAL)}, {BENCH(tuning, REAL)},
+    {BENCH(code, TEXT)},     {BENCH(stack_bytes, INT)}, {BENCH(tests, TEXT)},   {0},
 };
 
 static gpointer keep(gpointer memory)
@@ -96,8 +91,10 @@ gboolean bench_record_read(const json_t *record, Bench *bench, GError **error)
 static void link_one(const GPtrArray *cells)
 {
     g_autoptr(GArray) shapes = g_array_new(FALSE, FALSE, sizeof(Shape));
+    const char *tests = NULL;
     for (guint i = 0; i < cells->len; i++) {
         const Cell *cell = cells->pdata[i];
+        tests = tests ?: text_intern(cell->bench.tests);
         for (const Shape *shape = cell->bench.shapes; shape && shape->grid; shape++) {
             Shape named = *shape;
             named.kernel = cell->key[AXIS_KERNEL];
@@ -106,6 +103,7 @@ static void link_one(const GPtrArray *cells)
         }
     }
     Workload *workload = keep(g_malloc(sizeof *workload + shapes->len * sizeof(Shape)));
+    workload->tests = tests;
     for (workload->count = 0; workload->count < shapes->len; workload->count++)
         workload->shapes[workload->count] = g_array_index(shapes, Shape, workload->count);
     for (guint i = 0; i < cells->len; i++)

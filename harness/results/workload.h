@@ -20,17 +20,19 @@ typedef struct {
 
 /* The shapes of all kernels of one `(bench)`. */
 typedef struct {
+    const char *tests; /* as in Bench */
     guint count;
     Shape shapes[];
 } Workload;
 
 typedef struct {
     double launches;
-    double share;             /* of the whole's time, from 0 to 1 */
-    double warm_up, tuning;   /* launches that are left out */
-    const char *code;         /* a digest of its machine code, or NULL */
-    int stack_bytes;          /* its frame, which has the spills */
-    const Shape *shapes;      /* ends with a NULL grid; NULL for the whole */
+    double share;           /* of the whole's time, from 0 to 1 */
+    double warm_up, tuning; /* launches that are left out */
+    const char *code;       /* a digest of its machine code, or NULL */
+    int stack_bytes;        /* its frame, which has the spills */
+    const char *tests;   /* of the whole: a digest of the names of the tests or programs that ran, or NULL */
+    const Shape *shapes; /* ends with a NULL grid; NULL for the whole */
     const Workload *workload; /* not recorded: see `workloads_link` */
 } Bench;
 

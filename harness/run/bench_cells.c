@@ -351,7 +351,7 @@ GPtrArray *bench_cells_new(const Cell *whole, TimedRun *const *runs, guint count
     GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
     Cell *all = cell_copy(whole);
     g_ptr_array_add(cells, all);
-    all->bench = (Bench){.share = 1};
+    all->bench = (Bench){.share = 1, .tests = whole->bench.tests};
     time_cell(all, tracks, count);
     double whole_ms = total_ms(tracks);
     g_autoptr(GList) list = g_hash_table_get_values(kernels);

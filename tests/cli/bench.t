@@ -150,6 +150,35 @@ is 'a bundle carries its bench' "$status $(cells bundle.jsonl 'select(.timing) |
 run standin archproof run bundle --bench false -o bundle.jsonl
 exits 'which --bench replaces' 1
 
+(cd project && git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm base)
+sed -i s/100/103/ project/launches
+against=(archproof run project --build 'cp launches built' --against HEAD -o against.jsonl
+    --bench "tail -n 1 built >>$PWD/order; launcher <built")
+run standin "${against[@]}" --threshold 2
+exits '--against catches what is over --threshold' 1
+is 'the commits take turns' "$(cut -d' ' -f4 order | xargs)" '100 103 103 100 100 103'
+run standin "${against[@]}"
+exits 'and allows what is under' 0
+
+cat >tested.c <<'EOF'
+#include "standin/launch.h"
+int main(void) { standin_launch("k", 32); }
+EOF
+cc -I"$ROOT/tests" tested.c -o tested -ldl
+# suite NAME LAUNCH...: times a suite with a test for each launch.
+suite() {
+    run standin archproof run --time -o "$1.jsonl" --test "./tested; echo 1..$(($# - 1));
+        $(printf "echo %s | launcher; " "${@:2}") seq -f 'ok %g - test' $(($# - 1))"
+}
+suite one 'k 1 32 100'
+suite more 'k 1 32 100' 'k 1 32 100' 'new 1 32 900'
+run archproof compare one.jsonl more.jsonl
+exits 'new tests are no slowdown' 0
+has 'which is said' "$out" 'The sides ran other tests'
+suite more 'k 1 32 120' 'new 1 32 900'
+run archproof compare one.jsonl more.jsonl
+exits 'and hide none' 1
+
 cat >layout.c <<EOF
 #include <cupti.h>
 #include "$ROOT/shim/timer/cupti.h"

@@ -18,7 +18,7 @@ export CUDA_VISIBLE_DEVICES=
 . "$ROOT/tests/toolkits.sh"
 # Whatever else the machine has, the default toolkit is 13.0.
 PATH=$BUILD:$(dirname "$(nvcc_of 13.0)"):$PATH
-unset LIBRARY_PATH
+unset LIBRARY_PATH CI_MERGE_REQUEST_{TARGET_BRANCH,DIFF_BASE}_SHA
 # archproof writes paths in the home folder with a ~.
 [[ $SCRATCH != "$HOME"/* ]] || export XDG_DATA_HOME=${ADDED%/*} HOME=$SCRATCH/.home
 

@@ -71,15 +71,16 @@ gboolean git_is_trusted(const char *top, const char *folder)
 GString *git_ask(const char *top, gboolean trusted, const char *const *arguments, GError **error)
 {
     g_autoptr(GPtrArray) argv = words_new();
-    /* A partial clone would fetch what it lacks. */
-    words_add(argv, "git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c",
-              "protocol.allow=never", "--no-optional-locks", NULL);
+    words_add(argv, "git", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
+              "--no-optional-locks", NULL);
     /* Only with an explicit --git-dir does every version of git accept another user's repository. */
     words_add(argv, trusted ? "--git-dir=.git" : NULL, "--work-tree=.", NULL);
     words_add_all(argv, (char *const *)arguments);
     int answer = memfd_create("git", MFD_CLOEXEC);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", answer), *text = NULL;
-    g_auto(GStrv) env = git_clear_environment(g_get_environ());
+    /* A partial clone would fetch what it lacks. */
+    g_auto(GStrv) env =
+        g_environ_setenv(git_clear_environment(g_get_environ()), "GIT_ALLOW_PROTOCOL", "none", TRUE);
     g_autoptr(ChildResult) result =
         child_run(&(ChildSpec){.argv = words_strv(argv), .env = env, .folder = top, .stdout_path = path});
     gsize size = 0;

@@ -10,6 +10,9 @@ inputs:
   add:
     description: Toolchain parts to install first, such as "cuda=12.9 cuda=13.0"
     default: ""
+  against:
+    description: With "auto", a pull request is compared with its base, and only a regression fails. "none" judges it alone.
+    default: auto
   cache-key:
     description: Tells apart the caches of jobs in one matrix, such as the shard. "none" keeps no cache.
     default: all
@@ -42,6 +45,9 @@ runs:
         COMMAND: ${{ inputs.command }}
         ARGUMENTS: ${{ inputs.arguments }}
         ARCHPROOF_REPORTS: ${{ inputs.reports }}
+        ARCHPROOF_AGAINST: ${{ inputs.against }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: '"$GITHUB_ACTION_PATH/../../scripts/ci/github-step"'
     # A run with failures is the one whose cache the next push needs.
     - if: ${{ !cancelled() && steps.cache.outcome == 'success' }}

@@ -13,6 +13,8 @@
   variables:
     ARCHPROOF_REF: main
     ARCHPROOF_ADD: ""
+    # In a merge request's pipeline, "auto" compares with its base, and only a regression fails. "none" does not.
+    ARCHPROOF_AGAINST: auto
     ARCHPROOF_JOB: .archproof/source/scripts/ci/job
     # GitLab caches only what is inside the project's folder.
     XDG_CACHE_HOME: $CI_PROJECT_DIR/.archproof/cache

@@ -1,6 +1,8 @@
 #!/bin/bash
 # The CI scripts with real builds, as the action and the template call them.
+# shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/records.sh
 . "$ROOT/tests/records.sh"
 export GITHUB_STEP_SUMMARY=$SCRATCH/summary
 step() { COMMAND=$1 ARGUMENTS=$2 "$ROOT/scripts/ci/github-step"; }
@@ -41,6 +43,42 @@ refuses "arguments are never evaluated" 2 'touch' step build "'\$(touch made).cu
 ok "so nothing was made" test ! -e made
 is "and a refused run leaves no old reports" "$(ls archproof-report)" ""
 is "setup finds the program" "$("$ROOT/scripts/ci/setup")" "$BUILD"
+
+# A request from `topic`, whose target has moved on since it began. Both fail in one way.
+export GIT_CONFIG_GLOBAL=$SCRATCH/gitconfig GIT_CONFIG_NOSYSTEM=1
+printf '[user]\nname = a\nemail = a@example.com\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n[uploadpack]\nallowAnySHA1InWant\nallowFilter\n' >gitconfig
+add() { echo "$1" >"$1" && git add -A && git commit -qm "$1" && git rev-parse HEAD; }
+git init -q part && cd part && add one >/dev/null && add two >/dev/null
+git init -q ../server && cd ../server && git submodule -q add ../part part && git -C part checkout -q HEAD~
+fork=$(add fork) && named=$(add named) && target=$(add target)
+git checkout -qb topic "$fork" && git -C part checkout -q main && add first >/dev/null && topic=$(add second)
+git checkout -qb merge main && git merge -q --no-edit topic && cd "$SCRATCH" || exit 1
+checkout() { cd "$SCRATCH" && rm -rf runner && git clone -q --depth 1 --recurse-submodules --shallow-submodules -b "$@" "file://$SCRATCH/server" runner && cd runner || exit 1; }
+base() { env "$@" "$ROOT/scripts/ci/base"; }
+known="'.' --build 'echo \"error: old\"; false'"
+
+checkout merge --filter=blob:none
+PULL_BASE=$named PULL_HEAD=$topic run step build "$known"
+exits "a pull request's known failure passes, in a shallow and partial clone with a submodule" 0
+has "its base is what GitHub merged it into" "$(<archproof-report/summary.md)" "against $target"
+lacks "and nothing is annotated as an error" "$out" "::error"
+PULL_BASE=$named PULL_HEAD=$topic run step build ". --build 'test ! -e second'"
+exits "a regression fails" 1
+has "and is annotated first" "$(grep -m1 '^::' <<<"$out")" "::error title=archproof::Regression in"
+PULL_BASE=$named PULL_HEAD=$topic ARCHPROOF_AGAINST=none run step build "$known"
+exits "against: none judges it alone" 1
+PULL_BASE=$named PULL_HEAD=$topic run step build "$known --fail-fast"
+exits "as does an option that cannot be compared" 1
+has "and the job says so" "$err" "without --against"
+checkout topic
+is "a checkout of the branch gets the commit that it left" "$(base PULL_BASE="$target" PULL_HEAD="$topic")" "$fork"
+checkout topic
+is "so does a merge request" "$(base CI_MERGE_REQUEST_DIFF_BASE_SHA="$fork" CI_MERGE_REQUEST_TARGET_BRANCH_SHA=)" "$fork"
+is "unless its pipeline is for the merged result" "$(base CI_MERGE_REQUEST_DIFF_BASE_SHA="$fork" CI_MERGE_REQUEST_TARGET_BRANCH_SHA="$target")" "$target"
+is "another checkout gets none" "$(base PULL_BASE="$fork" PULL_HEAD="$named" 2>/dev/null)$(base)" ""
+refuses "a base that cannot be fetched" 3 "cannot fetch" base CI_MERGE_REQUEST_DIFF_BASE_SHA="$(tr 0-9 1-90 <<<"$fork")"
+refuses "a base that is no id" 3 "no commit id" base PULL_BASE='--upload-pack=x'
+cd "$SCRATCH" || exit 1
 
 many() {
     local n name

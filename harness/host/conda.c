@@ -1,9 +1,7 @@
 /* Parts from conda-forge, through micromamba. */
 #include "host/installer.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -181,18 +179,29 @@ gboolean conda_plan(Part *part, const StoreLock *store, GError **error)
     return part->specs->len == 0 || solve(part, store, error);
 }
 
-/* nvcc looks under targets/, where cuDNN puts nothing. Makefiles look in include/ and lib64/. The
- * stubs stay in their own folder, which no program is given to load from. */
+/* include/ has cuDNN's headers, and a second copy of the CCCL. */
+static gboolean merge_headers(const char *prefix, GError **error)
+{
+    g_autofree char *include = g_build_filename(prefix, "include", NULL);
+    g_autoptr(GPtrArray) names = files_list(include);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *from = g_build_filename(include, names->pdata[i], NULL),
+                        *to = g_build_filename(prefix, TARGET_FOLDER "/include", names->pdata[i], NULL);
+        if (!g_file_test(to, G_FILE_TEST_EXISTS) && !part_move(from, to, error))
+            return FALSE;
+    }
+    files_remove(include);
+    return TRUE;
+}
+
+/* As NVIDIA's installer has it: all is under targets/, and include and lib64 lead there. The stubs stay in a
+ * folder of their own, which no program is given to load from. */
 static gboolean complete_layout(const Part *part, const StoreLock *store, const char *prefix, GError **error)
 {
-    g_autofree char *lib64 = g_build_filename(prefix, "lib64", NULL);
-    const char *include = TARGET_FOLDER "/include", *lib = TARGET_FOLDER "/lib";
-    return wheels_supplement(part, store, prefix, TARGET_FOLDER, error) &&
-           part_link_names(prefix, "include", include, "^cudnn", error) &&
-           part_link_names(prefix, "lib", lib, "^libcudnn", error) &&
-           part_link_names(prefix, include, "include", "", error) &&
-           (symlink(lib, lib64) == 0 || errno == EEXIST ||
-            error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", lib64, g_strerror(errno)));
+    return merge_headers(prefix, error) && wheels_supplement(part, store, prefix, TARGET_FOLDER, error) &&
+           part_link_names(prefix, "lib", TARGET_FOLDER "/lib", "^libcudnn", error) &&
+           part_link(prefix, "include", TARGET_FOLDER "/include", error) &&
+           part_link(prefix, "lib64", TARGET_FOLDER "/lib", error);
 }
 
 gboolean conda_install(const Part *part, const StoreLock *store, const char *staged, GError **error)

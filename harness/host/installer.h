@@ -23,6 +23,9 @@ char *part_find_toolkit(const char *version);
 /* Whether a prefix has a component's conda package, or its wheel. */
 gboolean part_has_package(const char *prefix, const char *package);
 
+gboolean part_move(const char *from, const char *to, GError **error);
+/* Makes a link, unless the folder has that name. */
+gboolean part_link(const char *folder, const char *name, const char *target, GError **error);
 /* Gives each name in the folder `from` that matches a pattern, and that `to` lacks, a relative link there.
  * Both are relative to the prefix. */
 gboolean part_link_names(const char *prefix, const char *from, const char *to, const char *pattern,

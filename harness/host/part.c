@@ -2,6 +2,7 @@
 #include "host/installer.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -205,6 +206,19 @@ char *part_lacks(const Part *part)
     return names->len ? words_join_some(names, names->len) : NULL;
 }
 
+gboolean part_move(const char *from, const char *to, GError **error)
+{
+    return rename(from, to) == 0 ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot move %s to %s: %s", from, to, g_strerror(errno));
+}
+
+gboolean part_link(const char *folder, const char *name, const char *target, GError **error)
+{
+    g_autofree char *link = g_build_filename(folder, name, NULL);
+    return symlink(target, link) == 0 || errno == EEXIST ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", link, g_strerror(errno));
+}
+
 gboolean part_link_names(const char *prefix, const char *from, const char *to, const char *pattern,
                          GError **error)
 {
@@ -218,11 +232,9 @@ gboolean part_link_names(const char *prefix, const char *from, const char *to, c
         return FALSE;
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autofree char *link = g_build_filename(folder, name, NULL),
-                        *target = g_build_filename(up->str, from, name, NULL);
-        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0) && symlink(target, link) != 0 &&
-            errno != EEXIST)
-            return error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", link, g_strerror(errno));
+        g_autofree char *target = g_build_filename(up->str, from, name, NULL);
+        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0) && !part_link(folder, name, target, error))
+            return FALSE;
     }
     return TRUE;
 }

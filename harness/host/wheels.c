@@ -2,7 +2,6 @@
 #include "host/installer.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -157,12 +156,6 @@ gboolean wheels_plan(Part *part, const StoreLock *store, GError **error)
     return TRUE;
 }
 
-static gboolean move(const char *from, const char *to, GError **error)
-{
-    return rename(from, to) == 0 ||
-           error_set(error, STATUS_ENVIRONMENT, "cannot move %s to %s: %s", from, to, g_strerror(errno));
-}
-
 /* A wheel that is released apart from CUDA has a folder of its own in `from`. This puts its files with the
  * toolkit's, which are under `under`, and gives all libraries there the names that -l looks for. */
 static gboolean link_separate(const char *prefix, const char *from, const char *under, GError **error)
@@ -184,15 +177,8 @@ static gboolean link_separate(const char *prefix, const char *from, const char *
 /* Gives the prefix the names that linkers and build systems look for, and where nvlink looks for libnvvm. */
 static gboolean complete_layout(const char *prefix, GError **error)
 {
-    static const char *const links[][2] = {{"lib64", "lib"}, {"nvvm/lib64", "../lib"}};
-    if (!link_separate(prefix, STORE_WHEEL_RECORDS, "", error))
-        return FALSE;
-    for (gsize i = 0; i < G_N_ELEMENTS(links); i++) {
-        g_autofree char *link = g_build_filename(prefix, links[i][0], NULL);
-        if (symlink(links[i][1], link) != 0 && errno != EEXIST)
-            return error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", link, g_strerror(errno));
-    }
-    return TRUE;
+    return link_separate(prefix, STORE_WHEEL_RECORDS, "", error) &&
+           part_link(prefix, "lib64", "lib", error) && part_link(prefix, "nvvm/lib64", "../lib", error);
 }
 
 static gboolean install(const Part *part, const StoreLock *store, GPtrArray *specs, const char *target,
@@ -233,5 +219,6 @@ gboolean wheels_install(const Part *part, const StoreLock *store, const char *st
     g_autofree char *toolkit = g_strdup_printf("%s/nvidia/cu%s", target, major);
     /* The rest is each wheel's record and licence. */
     g_autofree char *records = g_build_filename(staged, STORE_WHEEL_RECORDS, NULL);
-    return move(toolkit, staged, error) && move(target, records, error) && complete_layout(staged, error);
+    return part_move(toolkit, staged, error) && part_move(target, records, error) &&
+           complete_layout(staged, error);
 }

@@ -19,7 +19,8 @@ for spec; do
     { [[ $version == 99 ]] || grep -qsxF "$spec" "$SCRATCH/absent"; } && echo "nothing provides $spec" >&2 && exit 1
     links+=("{\"name\": \"${spec%%=*}\", \"version\": \"$version\", \"size\": 5000000}")
     [[ $mode == --dry-run ]] && continue
-    mkdir -p "$prefix/conda-meta"
+    mkdir -p "$prefix"/{conda-meta,include,targets/{x86_64,sbsa}-linux/include}
+    [[ $spec == cudnn* ]] && touch "$prefix/include/cudnn.h"
     touch "$prefix/conda-meta/${spec%%=*}-$version-0.json"
     [[ -e $SCRATCH/fail ]] && echo "No space left on device" >&2 && exit 1
     while [[ -e $SCRATCH/hold ]]; do touch "$SCRATCH/held" && sleep 0.02; done
@@ -71,6 +72,7 @@ has "the newest is not replaced" "$(packages cuda-9.9)" libcublas-dev
 has "and has the usual components" "$(packages cuda-9.9)" cuda-nvml-dev
 run archproof add cuda=12.4 nvFatbin cudnn nccl
 ok "NCCL comes as a wheel, and lands where nvcc looks" test -e "$store"/cuda-12.4/lib64/libnccl.so
+ok "so does cuDNN" test -L "$store/cuda-12.4/include" -a -e "$store/cuda-12.4/include/cudnn.h"
 run archproof add cupti=12.4
 has "cuDNN keeps its version too" "$(grep -v pip calls | tail -n 1)" "cudnn==9.9.9"
 has "and so does NCCL" "$(tail -n 1 calls)" "nvidia_nccl_cu12==2.30"

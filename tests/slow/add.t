@@ -48,7 +48,7 @@ ok "so does CMake" sh -c "cmake -B b -DCUDAToolkit_ROOT='$cuda' >cmake.log && cm
 lacks "and no stub is loaded" "$(LD_LIBRARY_PATH=$cuda/lib64:$cuda/lib:$cuda/lib64/stubs ldd b/parts | grep -E 'libcuda\.|nvidia-ml')" "$cuda"
 
 # The advice against the packages: the same source builds after the line that its cell gives.
-printf '#include <%s>\n' cupti.h nvFatbin.h nccl.h nvrtc.h nvjpeg.h >all.h
+printf '#include <%s>\n' cupti.h nvFatbin.h nvrtc.h nvjpeg.h >all.h
 while read -r _ header; do
     printf '#include %s\n' "$header" >one.cu
     archproof build one.cu --toolkit 12.4 --arch sm_80 -o one.jsonl &>/dev/null
@@ -58,7 +58,9 @@ while read -r _ header; do
     exits "$header, after ${line[*]}" 0
     rm one.jsonl
 done <all.h
-printf '#include "all.h"\nint main() { int v; uint32_t u; return ncclGetVersion(&v) + cuptiGetVersion(&u) + nvFatbinVersion(&u, &u); }\n' >all.cu
+run archproof add nccl=12.4
+ok "NCCL" test -e "$cuda/include/nccl.h" -a -e "$cuda/lib64/libnccl.so"
+printf '#include "all.h"\n#include <nccl.h>\nint main() { int v; uint32_t u; return ncclGetVersion(&v) + cuptiGetVersion(&u) + nvFatbinVersion(&u, &u); }\n' >all.cu
 ok "their libraries link" "$cuda/bin/nvcc" all.cu -lnccl -lcupti -lnvfatbin -lnvrtc -lnvjpeg
 
 refuses "a release that never was" 3 "does not exist" archproof add cuda=12.7

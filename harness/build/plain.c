@@ -210,7 +210,8 @@ static void compile_live(Call *call)
     words_add(argv, call->live->argv[0], call->live->keeps_own ? NULL : "--keep", "--keep-dir", call->folder,
               NULL);
     words_add_all(argv, call->live->argv + 1);
-    replay_call(call->job, step_of(call, argv, NULL), compiled, call);
+    const char *name = call->live->temporary_output ? NULL : call->live->output;
+    replay_call(call->job, step_of(call, argv, NULL), name, compiled, call);
 }
 
 static void compile(Call *call)
@@ -220,7 +221,11 @@ static void compile(Call *call)
     if (!is_host_code(call))
         words_add(argv, "--keep", "--keep-dir", call->folder, "-Xptxas", "-v", NULL);
     Step step = step_of(call, argv, strchr(call->outputs[0], '.') ? call->outputs : NULL);
-    (call->written && !is_host_code(call) ? replay_call : job_step)(call->job, step, compiled, call);
+    g_autofree char *name = g_strdup_printf("entry %u", call->index);
+    if (call->written && !is_host_code(call))
+        replay_call(call->job, step, name, compiled, call);
+    else
+        job_step(call->job, step, compiled, call);
 }
 
 static void host_code_preprocessed(const StepResult *result, gpointer data)

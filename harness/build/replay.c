@@ -43,6 +43,7 @@ typedef struct {
 struct Replay {
     Job *job;
     Step call;
+    const char *name;
     StepDone done;
     gpointer data;
     guint threads, running;
@@ -188,6 +189,9 @@ static gboolean find_key(const Command *command, gboolean with_lines, Digest *ke
     for (char **word = command->argv; *word; word++) {
         const Command *maker = maker_of(replay, *word);
         hash_text(hash, maker ? "file" : "word", maker ? ending_of(*word) : *word);
+        /* It is random for a file with no external symbol, and no two objects in a link may share it. */
+        if (maker == command && g_str_has_suffix(*word, ".module_id"))
+            hash_text(hash, "call", replay->name);
         if (maker && maker->kind == COMMAND_PREPROCESS && !with_lines)
             found &= inputs_hash_code(replay->job->inputs, hash, *word);
         else if (maker && maker != command)
@@ -328,7 +332,7 @@ static GPtrArray *dry_command(char *const *call)
     return argv;
 }
 
-void replay_call(Job *job, Step call, StepDone done, gpointer data)
+void replay_call(Job *job, Step call, const char *name, StepDone done, gpointer data)
 {
     const LiveCall *live = job_live_call(job);
     if (!job->context->cache || job->inputs->not_cached || !matches("?(*/)nvcc", *call.child.argv) ||
@@ -339,6 +343,7 @@ void replay_call(Job *job, Step call, StepDone done, gpointer data)
     Replay *replay = job_own(job, g_new(Replay, 1), g_free);
     *replay = (Replay){job,
                        call,
+                       text_intern(name),
                        done,
                        data,
                        .threads = live ? live->threads : 1,

@@ -4,5 +4,6 @@
 
 #include "build/job.h"
 
-/* As `job_step`, for a call that has `--keep` and keeps its files in `home`. They end up there either way. */
-void replay_call(Job *job, Step call, StepDone done, gpointer data);
+/* As `job_step`, for a call that has `--keep` and keeps its files in `home`. They end up there either way.
+ * `name` tells it from other calls for the same source whose objects may meet in a link; it may be NULL. */
+void replay_call(Job *job, Step call, const char *name, StepDone done, gpointer data);

@@ -37,6 +37,10 @@ header '#define VALUE 2' 'int list[] = {__CUDA_ARCH_LIST__}; return list[sizeof 
 wrapped "-c -MD $(archs 75)"
 same "code that reads the list of archs is compiled for each list" "1 2 2" "-c -MD $two"
 
+echo 'static __device__ int unused;' >app/empty.cu
+run archproof build app -o r.jsonl --build "for n in 1 2; do nvcc -Xcompiler -fPIC -dc empty.cu -o \$n.o; done; nvcc -shared 1.o 2.o"
+exits "two objects of a file that nvcc names at random can be linked" 0
+
 # Under -G a cubin names temporary files, so no two are the same.
 header '#define VALUE 2'
 wrapped "-c -MD -G $two"

@@ -8,6 +8,7 @@
 #include "inspect/kernels.h"
 #include "results/axis.h"
 #include "results/reason.h"
+#include "results/script.h"
 #include "results/workload.h"
 
 typedef enum {
@@ -52,6 +53,8 @@ typedef enum {
     CAUSE_ARCH_DROPPED,
     CAUSE_ARCH_TOO_NEW,
     CAUSE_ARCH_RENAMED,
+    CAUSE_ARCH_LIST,
+    CAUSE_ARCH_DEFAULT,
     CAUSE_NEEDS_ARCH,
     CAUSE_RESOURCE_LIMIT,
     CAUSE_HOST_COMPILER,
@@ -59,14 +62,17 @@ typedef enum {
     CAUSE_TOOLKIT_MISMATCH,
     CAUSE_CXX_STANDARD,
     CAUSE_UNKNOWN_FLAG,
+    CAUSE_NEEDS_FLAG,
     CAUSE_REDEFINITION,
     CAUSE_API_REMOVED,
     CAUSE_API_TOO_NEW,
     CAUSE_API_MISSING,
     CAUSE_LIBRARY_MISSING,
+    CAUSE_DRIVER_STUB,
     CAUSE_CONFIGURE,
     CAUSE_LINK,
     CAUSE_COMPILER_CRASH,
+    CAUSE_COMPILER_VERSION,
     CAUSE_NO_IMAGE,
     CAUSE_PTX_TOO_NEW,
     CAUSE_DRIVER_TOO_OLD,
@@ -182,6 +188,7 @@ typedef struct {
     const char *add_line;   /* the `archproof add` command that supplies what it says is missing */
     OtherToolkit other_toolkit;
     SourceLine source_line;
+    Script script;
     const char *command;    /* for a failed build, a shell line of plain nvcc that shows the failure */
     const char *log;        /* the file with all that a project's command printed */
     const char *program;    /* a digest of what runs, for a user's code */

@@ -128,6 +128,10 @@ Failure *adviser_study(const Adviser *adviser, const GPtrArray *cells)
         failure->symptom = symptom_of_build(cell);
         failure->standing = mentions_standing(&failure->symptom.mentions, cell, &failure->name);
     }
+    failure->setup = setup_find(cell);
+    if (!setup_rule(&failure->setup, cell) || failure->setup.rule->cause != cell->cause ||
+        standing_cause(failure->standing) || cell->other_toolkit.found)
+        failure->setup.rule = NULL;
     return failure;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     GPtrArray *siblings;
     GPtrArray *trials; /* cells that stand for its own */
     Symptom symptom;   /* empty unless the build failed */
+    Setup setup;       /* its rule is NULL unless that gave the cause */
     Standing standing;
     const Name *name;   /* that `standing` is about */
     gboolean diagnosed; /* the run had --diagnose */

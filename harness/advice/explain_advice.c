@@ -18,11 +18,8 @@ static int cuda_of(const Cell *cell)
 
 static void tell_refusal(GPtrArray *lines, const Cell *cell)
 {
-    Target target = cell_target(cell);
-    if (cell->stage == STAGE_CONFIGURE)
-        symptom_of_configuring(cell->diagnostic, &target);
     g_autofree char *sentence = NULL;
-    facts_refusal(cuda_of(cell), target, &sentence);
+    facts_refusal(cuda_of(cell), setup_refused_target(cell), &sentence);
     words_printf(lines, "%s.", sentence);
 }
 
@@ -100,8 +97,17 @@ static const struct {
     [CAUSE_NEEDS_ARCH] =
         {tell_feature, AXES(AXIS_TARGET),
          "Guard the code by __CUDA_ARCH__ and give the other targets a fallback, or take them off the arch "
-         "list.\n"
-         "If you never asked for this target, `archproof archs -p FILE` shows what really reaches nvcc."},
+         "list."},
+    [CAUSE_ARCH_LIST] = {tell_feature, AXES(AXIS_TARGET),
+                         "Mend the arch list, or the way in which it is passed on."},
+    [CAUSE_ARCH_DEFAULT] = {tell_feature, AXES(AXIS_TARGET), "Name the archs that the project is for."},
+    [CAUSE_NEEDS_FLAG] = {NULL, AXES(AXIS_FLAGS), "Change the flags as the diagnostic asks."},
+    [CAUSE_DRIVER_STUB] = {NULL, 0,
+                           "Take the toolkit's stubs folder out of LD_LIBRARY_PATH and of the program's "
+                           "rpath, so that it loads the driver's own libcuda.so.1."},
+    [CAUSE_COMPILER_VERSION] = {NULL, AXES(AXIS_TOOLKIT),
+                                "If the code is valid, this is a fault of this nvcc: write the line that it "
+                                "names in another way, or use a toolkit that builds it."},
     [CAUSE_RESOURCE_LIMIT] =
         {NULL, AXES(AXIS_TARGET),
          "Use less of what the diagnostic names. Shared memory over 48 KiB must be dynamic, large "
@@ -139,10 +145,8 @@ static const struct {
         {NULL, AXES(AXIS_TOOLKIT) | AXES(AXIS_CUB),
          "Check its spelling, its arguments and its #include. A run with an older and a newer --toolkit "
          "tells whether it was removed or is too new."},
-    [CAUSE_LIBRARY_MISSING] =
-        {NULL, AXES(AXIS_TOOLKIT),
-         "Install it, or add its folder with -I, -L or LD_LIBRARY_PATH. For CUDA's own libraries, "
-         "`archproof add cuda=VERSION cublas` and the like do that."},
+    [CAUSE_LIBRARY_MISSING] = {NULL, AXES(AXIS_TOOLKIT),
+                               "Install it, or add its folder with -I, -L or LD_LIBRARY_PATH."},
     [CAUSE_LINK] =
         {NULL, AXES(AXIS_TOOLKIT) | AXES(AXIS_FLAGS),
          "If a symbol is undefined or defined twice, link the file (--link) or library (-l) that has it, "
@@ -169,11 +173,14 @@ void explain_cause(GPtrArray *lines, const Failure *failure)
     const Cell *cell = failure->cell;
     if (!cell->cause)
         return;
+    if (explain_setup_cause(lines, failure))
+        return;
     const char *summary = cause_summary(cell->cause);
     if (failure->standing != STANDING_NOT_INCLUDED && !(failure->brief && cell->cause == CAUSE_OTHER))
         words_printf(lines, "%c%s.", g_ascii_toupper(*summary), summary + 1);
     if (advice[cell->cause].tell)
         advice[cell->cause].tell(lines, cell);
+    explain_arch_source(lines, failure);
     explain_history(lines, failure);
     if (cell->outcome == OUTCOME_BAD_PTX)
         words_add(lines, "nvcc accepts this PTX, but it does not assemble for its own arch.", NULL);
@@ -189,7 +196,7 @@ static void fix_in_general(GPtrArray *lines, const Failure *failure)
 
 static void fix_name(GPtrArray *lines, const Cell *cell)
 {
-    Target target = cell_target(cell);
+    Target target = setup_refused_target(cell);
     for (const ArchFacts *arch = facts_archs; arch->arch && target.arch; arch++) {
         if (arch->renamed && (arch->arch == target.arch || arch->renamed == target.arch)) {
             target.arch = (guint16)(arch->arch == target.arch ? arch->renamed : arch->arch);
@@ -204,10 +211,11 @@ static void fix_name(GPtrArray *lines, const Cell *cell)
 static void fix_build(GPtrArray *lines, const Failure *failure)
 {
     Cause cause = failure->cell->cause;
-    gboolean cured = explain_cure(lines, failure);
+    gboolean settled = explain_setup_fix(lines, failure);
+    gboolean cured = explain_cure(lines, failure, settled);
     g_autoptr(GPtrArray) toolkits = words_new();
     gboolean elsewhere = explain_other_toolkits(toolkits, failure);
-    if (elsewhere &&
+    if (elsewhere && !settled &&
         (cause == CAUSE_NEEDS_ARCH || cause == CAUSE_ARCH_DROPPED || cause == CAUSE_ARCH_TOO_NEW))
         words_add(lines, "Keep the target, and build it with a toolkit that can.", NULL);
     else if (cause == CAUSE_ARCH_RENAMED)
@@ -217,8 +225,13 @@ static void fix_build(GPtrArray *lines, const Failure *failure)
         words_add(lines,
                   "The code stops the build on purpose, and its own message in the diagnostic says why.",
                   NULL);
-    else if (!cured || cause == CAUSE_CUB_MISMATCH || cause == CAUSE_TOOLKIT_MISMATCH)
+    else if (!cured || cause == CAUSE_CUB_MISMATCH || (cause == CAUSE_TOOLKIT_MISMATCH && !settled))
         fix_in_general(lines, failure);
+    if (cause == CAUSE_NEEDS_ARCH && !cured && !elsewhere && !failure->brief && !failure->cell->script.archs)
+        words_add(
+            lines,
+            "If you never asked for this target, `archproof archs -p FILE` shows what really reaches nvcc.",
+            NULL);
     words_add_all(lines, words_strv(toolkits));
     if (!cured && !elsewhere && cause != CAUSE_ARCH_RENAMED && !failure->diagnosed && !failure->brief &&
         failure_wants_trials(failure->cell))
@@ -240,7 +253,7 @@ void explain_fix(GPtrArray *lines, const Failure *failure)
         words_add(lines, "Look for a loop or barrier that never ends, or raise --timeout.", NULL);
     else if (outcome_is_unbuilt(cell->outcome))
         fix_build(lines, failure);
-    else
+    else if (!explain_setup_fix(lines, failure))
         fix_in_general(lines, failure);
 }
 

@@ -187,12 +187,12 @@ static gboolean fix_other_toolkit(GPtrArray *lines, const Cell *cell)
     return flag != NULL;
 }
 
-gboolean explain_cure(GPtrArray *lines, const Failure *failure)
+gboolean explain_cure(GPtrArray *lines, const Failure *failure, gboolean settled)
 {
     if (fix_other_toolkit(lines, failure->cell))
         return TRUE;
     const Hint *hint = failure->symptom.hint;
-    gboolean cured = fix_by_history(lines, failure) || fix_by_hint(lines, failure);
+    gboolean cured = settled || fix_by_history(lines, failure) || fix_by_hint(lines, failure);
     cured |= fix_by_trial(lines, failure);
     if (cured || !hint)
         return cured;
@@ -237,8 +237,10 @@ gboolean explain_other_toolkits(GPtrArray *lines, const Failure *failure)
     g_autoptr(GString) line = g_string_new(NULL);
     add_toolkits(line, "older", older);
     add_toolkits(line, "newer", newer);
-    if (line->len)
+    if (line->len && cell_target(cell).arch)
         words_printf(lines, "As it is, it builds for %s with%s.", cell->key[AXIS_TARGET], line->str);
+    else if (line->len)
+        words_printf(lines, "As it is, it builds with%s.", line->str);
     return line->len > 0;
 }
 

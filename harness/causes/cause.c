@@ -63,6 +63,27 @@ static Cause cause_by_version(const Cell *cell, const Symptom *symptom, const Cl
     return by_age(works, CAUSE_API_REMOVED, CAUSE_API_TOO_NEW);
 }
 
+/* An error that is neither about an API nor the author's own, and that another toolkit does not give. */
+static Cause cause_by_toolkit(const Cell *cell, const Symptom *symptom, const Clues *clues)
+{
+    gboolean unexplained = !symptom->about_api && !symptom->hint && !symptom->standard &&
+                           !symptom->suggested && !(symptom->tool & (TOOL_AUTHOR | TOOL_HEADER)) &&
+                           cell->kind == KIND_SOURCE;
+    return unexplained && look(clues, cell, LOOK_TOOLKIT).any ? CAUSE_COMPILER_VERSION : CAUSE_NONE;
+}
+
+/* Dropping a macro or an include folder may only leave the code out, and a forced include stands for one that
+ * the code lacks. */
+static gboolean wants_other_flags(const Symptom *symptom, const Clues *clues)
+{
+    FOR_EACH_TRIAL (trial, symptom->tool == TOOL_AUTHOR ? NULL : clues->trials)
+        if (trial_builds(trial) && trial_axis(trial) == AXIS_FLAGS &&
+            !diagnostic_matches(trial->value,
+                                trial->change == CHANGE_ADD_FLAG ? "^-include " : "^'?-(?:[DUI]|i[ns])"))
+            return TRUE;
+    return !clues->trials && symptom->hint && symptom->hint->flag && !symptom->hint->advice;
+}
+
 static Cause cause_of_build(const Cell *cell, const Symptom *symptom, const Clues *clues)
 {
     gboolean cub_at_fault = symptom->in_cccl && has_stray_cub(cell);
@@ -75,30 +96,42 @@ static Cause cause_of_build(const Cell *cell, const Symptom *symptom, const Clue
     if (symptom->stated == CAUSE_NEEDS_ARCH && symptom->tool == TOOL_PTXAS &&
         look(clues, cell, LOOK_TOOLKIT).newer)
         return CAUSE_API_TOO_NEW;
-    if (history &&
-        (!symptom->stated || symptom->stated == CAUSE_NEEDS_ARCH || symptom->stated == CAUSE_LIBRARY_MISSING))
+    if (history && (!symptom->stated || symptom->stated == CAUSE_NEEDS_ARCH ||
+                    symptom->stated == CAUSE_LIBRARY_MISSING || symptom->stated == CAUSE_LINK))
         return history;
+    if (setup_rule(&symptom->setup, cell))
+        return symptom->setup.rule->cause;
     if (symptom->stated)
         return symptom->stated;
     if (cell->stage == STAGE_LINK)
         return CAUSE_LINK;
-    if (feature_is_absent(symptom->feature, cell_target(cell).arch))
+    if (feature_is_absent(symptom->feature, cell_target(cell).arch) ||
+        (symptom->feature && cell->script.archs == ARCHS_LOWER_PTX))
         return CAUSE_NEEDS_ARCH;
 
     Cause version = cause_by_version(cell, symptom, clues);
     if (symptom->suggested == CAUSE_LIBRARY_MISSING)
         return version ? version : CAUSE_LIBRARY_MISSING;
     /* Code under `#if __CUDA_ARCH__ >= N` that another toolkit builds suits its target well enough. */
+    version = version ?: cause_by_toolkit(cell, symptom, clues);
     WorksWith target = look(clues, cell, LOOK_TARGET);
     if (target.any)
-        return version && !target.newer ? version : CAUSE_NEEDS_ARCH;
+        return version == CAUSE_COMPILER_VERSION || (version && !target.newer) ? version : CAUSE_NEEDS_ARCH;
     if (cub_at_fault)
         return CAUSE_CUB_MISMATCH;
     if (symptom->standard > cell_standard(cell) || look(clues, cell, LOOK_STD).any)
         return CAUSE_CXX_STANDARD;
     if (look(clues, cell, LOOK_HOST_CXX).any)
         return CAUSE_HOST_COMPILER;
-    return version ? version : symptom->suggested;
+    return version ?: wants_other_flags(symptom, clues) ? CAUSE_NEEDS_FLAG : symptom->suggested;
+}
+
+/* Code that does not suit a target is no fault if the project never meant to build that target. */
+static Cause with_arch_source(Cause cause, ArchSource archs)
+{
+    if (cause != CAUSE_NEEDS_ARCH || archs < ARCHS_DETECTED)
+        return cause;
+    return archs < ARCHS_SET_LATE ? CAUSE_ARCH_DEFAULT : CAUSE_ARCH_LIST;
 }
 
 static Cause cause_of_run(const Cell *cell, const Clues *clues)
@@ -123,14 +156,12 @@ static Cause cause_of_run(const Cell *cell, const Clues *clues)
     return steady ? by_age(passes, CAUSE_NEEDS_ARCH, CAUSE_NEEDS_ARCH) : CAUSE_NONE;
 }
 
-static Cause cause_of_configuring(const Cell *cell, const Clues *clues)
+static Cause cause_of_configuring(const Cell *cell)
 {
-    Target refused = TARGET_HOST;
-    Cause cause = cell->other_toolkit.found ? CAUSE_TOOLKIT_MISMATCH
-                                            : symptom_of_configuring(cell->diagnostic, &refused);
-    if (refused.arch)
-        cause = cause_of_refusal(cell, refused, clues);
-    return cause ? cause : CAUSE_CONFIGURE;
+    if (cell->other_toolkit.found)
+        return CAUSE_TOOLKIT_MISMATCH;
+    Setup setup = setup_find(cell);
+    return setup_rule(&setup, cell) ? setup.rule->cause : symptom_of_configuring(cell->diagnostic) ?: CAUSE_CONFIGURE;
 }
 
 static const Symptom *symptom_of(const Cell *cell, GHashTable *symptoms)
@@ -150,14 +181,16 @@ static Cause cause_of(const Cell *cell, const Clues *clues)
     if (!outcome_is_failure(cell->outcome))
         return CAUSE_NONE;
     Cause cause;
-    if (cell->stage == STAGE_CONFIGURE)
-        cause = cause_of_configuring(cell, clues);
-    else if (cell->outcome == OUTCOME_UNSUPPORTED)
-        cause = cause_of_refusal(cell, cell_target(cell), clues);
+    Target refused = setup_refused_target(cell);
+    if (refused.arch || cell->outcome == OUTCOME_UNSUPPORTED)
+        cause = cause_of_refusal(cell, refused, clues);
+    else if (cell->stage == STAGE_CONFIGURE)
+        cause = cause_of_configuring(cell);
     else if (!cell->diagnostic && !cell->cuda_error && cell->cause && cell->cause != CAUSE_OTHER)
         cause = cell->cause; /* the record has nothing to work it out again from */
     else if (outcome_is_unbuilt(cell->outcome))
-        cause = cause_of_build(cell, symptom_of(cell, clues->symptoms), clues);
+        cause = with_arch_source(cause_of_build(cell, symptom_of(cell, clues->symptoms), clues),
+                                 cell->script.archs);
     else
         cause = cause_of_run(cell, clues);
     return cause ? cause : CAUSE_OTHER;

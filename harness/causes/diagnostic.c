@@ -7,6 +7,7 @@
 #define ERROR_LIMIT 8
 #define DETAIL_LIMIT 2
 #define LINE_LIMIT 2000
+#define PLAIN_LIMIT 16000
 
 /* Places as nvcc's front end, GCC and Clang, and ptxas write them. */
 #define PLACE "^(?|(.+?)\\((\\d+)\\): |(.+?):(\\d+):(?:\\d+:)? |ptxas .+?, line \\d+; )"
@@ -52,18 +53,35 @@ char *diagnostic_capture(const char *text, const char *pattern)
                                                                              : NULL;
 }
 
-/* Cuts the next line off `*rest`, without the escapes that colour it. NULL at the end. */
+/* Adds text without the escapes that colour it, and with plain quotes for those that GCC uses under UTF-8. */
+static void append_plain(GString *text, const char *at, const char *end, gsize limit)
+{
+    for (; at < end && text->len < limit; at++) {
+        gboolean quote = at[0] == '\xe2' && at[1] == '\x80' && (at[2] == '\x98' || at[2] == '\x99');
+        if (at[0] == '\033' && at[1] == '[')
+            at += 2 + strspn(at + 2, "0123456789;");
+        else
+            g_string_append_c(text, quote ? '\'' : *at);
+        at += quote ? 2 : 0;
+    }
+}
+
+char *diagnostic_plain(const char *diagnostic)
+{
+    GString *text = g_string_new(NULL);
+    if (diagnostic)
+        append_plain(text, diagnostic, strchr(diagnostic, '\0'), PLAIN_LIMIT);
+    return g_string_free(text, FALSE);
+}
+
+/* Cuts the next line off `*rest`, and makes it plain. NULL at the end. */
 static char *next_line(const char **rest)
 {
     if (!*rest || !**rest)
         return NULL;
     const char *end = strchrnul(*rest, '\n');
     GString *line = g_string_new(NULL);
-    for (const char *at = *rest; at < end && line->len < LINE_LIMIT; at++)
-        if (at[0] == '\033' && at[1] == '[')
-            at += 2 + strspn(at + 2, "0123456789;");
-        else
-            g_string_append_c(line, *at);
+    append_plain(line, *rest, end, LINE_LIMIT);
     *rest = end + (*end == '\n');
     return g_strchomp(g_string_free(line, FALSE));
 }

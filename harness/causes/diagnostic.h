@@ -41,6 +41,9 @@ typedef struct {
  * any lines, so it ends the list. */
 GArray *diagnostic_errors(const char *diagnostic);
 
+/* Its start, with no colours and with ASCII quotes. `diagnostic` may be NULL. The caller frees the result. */
+char *diagnostic_plain(const char *diagnostic);
+
 /* `pattern` must be a constant: it is compiled once. */
 const GRegex *diagnostic_regex(const char *pattern);
 gboolean diagnostic_matches(const char *text, const char *pattern);

@@ -26,7 +26,8 @@ static const struct {
     {COMPILERS, COMPLAINT_UNKNOWN, "calling a __host__ function\\(\"(cuda\\w+)", "device:\\1"},
     {COMPILERS, COMPLAINT_DEPRECATED, "\"([\\w:]+)[^\"]*\".* was declared deprecated", "\\1"},
     {COMPILERS, COMPLAINT_DEPRECATED, "'(?:[^'(]* )?([\\w:]+)(?:[(<][^']*)?' is deprecated", "\\1"},
-    {TOOL_LINKER, COMPLAINT_UNKNOWN, "cannot find (-l\\w+)", "\\1"},
+    /* C lets a call of an undeclared function get as far as the link. */
+    {TOOL_LINKER, COMPLAINT_UNKNOWN, "undefined (?:reference to .|symbol: )(" CUDA_FUNCTION ")", "\\1"},
     {TOOL_NVCC, COMPLAINT_UNKNOWN, "^nvcc .*Unknown option '-*([\\w-]+)", "nvcc:\\1"},
     /* CMake has nvcc pass on the options that it does not know. */
     {TOOL_HOST, COMPLAINT_UNKNOWN,

@@ -42,8 +42,10 @@ static const struct {
      "kernel. "
      "Surfaces have cudaSurfaceObject_t.",
      0},
-    {"^<nvToolsExt", "Include it from nvtx3/, as in <nvtx3/nvToolsExt.h>, which needs no library.", 0},
-    {"^-lnvToolsExt$", "Include <nvtx3/nvToolsExt.h>, which needs no library, and drop -lnvToolsExt.", 12090},
+    {"^<nvToolsExt",
+     "Include it from nvtx3/, as in <nvtx3/nvToolsExt.h>, which needs no library: drop -lnvToolsExt or "
+     "CUDA::nvToolsExt.",
+     0},
     {"^device:cudaDeviceSynchronize$",
      "Launch what must wait for the child kernels into the stream cudaStreamTailLaunch.", 12000},
     {"^cudaThread[A-Z]", "Use cudaDeviceSynchronize, cudaDeviceReset, cudaDeviceSetLimit and their like.", 0},

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* A name is spelt as in code ("cub::Max", "cudaDeviceProp::clockRate"), or is one of: "<cuda_fp4.h>",
- * "-lnvToolsExt", "nvcc:compress-mode", "nvcc:std=c++20", "ptxas:OPTION", "ptx:wgmma", "ptx:.e2m1x2", or
+ * "nvcc:compress-mode", "nvcc:std=c++20", "ptxas:OPTION", "ptx:wgmma", "ptx:.e2m1x2", or
  * "ptx:" and a feature in ptxas's words, with _ for each space. */
 typedef struct {
     const char *name; /* interned */

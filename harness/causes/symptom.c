@@ -185,6 +185,12 @@ static const Hint hints[] = {
     LIBRARY("cusparse", "cusparse"),
     LIBRARY("nvrtc", "nvrtc"),
     LIBRARY("cu[A-Z]", "cuda"),
+    LIBRARY("nvml", "nvidia-ml"),
+    LIBRARY("nvJitLink", "nvJitLink"),
+    LIBRARY("nccl", "nccl"),
+    LIBRARY("cudnn", "cudnn"),
+    {TOOL_LINKER, "ndefined (?:reference to|symbol:) .?(?:dl(?:open|sym|close)|shm_open|pthread_)",
+     "-ldl -lrt -lpthread", NULL},
     {COMPILERS, UNDECLARED("u?int(?:\\d+|ptr)_t") "|" NO_MEMBER("std", "u?int\\d+_t"), "-include cstdint",
      "Add #include <cstdint>."},
     {COMPILERS, UNDECLARED("(?:FLT|DBL)_\\w+"), "-include cfloat", "Add #include <cfloat>."},
@@ -199,6 +205,12 @@ static const Hint hints[] = {
      "__CUDA_ARCH__ < 600."},
     {TOOL_FRONT_END | TOOL_PTXAS, "\\b__(?:shfl(?:_up|_down|_xor)?|ballot|any|all)\"|without '\\.sync'", NULL,
      "Use the form with _sync, whose first argument is the mask of the threads that take part."},
+    {TOOL_PTXAS,
+     "'(?:wgmma|setmaxnreg)[^']*' not supported on \\.target 'sm_90'|'(?:tcgen05|setmaxnreg|mma with block "
+     "scale|\\.kind::)[^']*' not supported on \\.target 'sm_1[012]\\d'",
+     NULL,
+     "This is in the arch's own form, with the suffix a: build this file for that alone, as with "
+     "-gencode=arch=compute_90a,code=sm_90a, 90a-real in CMake, or 9.0a for PyTorch."},
     {TOOL_PTXAS, OUT_OF_BOUNDS, NULL,
      "Lower the kernel's __launch_bounds__ for this arch: a block has at most 1,024 threads, and threads "
      "times blocks "
@@ -260,7 +272,7 @@ Symptom symptom_of_build(const Cell *cell)
     if (cell->other_toolkit.found)
         return symptom_of_other_toolkit(cell->other_toolkit.lacks);
     g_autoptr(GArray) errors = diagnostic_errors(cell->diagnostic);
-    Symptom symptom = {0};
+    Symptom symptom = {.setup = setup_find(cell)};
     for (guint i = 0; i < errors->len; i++) {
         const ToolError *error = &g_array_index(errors, ToolError, i);
         if (!symptom.stated)
@@ -279,16 +291,12 @@ Symptom symptom_of_build(const Cell *cell)
     return symptom;
 }
 
-Cause symptom_of_configuring(const char *log, Target *refused)
+Cause symptom_of_configuring(const char *log)
 {
-    g_autofree char *name = diagnostic_capture(log, "nvcc fatal *: Unsupported gpu architecture '(\\w+)'");
-    if (name)
-        target_parse(name, refused);
     if (diagnostic_matches(log, "host_config\\.h:\\d+:\\d+: error: (?:#error)?[-\\s]*unsupported"))
         return CAUSE_HOST_COMPILER;
-    return diagnostic_matches(
-               log, "Could NOT find |Could not find a package configuration|the target was not found|"
-                    "ERROR: Dependency .* not found|(?m:^ModuleNotFoundError)")
+    return diagnostic_matches(log, "the target was not found|"
+                                   "ERROR: Dependency .* not found|(?m:^ModuleNotFoundError)")
                ? CAUSE_LIBRARY_MISSING
                : CAUSE_NONE;
 }
@@ -343,6 +351,7 @@ Cause symptom_of_run(const Cell *cell)
     } faults[] = {
         {209, {CAUSE_NO_IMAGE, "no kernel image is available"}},
         {222, {CAUSE_PTX_TOO_NEW, "compiled with an unsupported toolchain|Unsupported \\.version"}},
+        {34, {CAUSE_DRIVER_STUB, "CUDA driver is a stub library"}},
         {35, {CAUSE_DRIVER_TOO_OLD, "driver version is insufficient"}},
         {36, {CAUSE_DRIVER_TOO_OLD, "not supported in the installed CUDA driver"}},
         {701, {CAUSE_RESOURCE_LIMIT, "too many resources requested|uses too much \\w+ data"}},
@@ -362,6 +371,9 @@ Cause symptom_of_run(const Cell *cell)
             return faults[i].rule.cause;
     if (cell->over_limit)
         return CAUSE_RESOURCE_LIMIT;
+    Setup setup = setup_find(cell);
+    if (setup_rule(&setup, cell))
+        return setup.rule->cause;
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
         if (diagnostic_matches(cell->diagnostic, faults[i].rule.pattern))
             return faults[i].rule.cause;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "causes/mentions.h"
+#include "causes/setup.h"
 
 /* A feature of device code that only some archs have. */
 typedef struct {
@@ -28,12 +29,13 @@ typedef struct {
     const Feature *feature; /* the one that the first error is about, or NULL */
     const Hint *hint;       /* for the first error, or NULL */
     Mentions mentions;
+    Setup setup;
 } Symptom;
 
 Symptom symptom_of_build(const Cell *cell);
 
-/* From a build system's log. Sets `refused` if its test of nvcc failed for a target. May be CAUSE_NONE. */
-Cause symptom_of_configuring(const char *log, Target *refused);
+/* From a build system's log. May be CAUSE_NONE. */
+Cause symptom_of_configuring(const char *log);
 
 /* Whether a line of a tool's output is a warning that foretells a failure: at the link, at a launch, or with
  * a later toolkit. */

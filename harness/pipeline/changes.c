@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "causes/cause.h"
 #include "causes/symptom.h"
 #include "cuda/flags.h"
 
@@ -237,6 +238,10 @@ static void add_cures(Lister *lister)
         add_flag(lister, *cure, FALSE);
     if (lister->cell->stage == STAGE_LINK)
         add_flag(lister, "-static-global-template-stub=false", TRUE);
+    static const char *const calmer[] = {"-Xptxas=-O1", "-Xptxas=-O0", "-Xcicc=-O1", "-Xcicc=-O0", NULL};
+    for (const char *const *flag = calmer; *flag && cause_provisional(lister->cell) == CAUSE_COMPILER_CRASH;
+         flag++)
+        add_flag(lister, *flag, TRUE);
     if (symptom->stated == CAUSE_HOST_COMPILER)
         add_flag(lister, "-allow-unsupported-compiler", FALSE);
 }

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "project/blame.h"
 #include "project/left_out.h"
 #include "project/python.h"
 #include "reuse/other_toolkit.h"
@@ -14,10 +15,16 @@
     "^ *nvlink (?:error|fatal)|: undefined reference to |: multiple definition of |"                         \
     "^ *\\S*\\bld(?:\\.\\w+)?: (?!warning|skipping|NOTE|.*: warning|.*in function)|: ld returned \\d|"       \
     "linker command failed"
-#define COMPILE_FAILURE "(?:: |^)(?:fatal |catastrophic )?error\\b ?(?:#[-\\w]+)? *:|^(?:nvcc|ptxas) fatal"
+#define COMPILE_FAILURE                                                                                      \
+    "(?:: |^)(?:fatal |catastrophic )?error\\b ?(?:#[-\\w]+)? *:|^ *(?:nvcc|ptxas) (?:fatal|error)"
 #define MAKE_FAILURE                                                                                         \
     "^\\S*make(?:\\[\\d+\\])?: \\*\\*\\* (?:No rule|No targets)|^\\S+:\\d+: \\*\\*\\* |^ninja: error"
 #define OTHER_FAILURE ": not found$|: No such file or directory$|^ *\\w+Error: |^ERROR: "
+
+/* Lines that come before the error, and tell what is behind it. */
+#define FOREWARNING                                                                                          \
+    "ld\\S*: warning: \\S+, needed by|^ *nvlink warning *: SM Arch|^ *File .*, in _get_cuda_arch_flags$|"    \
+    "error while loading shared libraries|^ *archproof: note: nvcc took"
 
 /* Make and Ninja name each target that fails. CMake's targets for whole folders only repeat that. */
 #define FAILED_TARGET "^(?:FAILED: |\\S*make(?:\\[\\d+\\])?: \\*\\*\\* \\[(?!CMakeFiles/Makefile2:))"
@@ -55,6 +62,13 @@ static char *add_cmake_headline(const Shell *shell, char *excerpt)
     return g_strdup_printf("%.*s\n%s", (int)strcspn(inner, "\n"), inner, rest);
 }
 
+static char *with_forewarning(const Shell *shell, const char *excerpt)
+{
+    g_autoptr(GPtrArray) lines = shell_log_lines(shell, FOREWARNING);
+    const char *line = lines->len ? g_strchug(lines->pdata[0]) : "";
+    return g_strjoin("\n", excerpt, strstr(excerpt, line) ? NULL : line, NULL);
+}
+
 /* A link comes before a compile, since a linker's last words read as a compiler's error. */
 static void explain_from_log(const FinishedBuild *build, Cell *cell)
 {
@@ -75,7 +89,8 @@ static void explain_from_log(const FinishedBuild *build, Cell *cell)
         if (newline && g_regex_match_simple("\\A\\w+Error: *\\n", found, G_REGEX_RAW, 0))
             *newline = ' ';
         if (found) {
-            cell_fail(cell, OUTCOME_BUILD_FAILED, signs[i].stage ? signs[i].stage : otherwise, "%s", found);
+            g_autofree char *whole = with_forewarning(build->shell, found);
+            cell_fail(cell, OUTCOME_BUILD_FAILED, signs[i].stage ? signs[i].stage : otherwise, "%s", whole);
             return;
         }
     }
@@ -162,7 +177,7 @@ static gboolean name_unreached(const FinishedBuild *build, Cell *cell)
             words_add(names, build_tree_name(tree, own), NULL);
     }
     g_autofree char *list = list_some(names), *warning = g_strconcat("never reached nvcc: ", list, NULL);
-    if (*list)
+    if (*list && cell->stage != STAGE_CONFIGURE)
         cell_warn(cell, warning);
     return any;
 }
@@ -242,6 +257,7 @@ void verdict_of_build(const FinishedBuild *build, Cell *cell)
         object(cell, other_cxx);
     else if (other_cxx)
         cell_warn(cell, other_cxx);
+    blame_scripts(build, cell);
     if (python_is_unpackaged(build->tree))
         cell_warn(cell, "its packaging failed, as the log shows, so the tests use the sources as they are");
     left_out_note(build->tree, build->shell, cell);

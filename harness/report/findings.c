@@ -28,6 +28,7 @@ static void advise(Finding *finding, const Adviser *adviser, const GPtrArray *ce
     g_autoptr(Failure) failure = adviser_study(adviser, cells);
     failure->brief = TRUE;
     finding->cause = sentences_of(explain_cause, failure);
+    finding->script = explain_script(failure);
     finding->fix = sentences_of(explain_fix, failure);
 }
 

@@ -4,13 +4,14 @@
 #include "report/format.h"
 
 typedef struct {
-    const Cell *cell;  /* the first of them; NULL in a last finding that counts those left out */
-    char *what;        /* "does not build (needs-arch)" */
-    char *where;       /* "2 cells: scan.cu; sm_75, sm_80", or NULL */
-    char *evidence;    /* the telling line of the diagnostic, or NULL */
-    char *cause, *fix; /* sentences, as `explain` has them; or NULL */
-    const char *log;   /* of the first cell's command, or NULL */
-    guint left_out;    /* in that last finding, how many */
+    const Cell *cell;     /* the first of them; NULL in a last finding that counts those left out */
+    char *what;           /* "does not build (needs-arch)" */
+    char *where;          /* "2 cells: scan.cu; sm_75, sm_80", or NULL */
+    char *evidence;       /* the telling line of the diagnostic, or NULL */
+    char *cause, *fix;    /* sentences, as `explain` has them; or NULL */
+    const Script *script; /* the line of a build script that the fix is for, or NULL */
+    const char *log;      /* of the first cell's command, or NULL */
+    guint left_out;       /* in that last finding, how many */
 } Finding;
 
 /* Arrays of Finding, cut to a length that a person reads. Their texts are not escaped. */

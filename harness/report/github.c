@@ -33,6 +33,18 @@ static gboolean is_same_file(const char *named, const char *source)
     return g_str_has_suffix(named_tail, source_tail) || g_str_has_suffix(source_tail, named_tail);
 }
 
+static void write_file(FILE *out, const char *file, int line)
+{
+    g_autofree char *current = files_resolve("."), *here = text_without_home(current);
+    if (files_is_inside(file, here) && file[strlen(here)] == '/')
+        file += strlen(here) + 1;
+    fputs("file=", out);
+    escape_write(out, ESCAPE_WORKFLOW_VALUE, file);
+    if (line > 0)
+        fprintf(out, ",line=%d", line);
+    fputc(',', out);
+}
+
 /* A fault inside a toolkit's or the system's header is shown where the user's source reaches it. */
 static void write_place(FILE *out, const Cell *cell, const char *warning)
 {
@@ -48,20 +60,18 @@ static void write_place(FILE *out, const Cell *cell, const char *warning)
     /* A project's build and tests are no files, and GitHub wants a path from the top of the checkout. */
     if (file == cell->key[AXIS_KERNEL] && cell->kind != KIND_SOURCE)
         return;
-    g_autofree char *current = files_resolve("."), *here = text_without_home(current);
-    if (files_is_inside(file, here) && file[strlen(here)] == '/')
-        file += strlen(here) + 1;
-    fputs("file=", out);
-    escape_write(out, ESCAPE_WORKFLOW_VALUE, file);
-    if (line > 0)
-        fprintf(out, ",line=%d", line);
-    fputc(',', out);
+    write_file(out, file, line);
 }
 
-static void write_command(FILE *out, const char *level, const Cell *cell, const char *title, const char *text)
+static void write_command(FILE *out, const char *level, const Finding *finding, const char *title,
+                          const char *text)
 {
     fprintf(out, "::%s ", level);
-    if (cell)
+    const Cell *cell = finding ? finding->cell : NULL;
+    const Script *script = cell && cell->cause != CAUSE_NEEDS_ARCH ? finding->script : NULL;
+    if (script && script->file && !script->in_dependency)
+        write_file(out, script->file, script->line);
+    else if (cell)
         write_place(out, cell, strcmp(level, "warning") == 0 ? text : NULL);
     fputs("title=", out);
     escape_write(out, ESCAPE_WORKFLOW_VALUE, title);
@@ -94,7 +104,7 @@ static guint write_findings(FILE *out, const char *level, const GArray *findings
         g_autofree char *text = finding_text(finding);
         const char *cause = finding->cell ? cause_name(finding->cell->cause) : NULL;
         g_autofree char *title = g_strjoin(": ", "archproof", cause, NULL);
-        write_command(out, level, finding->cell, title, text);
+        write_command(out, level, finding, title, text);
     }
     return left_out;
 }

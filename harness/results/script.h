@@ -4,22 +4,22 @@
 #include <glib.h>
 
 /* How a target came to be built. advice/arch_source.c has the words for each. */
-#define ARCH_SOURCES(ROW) \
-    ROW(LISTED, "listed") \
-    ROW(SETTING, "setting") /* a variable, or a word of the build command */ \
-    ROW(ALL, "all") \
-    ROW(DETECTED, "detected") \
-    ROW(TORCH, "torch") \
-    ROW(DEFAULT, "default") \
-    ROW(NATIVE, "native") \
-    ROW(SET_LATE, "set-late") /* from here on, the project asked for something else */ \
-    ROW(MASKED, "masked") \
-    ROW(AFTER_TARGET, "after-target") \
-    ROW(FIND_CUDA, "find-cuda") \
-    ROW(UNREAD, "unread") \
-    ROW(UNUSED, "unused") \
-    ROW(BESIDE_FLAGS, "beside-flags") \
-    ROW(SHORTHAND, "shorthand") \
+#define ARCH_SOURCES(ROW)                                                                                    \
+    ROW(LISTED, "listed")                                                                                    \
+    ROW(SETTING, "setting") /* a variable, or a word of the build command */                                 \
+    ROW(ALL, "all")                                                                                          \
+    ROW(DETECTED, "detected")                                                                                \
+    ROW(TORCH, "torch")                                                                                      \
+    ROW(DEFAULT, "default")                                                                                  \
+    ROW(NATIVE, "native")                                                                                    \
+    ROW(SET_LATE, "set-late") /* from here on, the project asked for something else */                       \
+    ROW(MASKED, "masked")                                                                                    \
+    ROW(AFTER_TARGET, "after-target")                                                                        \
+    ROW(FIND_CUDA, "find-cuda")                                                                              \
+    ROW(UNREAD, "unread")                                                                                    \
+    ROW(UNUSED, "unused")                                                                                    \
+    ROW(BESIDE_FLAGS, "beside-flags")                                                                        \
+    ROW(SHORTHAND, "shorthand")                                                                              \
     ROW(LOWER_PTX, "lower-ptx")
 
 #define ARCH_SOURCE_ENUM(name, text) ARCHS_##name,

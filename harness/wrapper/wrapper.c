@@ -92,6 +92,14 @@ static int compile_each(const WrappedCall *wrapper, char *const *words, GError *
     return rest ? become_nvcc(wrapper, words_strv(rest), error) : status;
 }
 
+/* nvcc says only that it has too many inputs. */
+static void name_stray_word(char *const *words)
+{
+    for (; *words; words += flag_read(words).length)
+        if (flag_read(words).role == FLAG_INPUT && !g_file_test(*words, G_FILE_TEST_IS_REGULAR))
+            (void)fprintf(stderr, "archproof: note: nvcc took `%s` for a file\n", *words);
+}
+
 /* `typed` has response files as they are, and `words` has them expanded. */
 static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words, GError **error)
 {
@@ -103,6 +111,8 @@ static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words
     /* CMake makes the same trials in each run, and they take most of its time. */
     gboolean repeats = wrapper->trial && sources->len &&
                        fnmatch(CMAKES_OWN, words[g_array_index(sources, guint, 0)], 0) == 0;
+    if (sources->len && split_is_impossible(words))
+        name_stray_word(words);
     if (!sources->len || split_is_impossible(words) || ((wrapper->trial || own_trial) && !repeats))
         return become_nvcc(wrapper, typed, error);
 

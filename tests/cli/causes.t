@@ -24,7 +24,7 @@ in_cub='/x/include/cub/util.cuh(9): error: identifier "x" is undefined'
     failed api-missing/between 12.4.1 sm_80 "$gone" && cell api-missing/between 12.0.76 sm_80 built && cell api-missing/between 13.0.88 sm_80 built
     failed api-too-new/guarded 12.0.76 sm_90 "$gone" && cell api-too-new/guarded 12.0.76 sm_80 built && cell api-too-new/guarded 12.9.86 sm_90 built
     failed needs-arch/emulated 12.0.76 sm_75 "$gone" && cell needs-arch/emulated 12.0.76 sm_80 built && cell needs-arch/emulated 12.9.86 sm_75 built
-    failed other/not-an-api 13.0.88 sm_80 "$slip" && cell other/not-an-api 12.9.86 sm_80 built
+    failed compiler-version/not-an-api 13.0.88 sm_80 "$slip" && cell compiler-version/not-an-api 12.9.86 sm_80 built
     failed other/lost-include 13.0.88 sm_80 'a.cu(1): error: identifier "uint32_t" is undefined' && cell other/lost-include 12.9.86 sm_80 built
     failed cxx-standard/neighbour 13.0.88 sm_80 "$slip" '"std":"17"' && cell cxx-standard/neighbour 13.0.88 sm_80 built '"std":"20"'
     failed host-compiler/neighbour 13.0.88 sm_80 "$slip" && cell host-compiler/neighbour 13.0.88 sm_80 built '"host_cxx":"gcc-14.3.0"'

@@ -155,7 +155,8 @@ static const struct {
          "file instantiates, or else -static-global-template-stub=false."},
     [CAUSE_COMPILER_CRASH] =
         {NULL, AXES(AXIS_TOOLKIT) | AXES(AXIS_FLAGS),
-         "Try another toolkit or optimisation level, and report the command to the compiler's makers."},
+         "Try another toolkit. Or, for this file, lower the optimisation (-Xptxas=-O1, -Xcicc=-O1), drop -G "
+         "or -lineinfo, or run `ulimit -s unlimited` first. Report the command to the compiler's makers."},
     [CAUSE_NO_IMAGE] = {tell_gpu, AXES(AXIS_TARGET),
                         "To run on this GPU, add such a target to the arch list."},
     [CAUSE_PTX_TOO_NEW] =

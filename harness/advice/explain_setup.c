@@ -73,6 +73,17 @@ const Script *explain_script(const Failure *failure)
     return at_fault && cell->script.text ? &cell->script : NULL;
 }
 
+/* nvcc names only the first target that it refuses. */
+static void add_range(GPtrArray *lines, const Cell *cell)
+{
+    int cuda = load_cuda_number(cell->key[AXIS_TOOLKIT]);
+    g_autoptr(TargetSet) accepted = facts_toolkit_targets(cuda);
+    if (accepted && (cell->cause == CAUSE_ARCH_DROPPED || cell->cause == CAUSE_ARCH_TOO_NEW))
+        words_printf(lines, "For CUDA %s, every arch in the list must be from sm_%d to sm_%d.",
+                     facts_cuda_name(cuda), target_set_at(accepted, 0).arch,
+                     target_set_at(accepted, accepted->len - 1).arch);
+}
+
 gboolean explain_setup_fix(GPtrArray *lines, const Failure *failure)
 {
     const Cell *cell = failure->cell;
@@ -94,5 +105,6 @@ gboolean explain_setup_fix(GPtrArray *lines, const Failure *failure)
         add_taken(lines, arch_source_fix(&cell->script, target_at_fault(cell), better_target(failure)));
     else
         return FALSE;
+    add_range(lines, cell);
     return rule || cell->cause != CAUSE_NEEDS_ARCH;
 }

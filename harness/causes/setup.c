@@ -15,6 +15,8 @@
                "' is not defined for option 'gpu-(?:architecture|code)')"
 
 static const SetupRule rules[] = {
+#include "causes/setup_archs.def"
+
 #include "causes/setup.def"
 };
 

@@ -18,6 +18,7 @@
     "CUDA_NVCC_FLAGS\\b[^()]*(?:gencode|-arch))"
 #define NAMES_ARCH "(?:gencode|generate-code|arch|architecture)[= \"',]+(?:arch=)?(?:compute|sm)_"
 #define ARCH_WORD "(?i:arch|gencode|\\bsms?\\b|_sms?\\b|compute|capabilit|\\bccs?\\b|_cc\\b)"
+#define NAMES_ALL ARCH_WORD "[^()\\n]*\\ball(?:-major)?\\b"
 #define ASKS_GPU "(?i)select_nvcc_arch_flags\\s*\\(|nvidia-smi|nvcc_device_query|get_device_capability"
 #define USES_TORCH "(?i)find_package\\s*\\(\\s*Torch\\b|CUDAExtension\\s*\\("
 
@@ -52,7 +53,7 @@ static gboolean is_late_default(const Scripts *scripts, ScriptHit hit)
 {
     gboolean yields =
         diagnostic_matches(hit.file->text + hit.offset,
-                           "^[^()]*\\sCACHE\\s(?:\"[^\"]*\"|(?!FORCE|INTERNAL)[^\")])*\\)") ||
+                           "^[^)]*\\sCACHE\\s(?:\"[^\"]*\"|(?!FORCE|INTERNAL)[^\")])*\\)") ||
         scripts_precedes(hit, "(?i)if\\s*\\([^()]*\\bNOT\\s+(?:DEFINED\\s+)?[\"${]*CMAKE_CUDA_ARCHITECTURES"
                               "(?:(?!endif|\\belse)(?s:.))*$");
     const ScriptFile *enabler = scripts_find(scripts, ENABLES_CUDA).file;
@@ -138,7 +139,8 @@ static Script who_named(Blame *blame, Target target)
         return listed;
     if (found(blame, USES_TORCH, ARCHS_TORCH, &script) || found(blame, ASKS_GPU, ARCHS_DETECTED, &script))
         return is_listed && script.in_dependency ? listed : script;
-    listed.archs = is_listed ? ARCHS_LISTED : ARCHS_UNKNOWN;
+    if (!is_listed && !found(blame, NAMES_ALL, ARCHS_ALL, &listed))
+        listed.archs = ARCHS_UNKNOWN;
     return listed;
 }
 
@@ -178,7 +180,7 @@ static Script trace_target(Blame *blame, const ArchList *list, Target target)
     else if (!own && list->keywords & ARCH_NATIVE)
         found(blame, ARCH_WORD "[^()\\n]*(?<!march=|mtune=|mcpu=)\\bnative\\b", ARCHS_NATIVE, &script);
     else if (!own)
-        found(blame, ARCH_WORD "[^()\\n]*\\ball(?:-major)?\\b", ARCHS_ALL, &script);
+        found(blame, NAMES_ALL, ARCHS_ALL, &script);
     else if (own->from.arch < target.arch)
         found(blame, named, ARCHS_LOWER_PTX, &script);
     else if (!target.suffix && diagnostic_matches(own->flag, "^-+(?:arch|gpu-architecture)[= ]sm_\\d+[af]$"))

@@ -24,12 +24,12 @@
 /* Lines that come before the error, and tell what is behind it. */
 #define FOREWARNING                                                                                          \
     "ld\\S*: warning: \\S+, needed by|^ *nvlink warning *: SM Arch|^ *File .*, in _get_cuda_arch_flags$|"    \
-    "error while loading shared libraries|^ *archproof: note: nvcc took"
+    "Error: Unknown CUDA arch |error while loading shared libraries|^ *archproof: note: nvcc took"
 
 /* Make and Ninja name each target that fails. CMake's targets for whole folders only repeat that. */
 #define FAILED_TARGET "^(?:FAILED: |\\S*make(?:\\[\\d+\\])?: \\*\\*\\* \\[(?!CMakeFiles/Makefile2:))"
 
-enum { LISTED_NAMES = 6 };
+enum { LISTED_NAMES = 6, FOREWARNINGS = 2 };
 
 static char *list_some(GPtrArray *names)
 {
@@ -65,8 +65,11 @@ static char *add_cmake_headline(const Shell *shell, char *excerpt)
 static char *with_forewarning(const Shell *shell, const char *excerpt)
 {
     g_autoptr(GPtrArray) lines = shell_log_lines(shell, FOREWARNING);
-    const char *line = lines->len ? g_strchug(lines->pdata[0]) : "";
-    return g_strjoin("\n", excerpt, strstr(excerpt, line) ? NULL : line, NULL);
+    GString *whole = g_string_new(excerpt);
+    for (guint i = 0; i < MIN(lines->len, FOREWARNINGS); i++)
+        if (!strstr(whole->str, g_strchug(lines->pdata[i])))
+            g_string_append_printf(whole, "\n%s", (char *)lines->pdata[i]);
+    return g_string_free(whole, FALSE);
 }
 
 /* A link comes before a compile, since a linker's last words read as a compiler's error. */

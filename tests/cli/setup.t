@@ -19,9 +19,15 @@ blames semicolons arch-list 'Makefile:1 .*with spaces'
 makefile no-answer 'SMS = $(shell nvidia-smi --query-gpu=compute_cap --id=99 2>&1 | grep -x "[0-9.]*")' "$each"
 blames no-answer arch-list 'Makefile:1 .*no GPU answers'
 makefile dropped $'# SMS = 60\nSMS = 60' "$each"
-blames dropped arch-dropped 'Makefile:2 .*Take sm_60 off'
+blames dropped arch-dropped 'Makefile:2 .*Take sm_60 off.*from sm_75'
 makefile from-outside 'SMS = $(MY_ARCH)' "$each"
 MY_ARCH=60 blames from-outside arch-dropped 'MY_ARCH=60'
+makefile unquoted 'LIST = 80;86' 'echo -DCMAKE_CUDA_ARCHITECTURES=$(LIST)'
+blames unquoted arch-list 'Makefile:1 .*in quotes'
+makefile lto 'LTO = -dlto' 'nvcc $(LTO) -gencode arch=compute_80,code=sm_80 -dc plain.cu'
+blames lto arch-list 'Makefile:1 .*code=lto_80'
+makefile stray 'SMS = sm_80 sm_86' 'nvcc -arch=$(SMS) -c plain.cu -o plain.o'
+blames stray arch-list 'Makefile:1 .*a flag of its own'
 makefile host-flag 'FLAGS = -O2 -fPIC' 'nvcc $(FLAGS) -c plain.cu'
 blames host-flag unknown-flag 'Makefile:1 .*-Xcompiler=-fPIC'
 makefile removed 'LIBS = -lnvToolsExt' '$(CXX) -shared driver.cpp -fPIC $(LIBS)'

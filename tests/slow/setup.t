@@ -19,6 +19,9 @@ run archproof build late --arch '80-real'
 has "--arch does not hide a list that has no effect" "$out" 'CMakeLists.txt:4: CMAKE_CUDA_ARCHITECTURES'
 cured late '2d; s/75 //; 5a project(p CUDA)'
 
+lists cached "$start" 'set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "The archs (GPUs)")' "$needy"
+blames cached arch-list 'CMakeLists.txt:3 .*above project'
+
 lists in-time 'set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "CUDA architectures")' "$start" "$needy"
 blames in-time needs-arch 'CMakeLists.txt:2 .*Take sm_75 off.*Guard'
 

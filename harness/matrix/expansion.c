@@ -280,6 +280,7 @@ gboolean expansion_run(const Matrix *matrix, const GPtrArray *subjects, Resolver
             return FALSE;
         expect->used = matches_a_cell(expect, selection->units);
     }
+    selection->matrix_file = matrix->found;
     if (matrix->found)
         words_printf(selection->notes, "read %s", matrix->found);
     note_unused(excludes, "exclude", matrix, selection);

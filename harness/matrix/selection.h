@@ -31,6 +31,7 @@ typedef struct {
     TextList skip_statuses;  /* with which a program or the test command skips itself */
     guint cells;             /* of these units, before GPUs multiply them */
     Digest digest; /* of the whole selection and its sources: the same for every shard, on every host */
+    const char *matrix_file; /* as in Run */
     guint entries_left_out;
     GPtrArray *dropped_flags;     /* strings: the globs of --drop-flag and `drop-flag:` */
     GPtrArray *notes;             /* strings that the user must be told */

@@ -54,6 +54,8 @@ static Run *describe_selection(const Selection *selection, const SelectionOption
     describe_project(selection, run);
     run->digest = text_intern(selection->digest.hex);
     run->keys = text_intern(hash_digest(keys).hex);
+    g_autofree char *file = selection->matrix_file ? text_without_home(selection->matrix_file) : NULL;
+    run->matrix_file = text_intern(file);
     run->as = selection->as;
     run->skip_statuses = selection->skip_statuses;
     run->drivers = selection->drivers;

@@ -141,9 +141,11 @@ static void tell_lost(TextList *sentences, const GPtrArray *lost, const char *wh
     if (!lost->len)
         return;
     const Known *first = lost->pdata[0];
+    const char *config = first->key[AXIS_CONFIG] ?: "";
     g_autofree char *sentence =
-        g_strdup_printf("Cells of the baseline that %s: %u, such as %s for %s with CUDA %s.", what, lost->len,
-                        first->key[AXIS_KERNEL], first->key[AXIS_TARGET], first->key[AXIS_TOOLKIT]);
+        g_strdup_printf("Cells of the baseline that %s: %u, such as %s for %s with CUDA %s%s%s.", what,
+                        lost->len, first->key[AXIS_KERNEL], first->key[AXIS_TARGET], first->key[AXIS_TOOLKIT],
+                        *config ? ", config " : "", config);
     text_list_add(sentences, sentence);
 }
 

@@ -39,6 +39,7 @@ static const Field fields[] = {
     {INNER(NULL, "drivers", drivers, LIST)},
     {INNER(NULL, "unchecked", unchecked, LIST)},
     {INNER(NULL, "keys", keys, TEXT)},
+    {INNER(NULL, "matrix_file", matrix_file, TEXT)},
     {INNER(NULL, "baseline", baseline, TEXT)},
     {0},
 };

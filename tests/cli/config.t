@@ -49,13 +49,16 @@ is "each has its cell" "$(cells all.jsonl 'select(.kind == "build") | "\(.config
 is "and its copy, arguments and variables" "$(find "$XDG_CACHE_HOME" -name told -exec cat {} + | sort | paste -sd,)" \
     '1;2 all,all-$-u all-$-u,typed all'
 has "the report says what was read" "$(archproof report all.jsonl)" "read p/archproof.yaml"
-is "the CSV has the name last" "$(archproof report all.jsonl --format csv | grep -c '^(test).*,own$')" 1
+is "as does the run's record" "$(jq -r 'select(.type == "run").matrix_file' all.jsonl)" p/archproof.yaml
+is "the CSV has the name" "$(archproof report all.jsonl --format csv | grep -cE '^.test.*,own(,|$)')" 1
 is "a bundle selects by it" "$(configs bundle --config own)" own
 U=there standin archproof run bundle --config own --test 'echo "V is $V"' -o r.jsonl &>/dev/null
 has "and carries its variables" "$(<"$(of '(test)' .log)")" 'V is all-$-there'
 run archproof compare all.jsonl --across config --base plain
 exits "compare --across finds the broken one" 1
 has "and names it" "$out" broken
+run archproof build p --config plain --baseline all.jsonl -o fewer.jsonl
+has "a baseline's other configurations are missed" "$out" "with CUDA 13.0, config broken."
 archproof build p --config own --config typed --shard 1/2 -o 1.jsonl &>/dev/null
 archproof build p --config own --config typed --shard 2/2 -o 2.jsonl &>/dev/null
 run archproof report 1.jsonl 2.jsonl

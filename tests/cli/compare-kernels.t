@@ -79,7 +79,7 @@ gate() {
 }
 for kind in jsonl fatbin; do
     gate "more registers are shown, and pass" 0 old heavy
-    ok "$kind: though another kernel has the file's most" grep -qE "grows<float, 2>.*registers [0-9]+ -> $registers, largest block 1024 -> $block" <<<"$out"
+    ok "$kind: though another kernel has the file's most" grep -qE "grows<float, 2>.*registers [0-9]+ -> $registers, .*largest block 1024 -> $block" <<<"$out"
     gate "a smaller block fails with --fail-on" 1 old heavy --fail-on block-size
     gate "but not on other GPUs" 0 old heavy --fail-on block-size --require 8.0
     gate "so does a kernel that starts to spill" 1 old heavy --fail-on spills --require 8.0

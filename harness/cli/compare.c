@@ -6,6 +6,7 @@
 #include "compare/against.h"
 #include "compare/compare_formats.h"
 #include "compare/release_formats.h"
+#include "compare/thinning.h"
 #include "cuda/dialect.h"
 
 typedef struct {
@@ -85,9 +86,13 @@ static Status conclude(Comparison *taken, CompareWriter write)
 static Status gate_runs(const Arguments *arguments, const CompareOptions *options, CompareWriter write,
                         GError **error)
 {
-    g_autoptr(Results) before = causes_load((char *[]){arguments->files[0], NULL}, error);
-    g_autoptr(Results) after = before ? causes_load(arguments->files + 1, error) : NULL;
-    return conclude(after ? compare_runs(before, after, options, error) : NULL, write);
+    gboolean shows_all = write != compare_write_table && write != compare_write_markdown;
+    CompareOptions own = *options;
+    Results *sides[2];
+    gboolean loaded =
+        thinning_load(arguments->files, shows_all ? G_MAXOFFSET : THINNING_PART_BYTES, &own, sides, error);
+    g_autoptr(Results) before = sides[0], after = sides[1];
+    return conclude(loaded ? compare_runs(before, after, &own, error) : NULL, write);
 }
 
 static Status gate_against(const Arguments *arguments, const CompareOptions *options, CompareWriter write,

@@ -39,15 +39,26 @@ static Cell unit_key(const Pairing *pairing, const Cell *cell, gboolean earlier)
     return cell_key_on(&key, AXES_UNIT & ~pairing->ignored);
 }
 
+/* Whether a cell may have another `unit_key` than the one before it. Most have the same. */
+static gboolean starts_unit(const GPtrArray *cells, guint i)
+{
+    const Cell *cell = cells->pdata[i], *last = i ? cells->pdata[i - 1] : NULL;
+    return !last || cell->log || last->log || !axes_agree(AXES_UNIT, cell, last);
+}
+
 static GHashTable *index_units(const Pairing *pairing, const GPtrArray *cells, gboolean earlier)
 {
     GHashTable *units =
         g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    GPtrArray *unit = NULL;
     for (guint i = 0; i < cells->len; i++) {
-        Cell key = unit_key(pairing, cells->pdata[i], earlier);
-        if (!g_hash_table_contains(units, &key))
-            g_hash_table_insert(units, g_memdup2(key.key, sizeof key.key), g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(units, &key), cells->pdata[i]);
+        if (starts_unit(cells, i)) {
+            Cell key = unit_key(pairing, cells->pdata[i], earlier);
+            if (!g_hash_table_contains(units, &key))
+                g_hash_table_insert(units, g_memdup2(key.key, sizeof key.key), g_ptr_array_new());
+            unit = g_hash_table_lookup(units, &key);
+        }
+        g_ptr_array_add(unit, cells->pdata[i]);
     }
     return units;
 }
@@ -157,10 +168,8 @@ static gboolean builds_on_other_gpu(const Pairing *pairing, const Cell *before, 
     return FALSE;
 }
 
-static void pair_cell(Pairing *pairing, const Cell *before)
+static void pair_cell(Pairing *pairing, const Cell *before, const GPtrArray *unit)
 {
-    Cell key = unit_key(pairing, before, TRUE);
-    const GPtrArray *unit = g_hash_table_lookup(pairing->units, &key);
     int best = 0;
     for (guint i = 0; unit && i < unit->len; i++)
         best = MAX(best, closeness(pairing, before, unit->pdata[i]));
@@ -219,8 +228,14 @@ static void pairing_add_sides(Pairing *pairing, const Results *old_run, const GP
     pairing->units = units;
     pairing->paired = paired;
     guint first = pairing->comparison->pairs->len;
-    for (guint i = 0; i < before->len; i++)
-        pair_cell(pairing, before->pdata[i]);
+    const GPtrArray *unit = NULL;
+    for (guint i = 0; i < before->len; i++) {
+        if (starts_unit(before, i)) {
+            Cell key = unit_key(pairing, before->pdata[i], TRUE);
+            unit = g_hash_table_lookup(units, &key);
+        }
+        pair_cell(pairing, before->pdata[i], unit);
+    }
     for (guint i = 0; i < after->len && !ignores(pairing, AXIS_TARGET); i++)
         if (!g_hash_table_contains(paired, after->pdata[i]))
             pair_leftover(pairing, old_units, after->pdata[i]);
@@ -237,7 +252,9 @@ static Comparison *comparison_new(const CompareOptions *options, Axis across)
                              .threshold = options->threshold,
                              .fail_on = options->fail_on,
                              .across = across,
-                             .against = options->against};
+                             .against = options->against,
+                             .common = options->alike.cells,
+                             .timed_alike = options->alike.timed};
     return g_memdup2(&comparison, sizeof comparison);
 }
 

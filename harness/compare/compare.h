@@ -6,12 +6,18 @@
 #include "inspect/binary.h"
 #include "results/results.h"
 
+/* Pairs that are only counted, since nothing is to be said of them. */
+typedef struct {
+    guint cells, timed;
+} AlikePairs;
+
 typedef struct {
     double threshold;         /* 0.05 is 5% */
     const TargetSet *require; /* the GPUs that the gate covers, by arch; NULL for all */
     guint fail_on;            /* Worse */
     Conditions conditions;    /* for a project's shipped files */
     const char *against;      /* a sentence that names two commits, if they are the sides; or NULL */
+    AlikePairs alike;         /* see thinning.h */
 } CompareOptions;
 
 /* Borrows the cells of its results. */
@@ -26,6 +32,7 @@ typedef struct {
     const char *against; /* as in the options */
     guint common;        /* pairs with both cells */
     guint failing;
+    guint timed_alike;   /* as in the options, whose other pairs are among `common` */
     guint untried;       /* cells that either side left untried */
     gboolean incomplete; /* a side was cut short or lacks a shard, or a new doubt is all that is wrong */
 } Comparison;

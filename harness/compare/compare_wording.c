@@ -205,7 +205,7 @@ char *pair_describe(const Comparison *comparison, const Pair *pair)
 
 char *comparison_summary(const Comparison *comparison)
 {
-    guint counts[SECTION_CODE] = {0}, timed = 0;
+    guint counts[SECTION_CODE] = {0}, timed = comparison->timed_alike;
     for (guint i = 0; i < comparison->pairs->len; i++) {
         const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
         timed += pair->shift.speed != SPEED_UNTIMED;

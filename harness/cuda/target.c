@@ -18,7 +18,9 @@ gboolean target_parse(const char *name, Target *target)
     if (count < 2 || count > 3 || *digits == '0' ||
         (*suffix && strcmp(suffix, "a") != 0 && strcmp(suffix, "f") != 0))
         return FALSE;
-    *target = (Target){(guint16)g_ascii_strtoull(digits, NULL, 10), *suffix, (guint8)ptx};
+    *target = (Target){0, *suffix, (guint8)ptx};
+    for (; digits < suffix; digits++)
+        target->arch = (guint16)(target->arch * 10 + *digits - '0');
     return TRUE;
 }
 

@@ -391,7 +391,7 @@ gboolean cell_key_equal(gconstpointer a, gconstpointer b)
 {
     const char *const *left = a, *const *right = b;
     FOR_EACH_AXIS (axis, AXES_ALL)
-        if (g_strcmp0(left[axis], right[axis]) != 0)
+        if (left[axis] != right[axis] && g_strcmp0(left[axis], right[axis]) != 0)
             return FALSE;
     return TRUE;
 }
@@ -400,7 +400,7 @@ int cell_key_compare(const Cell *a, const Cell *b)
 {
     int order = 0;
     for (Axis axis = 0; order == 0 && axis < AXIS_COUNT; axis++)
-        order = axis_value_compare(axis, a->key[axis], b->key[axis]);
+        order = a->key[axis] == b->key[axis] ? 0 : axis_value_compare(axis, a->key[axis], b->key[axis]);
     return order;
 }
 

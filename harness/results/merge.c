@@ -78,10 +78,9 @@ static gboolean check_shards(Results *results, const GPtrArray *paths, GError **
     return TRUE;
 }
 
-static gboolean add_file(Results *results, const char *path, GError **error)
+static gboolean add_file(Results *results, const char *path, Reading reading, GError **error)
 {
     guint runs = results->runs->len;
-    Reading reading = {0};
     if (!reader_read(results, path, &reading, error))
         return FALSE;
     if (results->runs->len > runs)
@@ -92,12 +91,12 @@ static gboolean add_file(Results *results, const char *path, GError **error)
     return error_set(error, STATUS_INPUT, "%s is empty; `archproof run -o FILE` writes a results file", path);
 }
 
-Results *results_load(char *const *paths, GError **error)
+static Results *load(char *const *paths, Reading reading, GError **error)
 {
     g_autoptr(Results) results = results_new();
     g_autoptr(GPtrArray) run_paths = g_ptr_array_new();
     for (; *paths; paths++) {
-        if (!add_file(results, *paths, error))
+        if (!add_file(results, *paths, reading, error))
             return NULL;
         while (run_paths->len < results->runs->len)
             g_ptr_array_add(run_paths, *paths);
@@ -108,4 +107,14 @@ Results *results_load(char *const *paths, GError **error)
     if (results->base)
         results_finish(results->base);
     return g_steal_pointer(&results);
+}
+
+Results *results_load(char *const *paths, GError **error)
+{
+    return load(paths, (Reading){0}, error);
+}
+
+Results *results_load_part(const char *path, FileParts *parts, guint part, GError **error)
+{
+    return load((char *[]){(char *)path, NULL}, (Reading){.parts = parts, .part = part}, error);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json_parse.h"
 #include "results/migrate.h"
 
 /* Far more than a record holds, with captured output at its limit and all of it escaped. */
@@ -19,18 +20,34 @@ typedef struct ResultsReader {
     gboolean ended;
     json_int_t promised, promised_untried; /* the end record's counts of cells */
     GError *torn;               /* why the line before did not parse: damage, unless it was the last */
+    size_t blamed;              /* the number of that line, or else of this one */
     struct ResultsReader *base; /* for the records of the commit that --against named, or NULL */
 } ResultsReader;
 
+/* A run that is read in parts has all that it promises until the last of them tells. */
+static RunCounts count_run(const ResultsReader *reader)
+{
+    RunCounts own = {reader->own->cells->len, reader->own->untried->len};
+    FileParts *parts = reader->reading->parts;
+    if (!parts || !reader->run)
+        return own;
+    guint runs = reader->results->runs->len;
+    RunCounts *sum =
+        &g_array_index(g_array_set_size(parts->counts, MAX(parts->counts->len, runs)), RunCounts, runs - 1);
+    *sum = (RunCounts){sum->cells + own.cells, sum->untried + own.untried};
+    return reader->reading->part + 1 < parts->parts->len ? (RunCounts){G_MAXUINT, G_MAXUINT} : *sum;
+}
+
 static void close_run(ResultsReader *reader)
 {
+    RunCounts held = count_run(reader);
     GPtrArray *missing = reader->results->missing;
     if (reader->run && !reader->ended)
         words_printf(missing, "the end record of %s", reader->path);
-    else if (reader->run && reader->own->cells->len < reader->promised)
+    else if (reader->run && held.cells < reader->promised)
         words_printf(missing, "a part of %s (%lld of its %lld cells)", reader->path,
-                     reader->promised - reader->own->cells->len, reader->promised);
-    else if (reader->run && reader->own->untried->len < reader->promised_untried)
+                     reader->promised - held.cells, reader->promised);
+    else if (reader->run && held.untried < reader->promised_untried)
         words_printf(missing, "the list of the %lld cells that %s did not try", reader->promised_untried,
                      reader->path);
     if (reader->reading->last_run) {
@@ -167,7 +184,7 @@ static gboolean take_line(ResultsReader *reader, const GString *line, goffset en
         return FALSE;
     }
     json_error_t problem;
-    g_autoptr(json_t) record = json_loadb(line->str + start, line->len - start, 0, &problem);
+    g_autoptr(json_t) record = json_parse(line->str + start, line->len - start, &problem);
     if (!record)
         return take_damage(reader, line->str + start, &problem, error);
     const char *type = json_get_text(record, "type");
@@ -178,29 +195,51 @@ static gboolean take_line(ResultsReader *reader, const GString *line, goffset en
     return take_record(reader, record, error);
 }
 
-static gboolean next_line(FILE *file, GString *line)
+/* fgets cannot say how much it read where a line has a NUL, so the end of each piece is found by what it left
+ * unwritten. */
+gboolean reader_next_line(FILE *file, GString *line)
 {
+    char piece[512];
     g_string_truncate(line, 0);
-    for (int c = 0; c != '\n' && line->len <= LINE_LIMIT && (c = getc_unlocked(file)) != EOF;)
-        g_string_append_c(line, (char)c);
+    do {
+        memset(piece, 1, sizeof piece);
+        if (!fgets_unlocked(piece, sizeof piece, file))
+            break;
+        g_string_append_len(line, piece, (char *)memrchr(piece, '\0', sizeof piece) - piece);
+    } while (line->str[line->len - 1] != '\n' && line->len <= LINE_LIMIT);
     return line->len > 0;
 }
 
-static gboolean take_lines(ResultsReader *reader, FILE *file, GError **error)
+static gboolean take_extent(ResultsReader *reader, FILE *file, Extent extent, GError **error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    goffset end = 0;
-    for (size_t number = 1, blamed = 1; next_line(file, line); number++) {
+    goffset end = extent.start;
+    for (size_t number = extent.line; end < extent.end && reader_next_line(file, line); number++) {
         end += (goffset)line->len;
         if (!reader->torn)
-            blamed = number;
+            reader->blamed = number;
         if (line->len > LINE_LIMIT)
             return error_set(error, STATUS_INPUT, "%s:%zu: the line is over the limit of %d MiB",
                              reader->path, number, LINE_LIMIT >> 20);
         if (!take_line(reader, line, end, error)) {
-            g_prefix_error(error, "%s:%zu: ", reader->path, blamed);
+            g_prefix_error(error, "%s:%zu: ", reader->path, reader->blamed);
             return FALSE;
         }
+    }
+    return TRUE;
+}
+
+static gboolean take_lines(ResultsReader *reader, FILE *file, GError **error)
+{
+    const Reading *reading = reader->reading;
+    const GArray *extents = reading->parts ? reading->parts->parts->pdata[reading->part] : NULL;
+    for (guint i = 0; i < (extents ? extents->len : 1); i++) {
+        Extent extent = extents ? g_array_index(extents, Extent, i) : (Extent){0, G_MAXOFFSET, 1};
+        if (extents && fseeko(file, extent.start, SEEK_SET) != 0)
+            return error_set(error, STATUS_ENVIRONMENT, "cannot read %s: %s", reader->path,
+                             g_strerror(errno));
+        if (!take_extent(reader, file, extent, error))
+            return FALSE;
     }
     if (ferror(file))
         return error_set(error, errno == EISDIR ? STATUS_INPUT : STATUS_ENVIRONMENT, "cannot read %s: %s",

@@ -14,7 +14,7 @@ json_t *record_figure(double value)
 gboolean record_find_name(const char *const *names, const char *name, guint *index)
 {
     for (guint i = names[0] ? 0 : 1; name && names[i]; i++)
-        if (g_ascii_strcasecmp(names[i], name) == 0) {
+        if ((*names[i] | 0x20) == (*name | 0x20) && g_ascii_strcasecmp(names[i], name) == 0) {
             *index = i;
             return TRUE;
         }
@@ -108,9 +108,12 @@ gboolean record_refuse(const char *noun, const char *name, const json_t *value, 
 
 gboolean record_read(const json_t *record, const Field *fields, void *to, const char *noun, GError **error)
 {
+    const json_t *holder = record;
+    const char *group = NULL;
     for (const Field *field = fields; field->name; field++) {
-        const json_t *holder = field->group ? json_object_get(record, field->group) : record;
-        const json_t *value = json_object_get(holder, field->name);
+        if (field->group != group)
+            holder = (group = field->group) ? json_object_get(record, group) : record;
+        const json_t *value = holder ? json_object_get(holder, field->name) : NULL;
         if (value && !json_is_null(value) && !field_set(field, (char *)to + field->offset, value))
             return record_refuse(noun, field->name, value, error);
     }

@@ -47,6 +47,13 @@ static int badness(const Cell *cell)
 
 void results_merge(Results *results, Results *from)
 {
+    if (!results->cells->len) {
+        Results empty = *results;
+        results->cells = g_steal_pointer(&from->cells);
+        results->by_key = g_steal_pointer(&from->by_key);
+        from->cells = empty.cells;
+        from->by_key = empty.by_key;
+    }
     gsize count;
     g_autofree Cell **cells = (Cell **)g_ptr_array_steal(from->cells, &count);
     g_hash_table_remove_all(from->by_key);

@@ -12,6 +12,8 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 CuResult cuDevicePrimaryCtxRetain(void **context, int device)
 {
     CuResult result = real.cuDevicePrimaryCtxRetain(context, device);
+    if (result == CU_OUT_OF_MEMORY)
+        trace_note(NOTE(TRACE_DENIED), NULL);
     if (result || device >= DEVICES_LIMIT)
         return result;
     pthread_mutex_lock(&mutex);

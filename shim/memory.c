@@ -30,7 +30,8 @@ static const void *key_of(uint64_t number)
 static int current_device(void)
 {
     int device = 0;
-    real.cuCtxGetDevice(&device);
+    if (settings.product.memory)
+        real.cuCtxGetDevice(&device);
     return device;
 }
 
@@ -119,11 +120,18 @@ static CuResult allocated(const Request *request, const uint64_t *key, CuResult 
     return result;
 }
 
+/* A request for more than the whole GPU would fail on an idle one too. */
+static CuResult note_denial(CuResult result, uint64_t size)
+{
+    size_t available, total = SIZE_MAX;
+    if (result == CU_OUT_OF_MEMORY && (real.cuMemGetInfo_v2(&available, &total) || size <= total))
+        trace_note(NOTE(TRACE_DENIED), NULL);
+    return result;
+}
+
 #define ALLOCATE(key, call, ...)                                                                             \
-    if (!settings.product.memory)                                                                            \
-        return call;                                                                                         \
     Request request = {__VA_ARGS__};                                                                         \
-    return reserve(&request, CALLER) ?: allocated(&request, key, call)
+    return reserve(&request, CALLER) ?: allocated(&request, key, note_denial(call, request.size))
 
 CuResult cuMemAlloc_v2(uint64_t *address, size_t size)
 {
@@ -253,6 +261,8 @@ CuResult cuMemGetInfo_v2(size_t *available, size_t *total)
 {
     CuResult result = real.cuMemGetInfo_v2(available, total);
     uint64_t limit = settings.product.memory;
+    if (!limit && origin_of(file_at(CALLER)) != ORIGIN_LIBRARY)
+        trace_note(NOTE(TRACE_SAW_FREE_MEMORY), NULL);
     if (result || !limit || !caller_is_deceived(CALLER))
         return result;
     uint64_t taken = archproof_memory_used();

@@ -13,57 +13,26 @@
 
 /* The progress line on standard error: live on a terminal, and a line now and then in a log. */
 typedef struct {
-    const char *phase;
-    gint64 phase_started, shown; /* monotonic microseconds */
-    gboolean on_screen;
+    ProgressLines lines;
+    gboolean live, on_screen;
 } ProgressLine;
 
 enum { BAR_WIDTH = 20 };
-#define LIVE_INTERVAL (G_USEC_PER_SEC / 10)
-#define LOG_INTERVAL ((gint64)30 * G_USEC_PER_SEC)
-
-static void append_time_left(GString *text, double elapsed, double share, double most)
-{
-    /* The first moments say little about the rest. */
-    if (elapsed < 2 || share < 0.02)
-        return;
-    double left = CLAMP(most, 0, elapsed * (1 - share) / share);
-    if (left < 90)
-        g_string_append_printf(text, ", about %.0f s left", left + 0.5);
-    else
-        g_string_append_printf(text, ", about %.0f min left", left / 60);
-}
 
 /* These two fit PipelineOptions; `data` is a ProgressLine. */
 static void progress_show(const Progress *progress, gpointer data)
 {
     ProgressLine *line = data;
-    gint64 now = g_get_monotonic_time();
-    if (line->phase != progress->phase) {
-        line->phase = progress->phase;
-        line->phase_started = line->shown = now;
-    }
-    if (now - line->shown < LIVE_INTERVAL)
+    g_autofree char *text = progress_next_line(&line->lines, progress, g_get_monotonic_time(), line->live);
+    if (text && !line->live)
+        cli_say("%s", text);
+    if (!text || !line->live)
         return;
-    gboolean live = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    if (!live && now - line->shown < LOG_INTERVAL)
-        return;
-    line->shown = now;
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s: %u/%u %s", progress->phase, progress->done, progress->total,
-                    progress->counted);
-    if (progress->unexpected)
-        g_string_append_printf(text, ", %u unexpected", progress->unexpected);
-    append_time_left(text, (double)(now - line->phase_started) / G_USEC_PER_SEC, progress->share,
-                     (double)(progress->deadline - now) / G_USEC_PER_SEC);
-    if (!live) {
-        cli_say("%s", text->str);
-        return;
-    }
-    int filled = (int)(progress->share * BAR_WIDTH);
+    g_autofree char *bar =
+        g_strdup_printf("[%-*.*s] ", BAR_WIDTH, (int)(progress->share * BAR_WIDTH), "####################");
+    gboolean fits = cli_width() == 0 || strlen(bar) + strlen(text) <= (gsize)cli_width();
     /* Wrapping is off while it is written, so that one carriage return takes it back on any width. */
-    fprintf(stderr, "\r\033[?7l[%-*.*s] %s\033[K\033[?7h", BAR_WIDTH, filled, "####################",
-            text->str);
+    fprintf(stderr, "\r\033[?7l%s%s\033[K\033[?7h", fits ? bar : "", text);
     line->on_screen = TRUE;
 }
 
@@ -105,7 +74,7 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
          "table (default), tap, junit, markdown, html, csv or json", "F"},
         G_OPTION_ENTRY_NULL,
     };
-    ProgressLine progress = {0};
+    ProgressLine progress = {.live = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0};
     PipelineOptions pipeline_options = {.execute = command == &run_command,
                                         .command = line,
                                         .notice = progress_notice,
@@ -126,6 +95,7 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
     g_autoptr(Pipeline) pipeline = pipeline_new(host, &pipeline_options);
     const Results *results = pipeline_run(pipeline, &wanted, error);
     progress_erase(&progress);
+    progress_lines_clear(&progress.lines);
     const char *path = pipeline_results_path(pipeline);
     if (!results) {
         if (path)

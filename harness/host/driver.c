@@ -36,14 +36,15 @@ static gboolean describe_devices(json_t *devices, GError **error)
     CuResult result = cu.device_count(&count);
     for (int i = 0; i < count && !result; i++) {
         char name[256] = "";
-        int device, major, minor;
+        int device, major, minor, mode = 0;
         if ((result = cu.device_get(&device, i)) || (result = cu.device_name(name, sizeof name, device)) ||
             (result = cu.device_attribute(&major, CU_MAJOR, device)) ||
             (result = cu.device_attribute(&minor, CU_MINOR, device)))
             break;
+        cu.device_attribute(&mode, CU_COMPUTE_MODE, device);
         g_autofree char *uuid = device_uuid(device);
-        json_array_append_new(devices, json_pack("{so ss si}", "name", json_text(name), "uuid", uuid, "arch",
-                                                 major * 10 + minor));
+        json_array_append_new(devices, json_pack("{so ss si sb}", "name", json_text(name), "uuid", uuid,
+                                                 "arch", major * 10 + minor, "exclusive", mode));
     }
     return driver_api_check(result, "list its GPUs", error);
 }
@@ -161,14 +162,19 @@ static json_t *ask_child(const char *folder, GError **error)
 
 static void add_device(GArray *gpus, const json_t *device)
 {
-    Gpu gpu = {text_intern(json_get_text(device, "name")), text_intern(json_get_text(device, "uuid")),
-               (int)json_integer_value(json_object_get(device, "arch")), 1, NULL};
+    Gpu gpu = {text_intern(json_get_text(device, "name")),
+               text_intern(json_get_text(device, "uuid")),
+               (int)json_integer_value(json_object_get(device, "arch")),
+               1,
+               NULL,
+               json_is_true(json_object_get(device, "exclusive"))};
     for (guint i = 0; i < gpus->len; i++) {
         Gpu *first = &g_array_index(gpus, Gpu, i);
         if (first->name == gpu.name) {
             g_autofree char *uuids = g_strjoin(",", first->uuids ?: first->uuid, gpu.uuid, NULL);
             first->uuids = text_intern(uuids);
             first->count++;
+            first->exclusive |= gpu.exclusive;
             return;
         }
     }

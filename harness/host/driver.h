@@ -4,11 +4,12 @@
 #include "cuda/target.h"
 
 typedef struct {
-    const char *name;  /* interned */
-    const char *uuid;  /* interned, as CUDA_VISIBLE_DEVICES takes it */
-    int arch;          /* 90 for 9.0 */
-    guint count;       /* visible GPUs of this model; the first one stands for them */
-    const char *uuids; /* interned: of them all, with commas between; NULL if there is only one */
+    const char *name;   /* interned */
+    const char *uuid;   /* interned, as CUDA_VISIBLE_DEVICES takes it */
+    int arch;           /* 90 for 9.0 */
+    guint count;        /* visible GPUs of this model; the first one stands for them */
+    const char *uuids;  /* interned: of them all, with commas between; NULL if there is only one */
+    gboolean exclusive; /* one of them takes only one process at a time */
 } Gpu;
 
 typedef struct {

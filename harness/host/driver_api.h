@@ -17,6 +17,7 @@ typedef enum {
 
 typedef enum {
     CU_CLOCK_KHZ = 13,
+    CU_COMPUTE_MODE = 20,
     CU_L2_BYTES = 38,
     CU_MAJOR = 75,
     CU_MINOR = 76,

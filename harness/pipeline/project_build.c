@@ -7,6 +7,7 @@
 #include "project/build_verdict.h"
 #include "project/ccache.h"
 #include "project/environment.h"
+#include "project/file_count.h"
 #include "project/guard.h"
 #include "project/python.h"
 #include "project/shipping.h"
@@ -23,6 +24,7 @@ struct ProjectBuild {
     BuildTree *tree;
     TargetSet *widened; /* see widening.h */
     Shell *shell;
+    FileCount *files;
     Cell cell; /* `(build)` */
     gboolean finished;
 };
@@ -30,6 +32,7 @@ struct ProjectBuild {
 void project_build_free(ProjectBuild *build)
 {
     g_clear_pointer(&build->shell, shell_free);
+    g_clear_pointer(&build->files, file_count_free);
     g_clear_pointer(&build->tree, build_tree_free);
     g_array_unref(build->widened);
     g_free(build);
@@ -65,6 +68,13 @@ void project_build_tick(const ProjectBuild *build)
                               context->selection->rules);
 }
 
+guint project_build_count_files(const ProjectBuild *build, guint *expected)
+{
+    guint done = file_count_done(build->files);
+    *expected = done <= build->files->last ? build->files->last : 0;
+    return done;
+}
+
 ProjectBuild *project_build_new(const ProjectContext *context, const Unit *unit, GError **error)
 {
     const Session *session = context->session;
@@ -97,6 +107,7 @@ void project_build_start(ProjectBuild *build, guint jobs)
                                build->tree->project, env);
     env = guard_start(build->tree, ccache_environment(context->ccache, env));
     build->cell = project_cell(build->unit, KIND_BUILD);
+    build->files = file_count_new(build->tree, context->session->cache);
     g_autofree char *log = logs_assign(context->logs, &build->cell),
                     *calls = build_tree_part(build->tree, BUILD_TREE_CALLS);
     build->shell =
@@ -228,6 +239,7 @@ static void learn_cost(const ProjectContext *context, const ProjectBuild *build,
         seconds += g_array_index(cells, Cell, i).build.compile_seconds;
         target_set_add(archs, target_as_cubin(cell_target(&g_array_index(cells, Cell, i))));
     }
+    file_count_keep(build->files, context->session->cache);
     costs_learn_project(context->session->cache, build->unit, MAX(seconds, build->shell->result.cpu_seconds),
                         archs->len);
 }

@@ -29,6 +29,9 @@ void project_build_free(ProjectBuild *build);
 /* Starts its command in the session's pool, whose tick must then call `project_build_tick`. */
 void project_build_start(ProjectBuild *build, guint jobs);
 void project_build_tick(const ProjectBuild *build);
+/* The CUDA files that it has compiled so far. `expected` gets the last run's count, or 0 if that is no guide.
+ */
+guint project_build_count_files(const ProjectBuild *build, guint *expected);
 
 /* Once the command has ended: records its cells, and runs its tests. */
 gboolean project_build_finish(ProjectBuild *build, GError **error);

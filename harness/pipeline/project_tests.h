@@ -1,5 +1,5 @@
-/* Runs a project's test command on each platform, one at a time, and records a cell for it and for each test.
- */
+/* Runs a project's test command on each platform, and records a cell for it and for each test. Runs go side
+ * by side, each in a replica of the tree. A failure that the others may have caused is confirmed alone. */
 #pragma once
 
 #include "pipeline/logs.h"

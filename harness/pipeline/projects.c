@@ -16,15 +16,42 @@ struct Projects {
     ProjectContext context;
     GPtrArray *builds;    /* ProjectBuild: those under way together */
     GHashTable *finished; /* the Units that this process has done with */
-    Progress progress;
+    guint total;          /* of all its Units */
 };
+
+static void show_progress(const Projects *projects)
+{
+    guint done = 0, total = 0, first = g_hash_table_size(projects->finished) + 1,
+          count = projects->builds->len;
+    gboolean known = TRUE;
+    for (guint i = 0, expected; i < count; i++) {
+        done += project_build_count_files(projects->builds->pdata[i], &expected);
+        total += expected;
+        known &= expected > 0;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (known)
+        g_string_printf(text, "%u/%u CUDA files", done, total);
+    else
+        g_string_printf(text, "%u CUDA file%s so far", done, done == 1 ? "" : "s");
+    if (count > 1 && count == projects->total)
+        g_string_append_printf(text, ", in %u toolchains", count);
+    else if (count > 1)
+        g_string_append_printf(text, ", in toolchains %u to %u of %u", first, first + count - 1,
+                               projects->total);
+    else if (projects->total > 1)
+        g_string_append_printf(text, ", in toolchain %u of %u", first, projects->total);
+    console_show_progress(
+        projects->context.session->console,
+        (Progress){.phase = "building", .share = known ? (double)done / total : 0, .detail = text->str});
+}
 
 static void tick(gpointer data)
 {
     const Projects *projects = data;
     for (guint i = 0; i < projects->builds->len; i++)
         project_build_tick(projects->builds->pdata[i]);
-    console_show_progress(projects->context.session->console, projects->progress);
+    show_progress(projects);
 }
 
 /* Runs that share a cache take its folders in one order, so that neither waits for the other for ever. */
@@ -57,7 +84,6 @@ static gboolean build_together(Projects *projects, const Unit **units, guint cou
         if (!project_build_finish(projects->builds->pdata[i], error))
             return FALSE;
         g_hash_table_add(projects->finished, (gpointer)units[i]);
-        projects->progress.share = (double)++projects->progress.done / projects->progress.total;
     }
     return TRUE;
 }
@@ -169,7 +195,7 @@ gboolean projects_feed(Projects *projects, BundleWriter *bundle, GError **error)
     if (snapshot && !session->options->isolate)
         projects->context.ccache =
             ccache_open(host_cache_folder(session->host), session->options->cache_limit);
-    projects->progress = (Progress){.phase = "building", .total = units->len, .counted = "toolchains"};
+    projects->total = units->len;
     GError *failure = NULL;
     gboolean done =
         ((projects->context.folder.snapshot ? build_all : test_installed)(projects, units, &failure) ||

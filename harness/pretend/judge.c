@@ -218,6 +218,22 @@ gboolean judge_doubted(const Cell *cell)
             cell->reason_code == REASON_FAILED_IN_DOUBT);
 }
 
+gboolean judge_is_unsure(const Judged *judged, const Cell *cell)
+{
+    if (!outcome_is_failure(cell->outcome) || cell->outcome == OUTCOME_TIMEOUT)
+        return cell->outcome == OUTCOME_TIMEOUT || cell->reason_code == REASON_FAILED_IN_DOUBT;
+    gboolean by_compiler = !cell->over_limit && was_refused_by_compiler(cell), by_archproof = FALSE;
+    for (guint i = 0; i < judged->records->len; i++) {
+        const TraceRecord *record = judged->records->pdata[i];
+        if (record->origin == ORIGIN_OWN &&
+            (record->type == TRACE_OVER_LIMIT || record->type == TRACE_NO_IMAGE))
+            by_archproof = TRUE;
+        else if (is_launch(record, ORIGIN_OWN))
+            by_archproof = FALSE;
+    }
+    return !by_compiler && !by_archproof;
+}
+
 static void warn(const Judged *judged, Cell *cell)
 {
     static const TraceType types[] = {TRACE_NO_IMAGE, TRACE_UNUSED_IMAGE, TRACE_OVER_LIMIT, TRACE_REFUSED,

@@ -31,6 +31,10 @@ void judge_warn_of_native_code(const Judged *judged, Cell *cell);
 /* Whether `judge_cell` took its verdict away because the pretence was not whole. */
 gboolean judge_doubted(const Cell *cell);
 
+/* Whether a judged cell failed in a way that another process may have caused. archproof's own refusal, after
+ * which it launched nothing, is not such a way, and nor is a compiler's. */
+gboolean judge_is_unsure(const Judged *judged, const Cell *cell);
+
 /* Takes a cell's outcome, and all that came with it, away. A NULL `sentence` is the reason's own. */
 void judge_withdraw(Cell *cell, Reason reason, const char *sentence);
 

@@ -54,7 +54,9 @@ static void add_record(Trace *trace, const TraceHeader *header, const char *data
         g_ptr_array_add(trace->processes, process);
         g_hash_table_insert(trace->by_id, GINT_TO_POINTER(process->id), process);
     }
-    if (header->type == TRACE_PROCESS)
+    trace->denied |= header->type == TRACE_DENIED;
+    trace->saw_free_memory |= header->type == TRACE_SAW_FREE_MEMORY;
+    if (header->type == TRACE_PROCESS || header->type >= TRACE_DENIED)
         return;
     TraceRecord record = {.type = header->type,
                           .process = process,

@@ -21,11 +21,12 @@ typedef struct {
 } TraceRecord;
 
 typedef struct {
-    GPtrArray *records;   /* TraceRecord, in the order of their writing */
-    GPtrArray *processes; /* TraceProcess */
-    GHashTable *by_id;    /* the last of them with each id */
-    gsize read;           /* bytes of the file */
-    gboolean lost;        /* a process could not write a record */
+    GPtrArray *records;               /* TraceRecord, in the order of their writing */
+    GPtrArray *processes;             /* TraceProcess */
+    GHashTable *by_id;                /* the last of them with each id */
+    gsize read;                       /* bytes of the file */
+    gboolean lost;                    /* a process could not write a record */
+    gboolean denied, saw_free_memory; /* these two types are of no test, and are not among the records */
 } Trace;
 
 Trace *trace_new(void);

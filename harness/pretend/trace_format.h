@@ -29,6 +29,9 @@ typedef enum {
 
     TRACE_SWAP_STARTED, /* a process that is killed before the next has only been waiting */
     TRACE_SWAP_ENDED,
+
+    TRACE_DENIED,          /* the real GPU had no room for it, perhaps because of other processes */
+    TRACE_SAW_FREE_MEMORY, /* of the real GPU */
     TRACE_TYPE_COUNT
 } TraceType;
 

@@ -28,6 +28,7 @@ struct Watch {
     WatchSpec spec; /* with interned strings */
     GpuLimits limits;
     Trace *trace;
+    gboolean preparing;
 };
 
 static const char *path_in(const Watch *watch, const char *name)
@@ -112,15 +113,23 @@ void watch_free(Watch *watch)
 }
 
 /* What it could not do is found again, and told, when the command loads that code. */
-static void prepared(const ChildResult *result G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
+static void prepared(const ChildResult *result G_GNUC_UNUSED, gpointer watch)
 {
+    ((Watch *)watch)->preparing = FALSE;
 }
 
-void watch_prepare(const Watch *watch, Pool *pool)
+void watch_prepare(Watch *watch, Pool *pool)
 {
     char *argv[] = {(char *)files_program(), SWAP_COMMAND, (char *)watch->spec.folder, NULL};
-    if (platform_is_other_gpu(&watch->spec.platform) && watch->spec.code && watch->spec.ptx_store)
-        pool_submit(pool, &(ChildSpec){.argv = argv}, prepared, NULL);
+    watch->preparing =
+        platform_is_other_gpu(&watch->spec.platform) && watch->spec.code && watch->spec.ptx_store;
+    if (watch->preparing)
+        pool_submit(pool, &(ChildSpec){.argv = argv}, prepared, watch);
+}
+
+gboolean watch_is_prepared(const Watch *watch)
+{
+    return !watch->preparing;
 }
 
 GStrv watch_environment(const Watch *watch, GStrv env)

@@ -29,7 +29,8 @@ gboolean watch_set_code(Watch *watch, const char *code, const char *ptx_store, c
                         GError **error);
 
 /* Queues the assembling of `code` for the real GPU, so that the command need not wait for it. */
-void watch_prepare(const Watch *watch, Pool *pool);
+void watch_prepare(Watch *watch, Pool *pool);
+gboolean watch_is_prepared(const Watch *watch);
 
 /* Takes an environment, and returns it with the platform's GPU and driver, and the shim before them. */
 GStrv watch_environment(const Watch *watch, GStrv env);

@@ -65,6 +65,13 @@ static gboolean write_script(const BuildTree *tree, const char *name, char *cons
     return files_write(path, text, strlen(text), 0777, error);
 }
 
+gboolean build_tree_add_preload(const BuildTree *tree, GError **error)
+{
+    g_autofree char *path = build_tree_part(tree, BUILD_TREE_PRELOAD);
+    return files_write(path, preload_start, (gsize)((uintptr_t)preload_end - (uintptr_t)preload_start), 0777,
+                       error);
+}
+
 /* A toolkit from conda or a distribution has no include/ and lib64/ beside its bin/, where projects look.
  * Ninja has no variable that tells it to keep going. */
 static gboolean lay_out_toolkit(const BuildTree *tree, const Toolchain *toolchain, GError **error)
@@ -75,16 +82,14 @@ static gboolean lay_out_toolkit(const BuildTree *tree, const Toolchain *toolchai
         if (!link_part(tree, toolkit_parts[i], target, error))
             return FALSE;
     }
-    g_autofree char *ninja = g_find_program_in_path("ninja"),
-                    *preload = build_tree_part(tree, BUILD_TREE_PRELOAD);
+    g_autofree char *ninja = g_find_program_in_path("ninja");
     char *wrapper[] = {(char *)files_program(), WRAPPER_COMMAND, tree->folder->path, NULL};
     return link_part(tree, "include", toolkit->include_dirs[0], error) &&
            link_part(tree, "lib", toolkit->library_dirs[0], error) &&
            link_part(tree, "lib64", toolkit->library_dirs[0], error) &&
            write_script(tree, "nvcc", wrapper, error) &&
            (!ninja || write_script(tree, "ninja", (char *[]){ninja, "-k0", NULL}, error)) &&
-           files_write(preload, preload_start, (gsize)((uintptr_t)preload_end - (uintptr_t)preload_start),
-                       0777, error);
+           build_tree_add_preload(tree, error);
 }
 
 /* For a shell to source, so that a user can repeat a command. */

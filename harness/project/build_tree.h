@@ -42,6 +42,8 @@ typedef struct {
 
 /* Copies the project, and lays out the toolchain. */
 gboolean build_tree_fill(const BuildTree *tree, const TreeFilling *filling, GError **error);
+/* A part of that: the library that its commands preload. */
+gboolean build_tree_add_preload(const BuildTree *tree, GError **error);
 /* For a tree from a bundle, which carries nothing from outside the project. */
 gboolean build_tree_fetch_outside(const BuildTree *tree, guint64 limit, GError **error);
 

@@ -66,7 +66,7 @@ GStrv guard_start(const BuildTree *tree, GStrv env)
     words_add(folders, "", NULL);
     g_autofree char *unguarded = words_join("\n", folders);
     env = g_environ_setenv(env, PRELOAD_NOTES, notes, TRUE);
-    env = g_environ_setenv(env, PRELOAD_GUARDED, tree->original, TRUE);
+    env = g_environ_setenv(env, PRELOAD_GUARDED, tree->from_bundle ? "" : tree->original, TRUE);
     env = g_environ_setenv(env, PRELOAD_UNGUARDED, unguarded, TRUE);
     env = environment_join(env, "LD_PRELOAD", NULL, ":", preload);
     /* ASan refuses to start after a preloaded library. */

@@ -5,7 +5,8 @@
 #include "project/build_tree.h"
 #include "wrapper/preload/variables.h"
 
-/* Takes an environment, and returns it with the library preloaded. Earlier notes are forgotten. */
+/* Takes an environment, and returns it with the library preloaded. Earlier notes are forgotten. A bundle's
+ * tree has no checkout to guard. */
 GStrv guard_start(const BuildTree *tree, GStrv env);
 
 /* STATUS_ENVIRONMENT if the command changed the checkout, or took code from it in place of the copy's, since

@@ -45,9 +45,10 @@ static void count(TestCounts *tally, Outcome said, const Cell *test)
     tally->passed |= test->outcome == OUTCOME_PASSED;
 }
 
-/* The command is as good as its tests. Only what they do not account for is judged from records. */
-static void judge_command(const Judged *all, const Judged *sound, const TestCounts *tally, const Suite *suite,
-                          Cell *whole)
+/* The command is as good as its tests. Only what they do not account for is judged from records. Returns
+ * whether it failed beyond them. */
+static gboolean judge_command(const Judged *all, const Judged *sound, const TestCounts *tally,
+                              const Suite *suite, Cell *whole)
 {
     gboolean unaccounted =
         outcome_is_failure(whole->outcome) &&
@@ -70,18 +71,22 @@ static void judge_command(const Judged *all, const Judged *sound, const TestCoun
         if (!tally->passed && example && !outcome_is_failure(whole->outcome))
             judge_withdraw(whole, example->reason_code, example->reason);
     }
+    return unaccounted || (!tally->failures && outcome_is_failure(whole->outcome));
 }
 
-void test_judging_amend(const Watch *watch, const Suite *suite, char *const *env, const Results *so_far,
-                        const GPtrArray *tests, Cell *whole)
+GPtrArray *test_judging_amend(const Watch *watch, const Suite *suite, char *const *env, const Results *so_far,
+                              const GPtrArray *tests, Cell *whole)
 {
+    GPtrArray *unsure = g_ptr_array_new();
     Judged all = watch_judged(watch, JUDGED_TEST);
     gboolean command_launches_natively = launches_natively(so_far, whole);
     if (!tests->len) {
         all.launches_natively = command_launches_natively;
         watch_judge(watch, &all, whole);
         cell_warn(whole, !suite->reported && shows_a_runner(watch_trace(watch)) ? UNREPORTED : NULL);
-        return;
+        if (judge_is_unsure(&all, whole))
+            g_ptr_array_add(unsure, whole);
+        return unsure;
     }
     g_autoptr(GArray) dealt = test_records_deal(watch_trace(watch), suite, env);
     g_autoptr(GHashTable) spoiled = g_hash_table_new(NULL, NULL); /* the records of tests in doubt */
@@ -96,6 +101,9 @@ void test_judging_amend(const Watch *watch, const Suite *suite, char *const *env
         Outcome said = test->outcome;
         judge_cell(&judged, test);
         count(&tally, said, test);
+        if (own->shared ? outcome_is_failure(said) || outcome_is_failure(test->outcome)
+                        : judge_is_unsure(&judged, test))
+            g_ptr_array_add(unsure, test);
         cell_warn(test, own->shared ? SHARED : NULL);
         cell_warn(whole, own->shared ? SHARED : NULL);
         test->launched = own->shared || judge_doubted(test) ? NULL : judge_launched(own->records);
@@ -108,6 +116,8 @@ void test_judging_amend(const Watch *watch, const Suite *suite, char *const *env
             g_ptr_array_add(records, all.records->pdata[i]);
     Judged sound = all;
     sound.records = records;
-    judge_command(&all, &sound, &tally, suite, whole);
+    if (judge_command(&all, &sound, &tally, suite, whole))
+        g_ptr_array_add(unsure, whole);
     watch_describe(watch, &sound, whole);
+    return unsure;
 }

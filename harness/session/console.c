@@ -12,11 +12,13 @@ struct Console {
     gint64 deadline;
     guint unexpected;
     GHashTable *told; /* keys of failures */
+    TextList said;
 };
 
 Console *console_new(const PipelineOptions *options, gint64 deadline)
 {
-    Console console = {options, deadline, 0, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    Console console = {options, deadline, 0, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                       NULL};
     return g_memdup2(&console, sizeof console);
 }
 
@@ -33,6 +35,18 @@ void console_say(const Console *console, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     console->options->notice(text, console->options->data);
+}
+
+void console_say_once(Console *console, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    TextList before = console->said;
+    text_list_add(&console->said, text);
+    if (console->said != before)
+        console_say(console, "%s", text);
 }
 
 void console_show_progress(const Console *console, Progress progress)

@@ -12,6 +12,8 @@ Console *console_new(const PipelineOptions *options, gint64 deadline);
 void console_free(Console *console);
 
 void console_say(const Console *console, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Unless it has said the same. */
+void console_say_once(Console *console, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Each phase keeps its own Progress. This fills in `unexpected` and `deadline`. */
 void console_show_progress(const Console *console, Progress progress);

@@ -1,16 +1,7 @@
 /* What a `run` or `build` was asked for, apart from its cells, and how it tells of its progress. */
 #pragma once
 
-#include <glib.h>
-
-typedef struct {
-    const char *phase; /* "building" or "running" */
-    guint done, total;
-    guint unexpected;    /* in all phases so far */
-    double share;        /* of this phase's time, from 0 to 1 */
-    const char *counted; /* what `done` and `total` count: "cells", "toolchains" */
-    gint64 deadline;     /* of the budget, by `g_get_monotonic_time`; G_MAXINT64 if there is none */
-} Progress;
+#include "session/progress.h"
 
 typedef struct {
     gboolean execute;                       /* `run`, not `build` */

@@ -34,6 +34,18 @@ GStrv fixtures_environment(const char *folder, GStrv env)
                    : env;
 }
 
+gboolean fixtures_count_tests(char *const *env, guint *done, guint *total)
+{
+    g_autofree char *path = g_strconcat(g_environ_getenv((char **)env, VARIABLE) ?: "", ".count", NULL),
+                    *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return FALSE;
+    char *rest;
+    *done = (guint)g_ascii_strtoull(text, &rest, 10);
+    *total = (guint)g_ascii_strtoull(rest, NULL, 10);
+    return TRUE;
+}
+
 GHashTable *fixtures_read(char *const *env)
 {
     GHashTable *uses = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);

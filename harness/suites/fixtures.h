@@ -11,3 +11,9 @@ GStrv fixtures_environment(const char *folder, GStrv env);
 /* From each setup's interned name to a GPtrArray of the interned ids of its tests, of which the first set it
  * up. */
 GHashTable *fixtures_read(char *const *env);
+
+/* How many tests pytest has run so far, and has collected. FALSE, with no change, if it has not started. */
+gboolean fixtures_count_tests(char *const *env, guint *done, guint *total);
+
+/* Names a file with the only tests that pytest is to run: one a line, as its JUnit names them. */
+#define FIXTURES_ONLY_VARIABLE "ARCHPROOF_ONLY"

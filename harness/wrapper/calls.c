@@ -114,3 +114,16 @@ GArray *calls_take_failures(const char *log, gint64 age)
     g_autofree char *failures = g_build_filename(log, FAILURES, NULL);
     return load_folder(failures, g_get_real_time() - age);
 }
+
+void calls_note_ended(const char *log, GHashTable *names)
+{
+    g_autoptr(GPtrArray) all = files_list(log);
+    for (char **name = words_strv(all); *name; name++) {
+        if (g_hash_table_contains(names, *name) || !g_str_has_suffix(*name, ".json"))
+            continue;
+        g_autofree char *path = g_build_filename(log, *name, NULL);
+        g_autoptr(json_t) record = json_load_file(path, 0, NULL);
+        if (json_get_text(record, "said"))
+            g_hash_table_add(names, g_strdup(*name));
+    }
+}

@@ -33,3 +33,6 @@ GArray *calls_load(const char *log);
 /* The same for the calls that failed at least `age` microseconds ago and have not been made again. Each is
  * given only once. */
 GArray *calls_take_failures(const char *log, gint64 age);
+
+/* Adds the name of each call that has ended to a set that owns them. Those that it has are not read again. */
+void calls_note_ended(const char *log, GHashTable *names);

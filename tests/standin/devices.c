@@ -146,7 +146,8 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
         {12, 65536}, /* registers in a block */
         {13, STANDIN_CLOCK_MHZ * 1000},
         {16, MULTIPROCESSORS},
-        {38, 50 << 20}, /* L2 */
+        {20, getenv("STANDIN_EXCLUSIVE") ? 3 : 0}, /* compute mode */
+        {38, 50 << 20},                            /* L2 */
         {39, SM_THREADS},
         {75, arch / 10},
         {76, arch % 10},

@@ -7,7 +7,7 @@
 #include "pretend/shim_protocol.h"
 #include "pretend/watch.h"
 
-static const Gpu h100 = {"H100", "GPU-1", 90, 1, NULL};
+static const Gpu h100 = {"H100", "GPU-1", 90, 1, NULL, FALSE};
 static const Driver driver = {.cuda = 13000, .name = "580", .library = "/drivers/libcuda.so.1"};
 
 static Watch *watch_as(const char *as)

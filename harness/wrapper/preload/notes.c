@@ -19,7 +19,7 @@
 #define CUDA_FILES "@(cu*|npp*|nv*|lib@(cu|n)*.@(so|a))"
 
 /* Copies, since a program may write over its environment. They stay empty where nothing is noted. */
-static char notes[PATH_MAX], guarded[PATH_MAX], unguarded[4 * PATH_MAX];
+static char notes[PATH_MAX], guarded[PATH_MAX], unguarded[4 * PATH_MAX], own_places[4 * PATH_MAX];
 static int is_tool, is_make;
 
 static void note(NoteKind kind, const char *path)
@@ -37,14 +37,17 @@ static int starts_inside(const char *path, const char *folder, size_t length)
     return strncmp(path, folder, length) == 0 && strchr("/ \t\n\"':;,)", path[length]);
 }
 
+static int starts_inside_any(const char *path, const char *folders)
+{
+    for (const char *folder = folders, *end; (end = strchr(folder, '\n')); folder = end + 1)
+        if (starts_inside(path, folder, (size_t)(end - folder)))
+            return 1;
+    return 0;
+}
+
 static int is_guarded(const char *path)
 {
-    if (!*guarded || !starts_inside(path, guarded, strlen(guarded)))
-        return 0;
-    for (const char *folder = unguarded, *end; (end = strchr(folder, '\n')); folder = end + 1)
-        if (starts_inside(path, folder, (size_t)(end - folder)))
-            return 0;
-    return 1;
+    return *guarded && starts_inside(path, guarded, strlen(guarded)) && !starts_inside_any(path, unguarded);
 }
 
 static int is_guarded_file(const char *real)
@@ -76,6 +79,7 @@ void notes_start(const char *program, char **argv)
     (void)snprintf(notes, sizeof notes, "%s", getenv(PRELOAD_NOTES));
     (void)snprintf(guarded, sizeof guarded, "%s", getenv(PRELOAD_GUARDED) ?: "");
     (void)snprintf(unguarded, sizeof unguarded, "%s", getenv(PRELOAD_UNGUARDED) ?: "");
+    (void)snprintf(own_places, sizeof own_places, "%s", getenv(PRELOAD_OWN_PLACES) ?: "");
     is_tool = fnmatch(TOOLS, last_part(program), FNM_EXTMATCH) == 0;
     is_make = fnmatch("?(g)make", last_part(program), FNM_EXTMATCH) == 0;
     if (is_tool)
@@ -134,9 +138,19 @@ static int resolve(const char *path, char *real)
     return snprintf(real + length, PATH_MAX - length, "/%s", slash + 1) > 0;
 }
 
+/* Devices, locks and Python's cache are made to be shared. */
+static void note_elsewhere(const char *real, FileChange change)
+{
+    struct stat info;
+    if (*own_places && change != CHANGE_CREATE && change != CHANGE_SHARE &&
+        !starts_inside_any(real, own_places) && (stat(real, &info) != 0 || S_ISREG(info.st_mode)) &&
+        !strstr(real, "/__pycache__") && fnmatch("*.lock", real, 0) != 0)
+        note(NOTE_ELSEWHERE, real);
+}
+
 int notes_refuse(int at, const char *path, FileChange change)
 {
-    if (!(*guarded || is_make) || !path || !*path)
+    if (!(*guarded || *own_places || is_make) || !path || !*path)
         return 0;
     int error = errno;
     char whole[PATH_MAX + 64], real[PATH_MAX];
@@ -147,12 +161,14 @@ int notes_refuse(int at, const char *path, FileChange change)
     if (is_make && change == CHANGE_REMOVE && resolve(whole, real))
         note(NOTE_INTERMEDIATE, real);
     struct stat info;
-    int refused = ((change == CHANGE_CONTENT && realpath(whole, real)) || resolve(whole, real)) &&
-                  is_guarded_file(real) &&
+    int found = (change == CHANGE_CONTENT && realpath(whole, real)) || resolve(whole, real);
+    int refused = found && is_guarded_file(real) &&
                   (change < CHANGE_CREATE || (lstat(real, &info) == 0) == (change == CHANGE_REMOVE));
     /* Python does without its cache. */
     if (refused && change != CHANGE_SHARE && !strstr(real, "/__pycache__"))
         note(NOTE_WRITE, real);
+    if (found && !refused)
+        note_elsewhere(real, change);
     errno = !refused ? error : change == CHANGE_SHARE ? EXDEV : EROFS;
     return refused;
 }

@@ -1,0 +1,109 @@
+#!/bin/bash
+# Runs as other GPUs go side by side, each in its own copy, and a failure among others is confirmed alone.
+# tests/shim/acts.c says what the letters do.
+# shellcheck disable=SC2016 # The commands' shells expand these.
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+. "$ROOT/tests/standin.sh"
+. "$ROOT/tests/own-build.sh"
+
+gcc -DPROGRAM "$ROOT/tests/shim/acts.c" "$BUILD/standin/libcuda.so.1" -o act
+mkdir bin marks app tmp && mv act bin
+export PATH=$PWD/bin:$PATH MARKS=$PWD/marks TMPDIR=$PWD/tmp
+# `mark NAME` counts a call. `meet` waits until each of the three runs has called it.
+printf '#!/bin/sh\nmktemp -d "$MARKS/$1.XXXXXX" >/dev/null\n' >bin/mark
+printf '#!/bin/sh\nmark met\nuntil [ $(ls "$MARKS" | grep -c ^met) -ge 3 ]; do sleep 0.02; done\n' >bin/meet
+chmod +x bin/*
+marked() { find marks -name "$1.*" | wc -l; }
+build=true
+try() {
+    rm -rf marks/*
+    run standin archproof run app -j3 --as T4,4090 -o r.jsonl --test-timeout 60 --build "$build" --test "$@"
+}
+# verdicts [TEST]: natively, as a T4 and as an RTX 4090.
+verdicts() { for as in null 7.5 8.9; do of "(test)${1:+ $1}" "select(.gpu and \"\\(.as)\" == \"$as\") | .outcome"; done | xargs; }
+leftovers() { find tmp "$XDG_CACHE_HOME" -name 'archproof-*' -o -name '*.hidden' -o -name copy | sed 's|.*/||' | xargs; }
+
+echo 'int seven(void) { return 7; }' >app/lib.c
+cat >app/main.cpp <<'EOF'
+#include <fstream>
+#include <unistd.h>
+extern "C" int seven();
+// The optimiser cuts this path into pieces.
+int main(int, char **argv) { std::ofstream(std::string(DATA) + "/out", std::ios::app) << argv[1] << seven() << "\n"; }
+EOF
+build='gcc -shared lib.c -o lib7.so && g++ -O2 main.cpp "-DDATA=\"$PWD\"" -L. -l7 "-Wl,-rpath,$PWD" -o main &&
+    ln -s "$PWD/out" link && echo "$PWD/main \$1" >script && chmod a-w main && touch -d 2001-02-03 script'
+try 'act w && ./main $$ && sh script $$ && echo $$ >"$TMPDIR/mine" && meet && date -r script +%F | grep 2001-02-03 &&
+    [ "$(xargs <link) $(cat "$TMPDIR/mine")" = "$$7 $$7 $$" ] && mark run'
+is "runs go together, and programs, scripts and links lead each to its own files" "$status $(verdicts) $(marked run)" "0 passed passed passed 3"
+lacks "with nothing to say of it" "$err" "one at a time"
+is "and the copies go" "$(leftovers)" copy
+
+build='pwd | base64 >where'
+try 'act w; cd "$(base64 -d where)" || exit 0; test ! -e out && touch out && mark run'
+is "a run that reaches for the first folder is not believed, even if it passes" "$status $(verdicts) $(marked run)" "0 passed passed passed 3"
+has "and the reason is told" "$err" "one at a time, since the tests go to the folder where the project was built"
+
+build=true
+try 'act l; echo $? >"$MARKS/result"; [ -e "$MARKS/alone" ] || meet; touch "$MARKS/alone"; act w; exit "$(cat "$MARKS/result")"'
+is "nor are runs that write one file outside their copies" "$status $(verdicts)" "1 passed wrong passed"
+has "which is named" "$err" "they all write to $(realpath marks)/"
+
+try 'act w; mkdir "$MARKS/port"; taken=$?; meet; [ $taken = 0 ] && sleep 0.2 && rmdir "$MARKS/port"'
+is "what fails among others and passes alone is a pass" "$status $(verdicts)" "0 passed passed passed"
+has "and that is told" "$err" "did not recur alone"
+lacks "but not as a failure" "$err" "unexpected"
+
+try 'mark run; act wl'
+is "archproof's own refusal needs no second run" "$(verdicts) $(marked run)" "passed wrong passed 3"
+try 'mark run; act l0'
+is "a test is still held against its native run" "$(verdicts) $(marked run)" "passed wrong passed 3"
+try 'mark run; act wl' --fail-fast
+is "--fail-fast stops at it" "$status $(verdicts)" "1 passed wrong"
+try 'mark run; act wl' --fail-fast --resume
+is "and --resume runs only the rest" "$(verdicts) $(marked run)" "passed wrong passed 1"
+
+printf '#!/bin/sh\nmark "$1"; act "$2"\n' >bin/one && chmod +x bin/one
+printf 'add_test([[a+b]] one bad lw1)\nadd_test(good one good w)\n' >app/CTestTestfile.cmake
+try 'ctest --output-junit "$ARCHPROOF_JUNIT"'
+is "of CTest's tests, only one that failed runs again" "$(verdicts a+b) $(verdicts good) $(marked bad) $(marked good)" \
+    "wrong wrong wrong passed passed passed 6 3"
+has "and the log is of them all" "$(<"$(of '(test)' 'select(.as == "7.5") | .log')")" "out of 2"
+cat >app/test_it.py <<'EOF'
+import os, pytest
+def test_good(): assert not os.system("one good w && touch sign")
+@pytest.mark.parametrize("text", ["a::b/c.py"])
+def test_bad(text): assert not os.system("one bad w; act l || ! { act w; test -e ${NEEDS:-.}; }")
+EOF
+try pytest-3
+is "so with pytest" "$(verdicts) $(marked bad) $(marked good)" "passed wrong passed 4 3"
+NEEDS=sign try pytest-3
+is "a failure that needs the other tests is confirmed with them" "$(verdicts) $(marked bad) $(marked good)" "passed wrong passed 5 4"
+
+cat >big.c <<'EOF'
+#include <stddef.h>
+int cuMemAlloc_v2(void **, size_t);
+int main(void) { void *memory; return cuMemAlloc_v2(&memory, (size_t)1 << 30) ? 77 : 0; }
+EOF
+gcc big.c "$BUILD/standin/libcuda.so.1" -o bin/big
+try 'act w; meet; [ $(ls "$MARKS" | grep -c ^met) -gt 3 ] || export STANDIN_FREE_MIB=100; big'
+is "a skip for memory that the others held is tried alone" "$(verdicts)" "passed passed passed"
+
+STANDIN_EXCLUSIVE=$PWD/lock try 'act w; mark run; mkdir "$MARKS/gpu" && sleep 0.1 && rmdir "$MARKS/gpu"'
+is "a GPU in exclusive mode has one run at a time" "$(verdicts) $(marked run)" "passed passed passed 3"
+has "and says so" "$err" "exclusive mode"
+
+rm -rf marks/*
+hang='act w; meet; act l && exit; [ -e "$MARKS/go" ] || sleep 999'
+standin sh -c 'echo $$ >pid; exec "$@"' - "$BUILD/archproof" run app -j3 --as T4,4090 -o r.jsonl --build true --test "$hang" &>/dev/null &
+for _ in {1..600}; do [[ $(marked met) == 3 ]] || sleep 0.1; done
+kill -9 "$(<pid)"
+wait
+rm -r tmp/*
+touch marks/go
+run standin archproof run app -j3 --as T4,4090 -o r.jsonl --build true --test "$hang" --resume
+is "a run that was killed leaves nothing in the way" "$(verdicts) $(leftovers)" "passed passed passed copy"
+try "$hang" --budget 4
+is "--budget keeps the runs that had ended" "$(verdicts)" "passed passed"
+finish

@@ -72,14 +72,15 @@ static Cause cause_by_toolkit(const Cell *cell, const Symptom *symptom, const Cl
     return unexplained && look(clues, cell, LOOK_TOOLKIT).any ? CAUSE_COMPILER_VERSION : CAUSE_NONE;
 }
 
-/* Dropping a macro or an include folder may only leave the code out, and a forced include stands for one that
- * the code lacks. */
+/* Dropping one's own macro or an include folder may only leave the code out, and a forced include stands for
+ * one that the code lacks. */
 static gboolean wants_other_flags(const Symptom *symptom, const Clues *clues)
 {
     FOR_EACH_TRIAL (trial, symptom->tool == TOOL_AUTHOR ? NULL : clues->trials)
         if (trial_builds(trial) && trial_axis(trial) == AXIS_FLAGS &&
-            !diagnostic_matches(trial->value,
-                                trial->change == CHANGE_ADD_FLAG ? "^-include " : "^'?-(?:[DUI]|i[ns])"))
+            !diagnostic_matches(trial->value, trial->change == CHANGE_ADD_FLAG
+                                                  ? "^-include "
+                                                  : "^'?-(?:[DU](?!__CUDA)|I|i[ns])"))
             return TRUE;
     return !clues->trials && symptom->hint && symptom->hint->flag && !symptom->hint->advice;
 }

@@ -125,6 +125,7 @@ static const char *const api_errors[] = {
     NO_HEADER(CORE_HEADER),
     BAD_CALL,
     BAD_PTX_WORD,
+    SAYS "(?:Arguments mismatch for instruction|Illegal modifier|Unexpected instruction types)",
     SAYS "(?:has no member|incomplete type|must be a (?:class or )?namespace name|no operator|deprecated|"
          "calling a __host__ function|cannot be (?:used to initialize|assigned to)|deleted function)",
     "^error: \"(?:" CUDA_SCOPE ")\" is ambiguous",
@@ -173,6 +174,10 @@ static const Hint hints[] = {
      NULL},
     {TOOL_FRONT_END, "^error: more than one operator(?s:.*)\\b__half\\b", "-D__CUDA_NO_HALF_OPERATORS__",
      "Cast the operands to one type, or leave CUDA's own operators out with -D__CUDA_NO_HALF_OPERATORS__."},
+    {TOOL_FRONT_END,
+     "^error: more than one (?:constructor|operator \"=\")(?s:.*)\\b__(?:nv_bfloat16|half)::", NULL,
+     "Convert from a float, as in (T)0.0f or (T)(float)x: this toolkit has no such direct conversion for "
+     "this target."},
     {TOOL_FRONT_END, "^error: qualified name is not allowed", NULL,
      "A namespace or a name in it is not declared here. Include its header, such as <cub/cub.cuh>: newer "
      "versions of other headers may no longer bring it along."},

@@ -33,11 +33,13 @@ log "words that are not known" configure "the build command exited with status 2
 has "are quoted" "$(whole .diagnostic)" "who knows"
 
 touch app/{a,b,c,d,e}.cu app/x.h
-build false
+build true
 is "six files are named" "$(whole .warning)" "never reached nvcc: a.cu, b.cu, c.cu, d.cu, e.cu, one.cu"
 touch app/f.cu
-build false
+build true
 is "and more are counted" "$(whole .warning)" "never reached nvcc: a.cu, b.cu, c.cu, d.cu, e.cu, and 2 more"
+build false
+is "none is named where the project does not configure" "$(whole .warning)" null
 rm app/?.cu
 
 build "$compile -arch=sm_80" --arch compute_80

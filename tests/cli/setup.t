@@ -1,6 +1,7 @@
 #!/bin/bash
 # Faults of a Makefile get their cause and their line, in every report. tests/slow/setup.t has CMake's, and the cures.
 # shellcheck disable=SC2016 # The variables are Make's.
+# shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 . "$ROOT/tests/advice.sh"
 . "$ROOT/tests/records.sh"

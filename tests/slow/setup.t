@@ -1,6 +1,7 @@
 #!/bin/bash
 # Faults of build scripts: each gets its cause and its line, and doing as the fix says cures it.
 # shellcheck disable=SC2016 # The variables are Make's and CMake's.
+# shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 . "$ROOT/tests/advice.sh"
 unset LIBRARY_PATH CUDAARCHS TORCH_CUDA_ARCH_LIST

@@ -59,8 +59,19 @@ static CuResult refused(const Launch *launch, CuResult result)
     return result;
 }
 
+/* Every launch that is accepted comes this way, also one that only joins a graph. */
+static void note_block(const Launch *launch)
+{
+    const unsigned *block = launch->shape.block;
+    unsigned threads = block[0] * block[1] * block[2], known = launch->kernel->threads;
+    while (threads > known && !atomic_compare_exchange_weak(&launch->kernel->threads, &known, threads))
+        continue;
+}
+
 CuResult launch_answer(const Launch *launch, CuResult result)
 {
+    if (!result)
+        note_block(launch);
     /* After a fault every launch fails. One from a destructor may find the driver gone. A library answers for
      * its own. The want of an image is noted already. */
     if (!result || faults_note(result) || result == CU_DEINITIALIZED ||
@@ -73,14 +84,16 @@ CuResult launch_answer(const Launch *launch, CuResult result)
 
 void launch_note(Kernel *kernel, const Test *test)
 {
-    if (kernel->launched_in == test)
+    unsigned threads = kernel->threads;
+    if (kernel->launched_in == test && kernel->noted_threads == threads)
         return;
-    trace_note(NOTE(TRACE_LAUNCH, .kernel = kernel, .test = test),
+    trace_note(NOTE(TRACE_LAUNCH, .kernel = kernel, .test = test, .threads = threads),
                kernel->module->origin == ORIGIN_THIRD_PARTY && kernel->module->place ? "%zu" : NULL,
                kernel->module->place);
     if (kernel->module->doubt)
         trace_note(NOTE(TRACE_DOUBT, .module = kernel->module, .test = test), "%s", kernel->module->doubt);
     kernel->launched_in = test;
+    kernel->noted_threads = threads;
 }
 
 static CuResult launching(Launch *launch, const void *caller)
@@ -96,6 +109,7 @@ static CuResult launched(const Launch *launch, void *stream, CuResult result)
     int capturing = 0;
     if (result)
         return launch_answer(launch, result);
+    note_block(launch);
     if (stream && !real.cuStreamIsCapturing(stream, &capturing) && capturing) {
         kernel_joins_graph(launch->kernel, launch->function);
     } else {

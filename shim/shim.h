@@ -103,10 +103,11 @@ typedef struct {
     const void *_Atomic in_library; /* its handle there, if it came from a library */
     ShimKernel figures;
     atomic_bool measured;
-    atomic_bool wide_in_graph;       /* as `residency_is_at_stake` says */
-    const void *_Atomic resident_in; /* a digest of the last test and shape whose residency was checked */
-    atomic_uint own_cluster;         /* the blocks that its code asks for; 0 until that is known */
-    const Test *_Atomic launched_in; /* the last that has its launch in the trace */
+    atomic_bool wide_in_graph;          /* as `residency_is_at_stake` says */
+    const void *_Atomic resident_in;    /* a digest of the last test and shape whose residency was checked */
+    atomic_uint own_cluster;            /* the blocks that its code asks for; 0 until that is known */
+    const Test *_Atomic launched_in;    /* the last that has its launch in the trace */
+    atomic_uint threads, noted_threads; /* its largest block so far, and the largest in the trace */
 } Kernel;
 
 /* Never NULL. */
@@ -141,6 +142,7 @@ typedef struct {
     CuResult result;
     const Test *test; /* NULL for the present one */
     bool lasting;
+    unsigned threads;
 } Note;
 
 /* Adds a record with this text, which may be NULL, unless the test has one that differs in its text alone. */

@@ -89,6 +89,7 @@ void trace_note(Note note, const char *format, ...)
                           .type = (uint8_t)note.type,
                           .origin = module ? (uint8_t)module->origin : ORIGIN_OWN,
                           .runner = (uint8_t)test->runner,
+                          .threads = (uint16_t)note.threads,
                           .from_runtime = module && module->from_runtime,
                           .lasting = note.lasting || test->setting_up || !*test->name};
     const void *fact = shim_digest(shim_digest(test, &header, sizeof header), kernel, strlen(kernel));

@@ -9,6 +9,7 @@ cat >"$SCRATCH/light/cuda_runtime.h" <<'EOF'
 extern "C" void exit(int) noexcept;
 static inline int __cudaGetKernel(...) { return 0; }
 static inline void __cudaLaunchKernel_helper(...) {}
+static inline int cudaLaunchKernel(...) { return 0; }
 EOF
 LIGHT=(-I"$SCRATCH/light" -Xcompiler=-D__COMMON_FUNCTIONS_H__)
 

@@ -6,70 +6,76 @@ static int compare_name(const void *name, const void *kernel)
 }
 
 /* A bound that the kernel declares is the author's choice, and may well differ by target. */
-static char *word_difference(const KernelFigures *here, Target target, const KernelFigures *there,
-                             Target other)
+static gboolean is_weaker(WeakKernel *weak, Target target, const KernelFigures *there)
 {
+    const KernelFigures *here = weak->kernel;
     if (there->body != PTX_BODY_WORKS)
-        return NULL;
-    if (here->body != PTX_BODY_WORKS)
-        return g_strdup_printf("kernel %s %s for this target, but not for %s", here->name,
-                               here->body == PTX_BODY_EMPTY ? "is empty" : "only traps", target_name(other));
-    int block = kernel_largest_block(here, target.arch), larger = kernel_largest_block(there, other.arch);
-    if (!block || block >= larger || block == here->launch_bound)
-        return NULL;
-    return g_strdup_printf(
-        "kernel %s uses %d registers for this target, so a block can have %d threads, but %d for %s",
-        here->name, here->registers, block, larger, target_name(other));
+        return FALSE;
+    weak->weakness = here->body == PTX_BODY_WORKS   ? WEAK_BLOCK
+                     : here->body == PTX_BODY_EMPTY ? WEAK_EMPTY
+                                                    : WEAK_TRAPS;
+    if (weak->weakness != WEAK_BLOCK)
+        return TRUE;
+    weak->block = kernel_largest_block(here, target.arch);
+    weak->larger_block = kernel_largest_block(there, weak->other.arch);
+    return weak->block && weak->block < weak->larger_block && weak->block != here->launch_bound;
+}
+
+GArray *kernel_warnings_find(const TargetSet *targets, const KernelFigures *const *kernels, guint index)
+{
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(WeakKernel));
+    const KernelFigures *own = kernels[index];
+    gsize count = 0;
+    while (own && own[count].name)
+        count++;
+    g_autofree gboolean *seen = g_new0(gboolean, count);
+    for (guint i = 0; count > 0 && i < targets->len; i++)
+        for (const KernelFigures *there = kernels[i]; there && there->name; there++) {
+            WeakKernel weak = {.kernel = bsearch(there->name, own, count, sizeof *own, compare_name),
+                               .other = target_set_at(targets, i)};
+            if (weak.kernel && !seen[weak.kernel - own] &&
+                is_weaker(&weak, target_set_at(targets, index), there)) {
+                seen[weak.kernel - own] = TRUE;
+                g_array_append_val(found, weak);
+            }
+        }
+    return found;
+}
+
+char *kernel_warning_describe(const WeakKernel *weak, guint others)
+{
+    GString *text = g_string_new(NULL);
+    if (weak->weakness == WEAK_BLOCK)
+        g_string_printf(
+            text,
+            "kernel %s uses %d registers for this target, so a block can have %d threads, but %d for %s",
+            weak->kernel->name, weak->kernel->registers, weak->block, weak->larger_block,
+            target_name(weak->other));
+    else
+        g_string_printf(text, "kernel %s %s for this target, but not for %s", weak->kernel->name,
+                        weak->weakness == WEAK_EMPTY ? "is empty" : "only traps", target_name(weak->other));
+    if (others)
+        g_string_append_printf(text, " (and %u more of that template)", others);
+    return g_string_free(text, FALSE);
 }
 
 /* A template may have hundreds of instances, so those that differ in one way share a warning. */
-typedef struct {
-    const KernelFigures *first;
-    char *warning;
-    guint others;
-} Instances;
-
-static gboolean are_alike(const KernelFigures *a, const KernelFigures *b)
+static gboolean are_alike(const WeakKernel *a, const WeakKernel *b)
 {
-    return a->body == b->body && strncmp(a->name, b->name, strcspn(a->name, "<") + 1) == 0;
-}
-
-static void warn_of(Instances *instances, Cell *cell)
-{
-    g_autofree char *counted = instances->others ? g_strdup_printf("%s (and %u more of that template)",
-                                                                   instances->warning, instances->others)
-                                                 : NULL;
-    cell_warn(cell, counted ?: instances->warning);
-    g_free(instances->warning);
-    *instances = (Instances){0};
+    return a->weakness == b->weakness && target_compare(a->other, b->other) == 0 &&
+           strncmp(a->kernel->name, b->kernel->name, strcspn(a->kernel->name, "<") + 1) == 0;
 }
 
 void kernel_warnings_add(const TargetSet *targets, const KernelFigures *const *kernels, guint index,
                          Cell *cell)
 {
-    Target target = target_set_at(targets, index);
-    const KernelFigures *own = kernels[index];
-    gsize count = 0;
-    while (own && own[count].name)
-        count++;
-    g_autofree gboolean *warned = g_new0(gboolean, count);
-    for (guint i = 0; count > 0 && i < targets->len; i++) {
-        Target other = target_set_at(targets, i);
-        Instances instances = {0};
-        for (const KernelFigures *there = kernels[i]; there && there->name; there++) {
-            const KernelFigures *here = bsearch(there->name, own, count, sizeof *own, compare_name);
-            g_autofree char *warning =
-                here && !warned[here - own] ? word_difference(here, target, there, other) : NULL;
-            if (!warning)
-                continue;
-            warned[here - own] = TRUE;
-            if (instances.first && are_alike(instances.first, here)) {
-                instances.others++;
-            } else {
-                warn_of(&instances, cell);
-                instances = (Instances){here, g_steal_pointer(&warning), 0};
-            }
-        }
-        warn_of(&instances, cell);
+    g_autoptr(GArray) found = kernel_warnings_find(targets, kernels, index);
+    for (guint first = 0, end = 0; first < found->len; first = end) {
+        const WeakKernel *weak = &g_array_index(found, WeakKernel, first);
+        while (end < found->len && are_alike(weak, &g_array_index(found, WeakKernel, end)))
+            end++;
+        g_autofree char *warning = kernel_warning_describe(weak, end - first - 1);
+        cell_warn(cell, warning);
+        text_list_add(&cell->kernel_warnings, warning);
     }
 }

@@ -41,7 +41,7 @@ static Status update_file(const Results *results, const ReportOptions *options, 
 static Status run(char **argv, GError **error)
 {
     g_autofree char *format = NULL, *by = NULL, *rows = NULL, *cols = NULL, *update = NULL, *block = NULL;
-    gboolean check = FALSE;
+    gboolean check = FALSE, verbose = FALSE;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "table (default), tap, junit, markdown, html, csv, json or github", "F"},
@@ -50,6 +50,8 @@ static Status run(char **argv, GError **error)
         {"rows", 0, 0, G_OPTION_ARG_FILENAME, &rows,
          "kernel (default), toolkit, cub, host_cxx, std, flags, target, gpu, as or driver", "AXIS"},
         {"cols", 0, 0, G_OPTION_ARG_FILENAME, &cols, "Another axis; target by default", "AXIS"},
+        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose, "Add a project's grids and logs, and all warnings",
+         NULL},
         {"update", 0, 0, G_OPTION_ARG_FILENAME, &update, "Rewrite the marked block of a Markdown file",
          "FILE"},
         {"block", 0, 0, G_OPTION_ARG_FILENAME, &block, "With --update, the block that has this name", "NAME"},
@@ -70,6 +72,7 @@ static Status run(char **argv, GError **error)
                              .by = by,
                              .rows = rows,
                              .cols = cols,
+                             .verbose = verbose,
                              .colour = cli_colour(),
                              .width = cli_width()};
     g_autoptr(Results) results = report_check_options(&options, error) ? causes_load(paths, error) : NULL;

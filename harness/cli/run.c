@@ -69,7 +69,10 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
     g_auto(RunOptions) options;
     run_options_init(&options);
     g_autofree char *format = NULL, *line = command_line(argv);
+    gboolean verbose = FALSE;
     const GOptionEntry entries[] = {
+        {"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose, "Add a project's grids and logs, and all warnings",
+         NULL},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
          "table (default), tap, junit, markdown, html, csv or json", "F"},
         G_OPTION_ENTRY_NULL,
@@ -84,6 +87,7 @@ static Status run_pipeline(const Command *command, char **argv, GError **error)
                                  (const GOptionEntry *[]){entries, options.entries, NULL}, error))
         return STATUS_INPUT;
     ReportOptions report = {.format = format,
+                            .verbose = verbose,
                             .colour = cli_colour(),
                             .width = cli_width(),
                             .notes_said = !pipeline_takes_bundles(&wanted)};

@@ -36,7 +36,7 @@ static json_t *side_to_json(const Cell *cell)
     if (!cell)
         return json_null();
     Cell brief = *cell;
-    brief.diagnostic = brief.command = NULL;
+    brief.diagnostic = brief.command = brief.own_command = NULL;
     return cell_to_json(&brief);
 }
 

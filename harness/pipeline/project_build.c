@@ -9,6 +9,7 @@
 #include "project/environment.h"
 #include "project/file_count.h"
 #include "project/guard.h"
+#include "project/own_commands.h"
 #include "project/python.h"
 #include "project/shipping.h"
 #include "project/widening.h"
@@ -286,6 +287,8 @@ gboolean project_build_finish(ProjectBuild *build, GError **error)
                      &build->cell);
     if (build->cell.outcome == OUTCOME_BUILT)
         shipping_inspect(build->tree, sources, build->unit->project->ships, &build->cell);
+    build->cell.own_options = own_commands_options(build->unit);
+    project_sources_add_commands(sources, build->tree, build->unit->toolchain, session->host);
     project_sources_sum_up(sources, build->tree, build->shell->log);
     const GArray *cells = sources->cells;
     g_autofree char *test = test_command(build);

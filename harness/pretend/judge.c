@@ -303,3 +303,18 @@ TextList judge_launched(const GPtrArray *records)
     words_sort(kernels);
     return text_list_of(words_strv(kernels));
 }
+
+TextList judge_largest_blocks(const GPtrArray *records, TextList launched)
+{
+    g_autoptr(GHashTable) largest = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < records->len; i++) {
+        const TraceRecord *record = records->pdata[i];
+        if (is_launch(record, ORIGIN_OWN) &&
+            record->threads > GPOINTER_TO_INT(g_hash_table_lookup(largest, record->kernel)))
+            g_hash_table_insert(largest, (char *)record->kernel, GINT_TO_POINTER(record->threads));
+    }
+    g_autoptr(GPtrArray) blocks = words_new();
+    for (; launched && *launched; launched++)
+        words_printf(blocks, "%d", GPOINTER_TO_INT(g_hash_table_lookup(largest, *launched)));
+    return text_list_of(words_strv(blocks));
+}

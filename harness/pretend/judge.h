@@ -40,3 +40,5 @@ void judge_withdraw(Cell *cell, Reason reason, const char *sentence);
 
 /* The project's own kernels among the launches, sorted. */
 TextList judge_launched(const GPtrArray *records);
+/* For `Cell.largest_blocks`, in the order of `launched`. */
+TextList judge_largest_blocks(const GPtrArray *records, TextList launched);

@@ -67,6 +67,7 @@ static void add_record(Trace *trace, const TraceHeader *header, const char *data
                           .text = text_intern(string[TRACE_TEXT]),
                           .origin = header->origin,
                           .result = header->result,
+                          .threads = header->threads,
                           .from_runtime = header->from_runtime,
                           .lasting = header->lasting};
     g_ptr_array_add(trace->records, g_memdup2(&record, sizeof record));

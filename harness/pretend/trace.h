@@ -16,7 +16,7 @@ typedef struct {
     TestRunner runner;
     const char *test, *kernel, *file, *text;
     Origin origin;
-    int result;
+    int result, threads;
     gboolean from_runtime, lasting;
 } TraceRecord;
 

@@ -69,5 +69,6 @@ typedef struct {
     uint8_t type, origin, runner;
     uint8_t from_runtime; /* NVIDIA's runtime loaded the code, and not the program itself */
     uint8_t lasting;      /* later tests of the process may meet its effect, and leave no record */
-    uint8_t unused[3];
+    uint8_t unused;
+    uint16_t threads; /* of a launch: the most in a block that the process has given its kernel so far */
 } TraceHeader;

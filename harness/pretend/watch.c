@@ -213,8 +213,10 @@ void watch_describe(const Watch *watch, const Judged *judged, Cell *cell)
     if (platform_is_other_gpu(platform) && !watch->limits.threads_per_sm &&
         pretended_arch(platform->as) != FACTS_FUTURE_ARCH)
         cell_warn(cell, "that GPU's limits are unknown, so it had the real one's");
-    if (judged->kind == JUDGED_PROGRAM || judged->kind == JUDGED_TEST)
+    if (judged->kind == JUDGED_PROGRAM || judged->kind == JUDGED_TEST) {
         add_kernels(watch, judge_launched(judged->records), cell);
+        cell->largest_blocks = judge_largest_blocks(judged->records, cell->launched);
+    }
 }
 
 void watch_judge(const Watch *watch, const Judged *judged, Cell *cell)

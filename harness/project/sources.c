@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "project/guard.h"
+#include "project/own_commands.h"
 #include "reuse/other_toolkit.h"
 #include "wrapper/call_unit.h"
 
@@ -180,6 +181,18 @@ void project_sources_sum_up(const ProjectSources *sources, const BuildTree *tree
                   sources->calls->len - names->len, sources->calls->len, names->len ? "; it lacked " : "",
                   list);
     (void)fclose(file);
+}
+
+void project_sources_add_commands(const ProjectSources *sources, const BuildTree *tree,
+                                  const Toolchain *toolchain, Host *host)
+{
+    Cell *cell = (Cell *)sources->cells->data;
+    for (guint i = 0; i < sources->calls->len; i++) {
+        const LoggedCall *call = &g_array_index(sources->calls, LoggedCall, i);
+        const char *command = call->failed ? own_commands_compile(tree, toolchain, host, call) : NULL;
+        for (guint j = 0; j < call->cells->len; j++, cell++)
+            cell->own_command = outcome_is_failure(cell->outcome) ? command : NULL;
+    }
 }
 
 GPtrArray *project_sources_failed_units(const ProjectSources *sources, const BuildTree *tree,

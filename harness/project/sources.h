@@ -23,6 +23,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProjectSources, project_sources_free)
 /* Ends the build's log with what nvcc compiled, and how many calls the cache answered. */
 void project_sources_sum_up(const ProjectSources *sources, const BuildTree *tree, const char *log);
 
+/* Sets `own_command` of the cells that failed. */
+void project_sources_add_commands(const ProjectSources *sources, const BuildTree *tree,
+                                  const Toolchain *toolchain, Host *host);
+
 /* A list of CallUnit for the calls whose targets failed alone, under their cells' names. */
 GPtrArray *project_sources_failed_units(const ProjectSources *sources, const BuildTree *tree,
                                         const Toolchain *toolchain, Host *host);

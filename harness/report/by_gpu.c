@@ -3,32 +3,10 @@
 #include "base/text.h"
 #include "inspect/coverage.h"
 #include "report/pages.h"
-#include "results/gpu_support.h"
+#include "report/support_words.h"
 #include "results/shipped.h"
 
 enum { NAMES_SHOWN = 4 };
-
-static const struct {
-    const char *word, *plural, *meaning;
-    Style style;
-} levels[EVIDENCE_COUNT] = {
-    [EVIDENCE_RAN] = {"ran", "ran", "it ran on that GPU, and its answers were checked", STYLE_GOOD},
-    [EVIDENCE_RAN_AS] =
-        {"ran as", "ran as",
-         "that GPU's code ran on another GPU, within that GPU's limits, and its answers were checked",
-         STYLE_PLAIN},
-    [EVIDENCE_COMPILES] = {"compiles", "compile", "it builds for that GPU, and was not run on it",
-                           STYLE_PLAIN},
-    [EVIDENCE_FAILS] = {"fails", "fail", "it does not build for that GPU, or went wrong on it", STYLE_BAD},
-    [EVIDENCE_LOADS_IN_PART] = {"loads in part", "load in part",
-                                "some of the file's code is not built for that GPU", STYLE_WARN},
-    [EVIDENCE_NO_LOAD] = {"does not load", "do not load", "the file has no code that this GPU can load",
-                          STYLE_BAD},
-    [EVIDENCE_UNSUPPORTED] = {"unsupported", "unsupported", "that version of CUDA cannot build for that GPU",
-                              STYLE_DIM},
-    [EVIDENCE_NOT_TRIED] = {"not tried", "not tried",
-                            "nothing was built for that GPU, or a library was not installed", STYLE_DIM},
-};
 
 typedef struct {
     const Report *report;
@@ -92,41 +70,6 @@ static const GpuSupport *entry_at(const GpuTable *table, guint row, guint col)
     return &g_array_index(table->entries, GpuSupport, row * table->versions->len + col);
 }
 
-static const char *products_of(int gpu)
-{
-    const ArchFacts *facts = facts_arch(gpu);
-    return gpu == FACTS_FUTURE_ARCH ? "Future GPUs" : facts && facts->products ? facts->products : "";
-}
-
-/* "ran (driver 525+)", or where kernels differ, "3 ran, 1 fails (JIT, driver 575+)". */
-static void add_entry(Table *table, const GpuSupport *support)
-{
-    g_autoptr(GPtrArray) parts = words_new(), remarks = words_new();
-    Evidence only = EVIDENCE_NOT_TRIED;
-    for (Evidence level = EVIDENCE_COUNT; level-- > 0;) {
-        guint count = support->counts[level];
-        const char *word = count == 1 ? levels[level].word : levels[level].plural;
-        /* Tests are not counted in files. */
-        if (count && only > EVIDENCE_COMPILES &&
-            (level == EVIDENCE_NO_LOAD || level == EVIDENCE_LOADS_IN_PART)) {
-            words_printf(remarks, "%u file%s %s", count, count == 1 ? "" : "s", word);
-        } else if (count) {
-            words_printf(parts, "%u %s", count, word);
-            only = level;
-        }
-    }
-    if (support->no_verdict)
-        words_printf(remarks, "%u test%s with no verdict", support->no_verdict,
-                     support->no_verdict == 1 ? "" : "s");
-    if (support->jit)
-        words_add(remarks, "JIT", NULL);
-    if (support->driver)
-        words_printf(remarks, "driver %d+", support->driver);
-    g_autofree char *mixed = words_join(", ", parts), *remark = words_join(", ", remarks);
-    table_cell(table, parts->len > 1 ? STYLE_PLAIN : levels[only].style, *remark ? "%s (%s)" : "%s%s",
-               parts->len > 1 ? mixed : levels[only].word, remark);
-}
-
 static void add_table(Block *page, const GpuTable *table)
 {
     Table *rows = block_table(page, "l");
@@ -137,10 +80,12 @@ static void add_table(Block *page, const GpuTable *table)
     }
     for (guint row = 0; row < table->gpus->len; row++) {
         int gpu = target_set_at(table->gpus, row).arch;
-        table_row(rows, products_of(gpu), facts_arch(gpu) ? facts_arch(gpu)->generation : "",
+        table_row(rows, support_products(gpu), facts_arch(gpu) ? facts_arch(gpu)->generation : "",
                   gpu == FACTS_FUTURE_ARCH ? "" : gpu_name(gpu), NULL);
-        for (guint col = 0; col < table->versions->len; col++)
-            add_entry(rows, entry_at(table, row, col));
+        for (guint col = 0; col < table->versions->len; col++) {
+            Phrase entry = support_entry(entry_at(table, row, col), NULL);
+            table_text(rows, entry.style, entry.text);
+        }
     }
 }
 
@@ -156,7 +101,7 @@ static void add_legend(Block *page, const GpuTable *table)
     }
     for (Evidence level = EVIDENCE_COUNT; level-- > 0;)
         if (all.counts[level])
-            block_item(page, "\"%s\": %s.", levels[level].word, levels[level].meaning);
+            block_item(page, "\"%s\": %s.", support_levels[level].word, support_levels[level].meaning);
     if (all.no_verdict)
         block_item(page, "\"no verdict\": the test was skipped, used none of this code on the GPU, or could "
                          "not be checked as that GPU.");
@@ -288,7 +233,7 @@ void by_gpu_write_json(const Report *report)
         const Cell *column = groups_first(table.versions, i % table.versions->len);
         json_array_append_new(
             entries,
-            json_pack("{ss ss so so sb so si so so}", "gpu", gpu_name(gpu), "products", products_of(gpu),
+            json_pack("{ss ss so so sb so si so so}", "gpu", gpu_name(gpu), "products", support_products(gpu),
                       "cuda", json_text(version_of(column)), "evidence", counts, "jit", support->jit,
                       "oldest_driver", support->driver ? json_integer(support->driver) : json_null(),
                       "no_verdict", (int)support->no_verdict, "config", json_text(column->key[AXIS_CONFIG]),

@@ -32,13 +32,23 @@ static void advise(Finding *finding, const Adviser *adviser, const GPtrArray *ce
     finding->fix = sentences_of(explain_fix, failure);
 }
 
-static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*describe)(const Cell *),
-                    gboolean advised)
+GArray *findings_new(void)
 {
-    g_autoptr(Groups) groups = groups_by_key(report->results->cells, key);
-    g_autoptr(Adviser) adviser = advised && groups->len ? adviser_new(report->results) : NULL;
     GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
     g_array_set_clear_func(findings, finding_clear);
+    return findings;
+}
+
+static char *unexpected_key(const Cell *cell)
+{
+    return verdict_is_unexpected(cell->verdict) ? failure_key(cell) : NULL;
+}
+
+GArray *findings_unexpected(const Report *report)
+{
+    g_autoptr(Groups) groups = groups_by_key(report->results->cells, unexpected_key);
+    g_autoptr(Adviser) adviser = groups->len ? adviser_new(report->results) : NULL;
+    GArray *findings = findings_new();
     for (guint i = 0; i < MIN(groups->len, LISTED_FINDINGS); i++) {
         const GPtrArray *cells = groups->pdata[i];
         g_autofree char *count = wording_count(cells->len, "cell");
@@ -48,11 +58,11 @@ static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*
         guint first = 0;
         while (first + 1 < cells->len && ((const Cell *)cells->pdata[first])->kind == KIND_BUILD)
             first++;
-        Finding finding = describe(cells->pdata[first]);
+        const Cell *cell = cells->pdata[first];
+        Finding finding = {.cell = cell, .what = wording_outcome(cell), .evidence = wording_evidence(cell)};
         finding.log = ((const Cell *)cells->pdata[0])->log;
         finding.where = g_strconcat(count, ": ", scope, NULL);
-        if (adviser)
-            advise(&finding, adviser, cells);
+        advise(&finding, adviser, cells);
         g_array_append_val(findings, finding);
     }
     if (groups->len > LISTED_FINDINGS) {
@@ -61,34 +71,4 @@ static GArray *find(const Report *report, char *(*key)(const Cell *), Finding (*
         g_array_append_val(findings, rest);
     }
     return findings;
-}
-
-static char *unexpected_key(const Cell *cell)
-{
-    return verdict_is_unexpected(cell->verdict) ? failure_key(cell) : NULL;
-}
-
-static Finding describe_unexpected(const Cell *cell)
-{
-    return (Finding){.cell = cell, .what = wording_outcome(cell), .evidence = wording_evidence(cell)};
-}
-
-GArray *findings_unexpected(const Report *report)
-{
-    return find(report, unexpected_key, describe_unexpected, TRUE);
-}
-
-static char *warning_key(const Cell *cell)
-{
-    return text_list_join("; ", cell->warnings);
-}
-
-static Finding describe_warning(const Cell *cell)
-{
-    return (Finding){.cell = cell, .what = warning_key(cell)};
-}
-
-GArray *findings_warnings(const Report *report)
-{
-    return find(report, warning_key, describe_warning, FALSE);
 }

@@ -14,6 +14,8 @@ typedef struct {
     guint left_out;       /* in that last finding, how many */
 } Finding;
 
+GArray *findings_new(void);
+
 /* Arrays of Finding, cut to a length that a person reads. Their texts are not escaped. */
 GArray *findings_unexpected(const Report *report);
 GArray *findings_warnings(const Report *report);

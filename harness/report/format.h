@@ -8,6 +8,8 @@
 #include "report/summary.h"
 #include "results/groups.h"
 
+enum { REPORT_WIDTH = 100 }; /* the columns that a brief report keeps to, where no terminal says */
+
 typedef struct {
     const Results *results;
     const GPtrArray *timed; /* the cells of timed commands, which `results` lacks in a format for people */
@@ -15,7 +17,7 @@ typedef struct {
     Axes varying;
     Axis rows, cols;
     gboolean shaped; /* the user chose the rows or columns */
-    gboolean by_gpu, colour;
+    gboolean by_gpu, colour, verbose, for_terminal;
     int width;
     FILE *out;
     const ReportLead *lead; /* may be NULL */

@@ -115,8 +115,26 @@ static char *kernel_list(TextList mangled)
     return words_join("\n", names);
 }
 
+/* The command that shows a project's failure in the user's own checkout: nvcc's where there is one, and else
+ * archproof's. NULL if the results have neither. */
+static char *own_command(const GPtrArray *builds, const Cell *cell)
+{
+    const Cell *build = NULL;
+    for (guint i = 0; i < builds->len && outcome_is_failure(cell->outcome); i++)
+        build = cell_shares_build(cell, builds->pdata[i]) ? builds->pdata[i] : build;
+    if (cell->own_command || !build)
+        return g_strdup(cell->own_command);
+    g_autoptr(GPtrArray) words = words_new();
+    words_add(words, "archproof", outcome_is_unbuilt(cell->outcome) ? "build" : "run", ".", NULL);
+    words_add(words, cell->key[AXIS_AS] ? "--as" : NULL, cell_as_name(cell), NULL);
+    words_add(words, cell_is_bench(cell) ? "--time" : NULL, NULL);
+    words_add_all(words, build->own_options);
+    return text_command_without_home(words_strv(words));
+}
+
 /* model.js names the fields. */
-static void write_cell(FILE *out, const Cell *cell, GHashTable *const *places, Shared *texts, json_t *marks)
+static void write_cell(FILE *out, const Cell *cell, const GPtrArray *builds, GHashTable *const *places,
+                       Shared *texts, json_t *marks)
 {
     const char symbol[] = {mark_of(cell).symbol, 0}, *unit;
     if (!json_object_get(marks, symbol))
@@ -130,16 +148,18 @@ static void write_cell(FILE *out, const Cell *cell, GHashTable *const *places, S
     double rate = wording_rate(&cell->timing, &unit);
     g_autofree char *outcome = wording_outcome(cell), *warnings = text_list_join("\n", cell->warnings);
     g_autofree char *launched = kernel_list(cell->launched), *not_launched = kernel_list(cell->not_launched);
+    g_autofree char *own = own_command(builds, cell);
     const char *words[] = {outcome,
                            cell->cause ? cause_summary(cell->cause) : NULL,
                            cell->diagnostic,
-                           cell->command,
+                           own ? NULL : cell->command,
                            warnings,
                            cell->libraries,
                            unit,
                            launched,
                            not_launched,
-                           cell->log};
+                           cell->log,
+                           own};
     for (gsize i = 0; i < G_N_ELEMENTS(words); i++)
         fprintf(out, ",%d", share_text(texts, words[i]));
     fprintf(out, ",%.5g,%.5g,%.4g,%d,%d,%.0f]", rate, cell->timing.median_ms, cell->load_ms,
@@ -156,11 +176,15 @@ static void write_data(const Report *report)
         g_ptr_array_add(places, g_hash_table_new(NULL, NULL));
         json_array_append_new(axes, describe_axis(cells, axis, places->pdata[axis]));
     }
+    g_autoptr(GPtrArray) builds = g_ptr_array_new();
+    for (guint i = 0; i < cells->len; i++)
+        if (((const Cell *)cells->pdata[i])->own_options)
+            g_ptr_array_add(builds, cells->pdata[i]);
     Shared texts = {strings, string_places};
     fprintf(report->out, "{\"rows\":%d,\"cols\":%d,\"cells\":[", report->rows, report->cols);
     for (guint i = 0; i < cells->len; i++) {
         fputs(i ? ",\n" : "\n", report->out);
-        write_cell(report->out, cells->pdata[i], (GHashTable *const *)places->pdata, &texts, marks);
+        write_cell(report->out, cells->pdata[i], builds, (GHashTable *const *)places->pdata, &texts, marks);
     }
     fputs("\n],\n\"axes\":", report->out);
     write_json(report->out, axes);
@@ -177,6 +201,34 @@ static void write_summary(const Report *report)
     if (report->lead)
         document_write_html(report->lead->page, report->out);
     document_write_html(header, report->out);
+}
+
+/* "ggml at 1fb9e2f, with edits" for each project and commit of the runs; empty if they name none. */
+static char *name_projects(const Report *report)
+{
+    enum { COMMIT_DIGITS = 10 };
+    g_autoptr(GPtrArray) names = words_new();
+    for (guint i = 0; i < report->results->runs->len; i++) {
+        const Run *run = report->results->runs->pdata[i];
+        if (run->project)
+            words_printf_once(names, "%s%s%.*s%s", run->project, run->commit ? " at " : "", COMMIT_DIGITS,
+                              run->commit ?: "", run->edited ? ", with edits" : "");
+    }
+    return words_join("; ", names);
+}
+
+static void write_title(const Report *report)
+{
+    g_autofree char *name = name_projects(report);
+    escape_write(report->out, ESCAPE_XML, name);
+    fputs(*name ? ": archproof report" : "archproof report", report->out);
+}
+
+static void write_heading(const Report *report)
+{
+    g_autofree char *name = name_projects(report);
+    escape_write(report->out, ESCAPE_XML, *name ? name : "archproof");
+    fprintf(report->out, " <span>%swhat builds, runs and performs</span>", *name ? "archproof: " : "");
 }
 
 static void write_style(const Report *report)
@@ -196,10 +248,8 @@ void html_write(const Report *report)
         const char *slot;
         void (*fill)(const Report *report);
     } slots[] = {
-        {"{{style}}", write_style},
-        {"{{summary}}", write_summary},
-        {"{{data}}", write_data},
-        {"{{script}}", write_script},
+        {"{{title}}", write_title},     {"{{style}}", write_style}, {"{{heading}}", write_heading},
+        {"{{summary}}", write_summary}, {"{{data}}", write_data},   {"{{script}}", write_script},
     };
     const char *rest = page_html;
     for (gsize i = 0; i < G_N_ELEMENTS(slots); i++) {

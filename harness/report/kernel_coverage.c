@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inspect/kernel_name.h"
+#include "report/format.h"
 #include "report/wording.h"
 
 #define LISTED_NAMES 40
@@ -57,17 +58,18 @@ static void coverage_clear(gpointer data)
     g_hash_table_unref(coverage->templates);
 }
 
-static void add_names(GPtrArray *sentences, const char *opening, GPtrArray *names)
+/* Briefly, as many as fit a line. */
+static void add_names(GPtrArray *sentences, const char *opening, GPtrArray *names, gboolean brief)
 {
-    guint count = names->len;
     words_sort(names);
-    if (count > LISTED_NAMES) {
-        g_ptr_array_set_size(names, LISTED_NAMES);
-        words_printf(names, "and %u more", count - LISTED_NAMES);
+    for (guint shown = MIN(names->len, LISTED_NAMES); shown > 0; shown--) {
+        g_autofree char *list = words_join_some(names, shown),
+                        *text = g_strdup_printf("%s: %s.", opening, list);
+        if (!brief || shown == 1 || strlen(text) <= REPORT_WIDTH) {
+            words_add(sentences, text, NULL);
+            return;
+        }
     }
-    g_autofree char *list = words_join(", ", names);
-    if (count)
-        words_printf(sentences, "%s: %s.", opening, list);
 }
 
 static char *place_name(const Cell *cell)
@@ -91,7 +93,8 @@ static const char *places_of(const char *template, const GArray *coverages, cons
     return count == coverages->len ? NULL : text_intern(list);
 }
 
-static void add_missed(GPtrArray *sentences, GHashTable *known, const GArray *coverages, const Groups *places)
+static void add_missed(GPtrArray *sentences, GHashTable *known, const GArray *coverages, const Groups *places,
+                       gboolean brief)
 {
     g_autoptr(GHashTable) by_places =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
@@ -100,6 +103,7 @@ static void add_missed(GPtrArray *sentences, GHashTable *known, const GArray *co
     g_hash_table_iter_init(&each, known);
     for (gpointer template; g_hash_table_iter_next(&each, &template, NULL);) {
         const char *where = places_of(template, coverages, places);
+        where = brief && places->len > 2 && where && *where ? text_intern("on or as some GPUs") : where;
         if (where && !g_hash_table_contains(by_places, where)) {
             g_hash_table_insert(by_places, (char *)where, words_new());
             words_add(order, where, NULL);
@@ -111,11 +115,21 @@ static void add_missed(GPtrArray *sentences, GHashTable *known, const GArray *co
     for (guint i = order->len; i-- > 0;) {
         const char *where = text_intern(order->pdata[i]);
         g_autofree char *opening = g_strconcat(*where ? "Launched only " : "Never launched", where, NULL);
-        add_names(sentences, opening, g_hash_table_lookup(by_places, where));
+        add_names(sentences, opening, g_hash_table_lookup(by_places, where), brief);
     }
 }
 
-void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences)
+static char *describe_fewest(const GArray *coverages)
+{
+    guint fewest = G_MAXUINT, all = 0;
+    for (guint i = 0; i < coverages->len; i++) {
+        fewest = MIN(fewest, g_hash_table_size(g_array_index(coverages, Coverage, i).launched));
+        all = MAX(all, g_hash_table_size(g_array_index(coverages, Coverage, i).all));
+    }
+    return g_strdup_printf("%s%u of %u on or as each GPU", fewest < all ? "at least " : "", fewest, all);
+}
+
+void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences, gboolean brief)
 {
     g_autoptr(GPtrArray) watched = g_ptr_array_new();
     gboolean has_tests = FALSE;
@@ -144,8 +158,10 @@ void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences)
         words_printf(counts, "%u of %u %s", g_hash_table_size(coverage.launched),
                      g_hash_table_size(coverage.all), place);
     }
-    add_missed(missed, known, coverages, places);
-    g_autofree char *text = words_join("; ", counts);
+    add_missed(missed, known, coverages, places, brief);
+    g_autofree char *each = words_join("; ", counts);
+    gboolean too_long = brief && strlen("Kernels launched: .") + strlen(each) > REPORT_WIDTH;
+    g_autofree char *text = too_long ? describe_fewest(coverages) : g_steal_pointer(&each);
     if (has_tests || missed->len)
         words_printf(sentences, "Kernels launched: %s.", text);
     words_add_all(sentences, words_strv(missed));

@@ -4,4 +4,4 @@
 #include <glib.h>
 
 /* Adds sentences to a list of words; none unless there are tests, or some kernel was missed. */
-void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences);
+void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences, gboolean brief);

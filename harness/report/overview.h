@@ -1,12 +1,14 @@
-/* What a report on a project leads with. Its cells run to thousands, and most of them say the same. */
+/* A project at a glance: pages.h has the part that shows it. */
 #pragma once
 
 #include "report/format.h"
 
-gboolean overview_has_project(const Report *report);
+gboolean overview_has_project(const Results *results);
 
-/* The cells that a grid still has room for beside it: all, those that are not single tests, or none. */
-GPtrArray *overview_grid_cells(const Report *report);
+/* The cells that it does not speak for, as where other results were merged in. */
+GPtrArray *overview_other_cells(const Report *report);
 
-/* The logs that the cells name, each once. */
+/* The cells to show in a support table. Single tests, and then all, are left out if they are too many. */
+GPtrArray *overview_table_cells(const Report *report);
+
 GPtrArray *overview_logs(const Report *report);

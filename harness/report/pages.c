@@ -38,23 +38,18 @@ static void add_findings(Block *page, Style style, const char *title, GArray *ta
     }
 }
 
-static void part_unexpected(Block *page, const Report *report)
-{
-    add_findings(page, STYLE_BAD, "Unexpected", findings_unexpected(report), page->embedded);
-}
-
+/* A page without a list of all logs gives each failure's. */
 static void part_findings(Block *page, const Report *report)
 {
-    /* A page for a README has no list of all logs, whose paths are one machine's, so it gives each finding's.
-     */
-    part_unexpected(page, report);
-    add_findings(page, STYLE_WARN, "Warnings", findings_warnings(report), page->embedded);
+    add_findings(page, STYLE_BAD, "Unexpected", findings_unexpected(report),
+                 page->embedded || report->summary->brief);
+    add_findings(page, STYLE_WARN, "Warnings", findings_warnings(report), FALSE);
 }
 
 static void part_logs(Block *page, const Report *report)
 {
     g_autoptr(GPtrArray) logs = overview_logs(report);
-    if (logs->len)
+    if (logs->len && !report->summary->brief)
         block_items(block_section(page, STYLE_BOLD, "Logs"), logs);
 }
 
@@ -88,10 +83,10 @@ static void part_facts(Block *page, const Report *report)
         block_item(page, "%s", (const char *)report->summary->facts->pdata[i]);
 }
 
-/* Beside a project's overview, a grid or table has only the cells that there is room for. */
-static void add_for_fewer(Block *page, const Report *report, PagePart part)
+/* Takes the cells. */
+static void add_for_fewer(Block *page, const Report *report, GPtrArray *taken, PagePart part)
 {
-    g_autoptr(GPtrArray) cells = overview_grid_cells(report);
+    g_autoptr(GPtrArray) cells = taken;
     Results fewer = *report->results;
     Report smaller = *report;
     fewer.cells = cells;
@@ -102,12 +97,14 @@ static void add_for_fewer(Block *page, const Report *report, PagePart part)
 
 static void part_project_grids(Block *page, const Report *report)
 {
-    add_for_fewer(page, report, part_grids);
+    add_for_fewer(page, report,
+                  report->verbose ? g_ptr_array_ref(report->results->cells) : overview_other_cells(report),
+                  part_grids);
 }
 
 static void part_project_support_table(Block *page, const Report *report)
 {
-    add_for_fewer(page, report, part_support_table);
+    add_for_fewer(page, report, overview_table_cells(report), part_support_table);
 }
 
 /* `parts` ends with NULL. */
@@ -122,16 +119,16 @@ static Block *page_new(const Report *report, const PagePart *parts, gboolean emb
 
 static gboolean leads_with_overview(const Report *report)
 {
-    return !report->shaped && overview_has_project(report);
+    return !report->shaped && overview_has_project(report->results);
 }
 
 Block *page_of_run(const Report *report)
 {
     static const PagePart kernels[] = {part_grids,  part_timings, part_findings, part_logs,
                                        part_counts, part_facts,   part_alerts,   NULL};
-    static const PagePart project[] = {part_overview,      part_timings, part_findings,
-                                       part_project_grids, part_logs,    part_counts,
-                                       part_facts,         part_alerts,  NULL};
+    static const PagePart project[] = {part_overview,      part_findings, part_timings,
+                                       part_project_grids, part_logs,     part_counts,
+                                       part_facts,         part_alerts,   NULL};
     return page_new(report, leads_with_overview(report) ? project : kernels, FALSE);
 }
 
@@ -153,7 +150,7 @@ Block *page_of_support(const Report *report)
 
 Block *page_of_html_header(const Report *report)
 {
-    static const PagePart parts[] = {part_alerts,     part_overview, part_counts, part_facts,
-                                     part_unexpected, part_benches,  NULL};
+    static const PagePart parts[] = {part_alerts,   part_overview, part_counts, part_facts,
+                                     part_findings, part_benches,  NULL};
     return page_new(report, parts, FALSE);
 }

@@ -20,7 +20,7 @@ void part_benches(Block *page, const Report *report);
 void part_support_table(Block *page, const Report *report);
 /* What a support table stands on: what its entries share and fold, the drivers, and each target's GPUs. */
 void part_support_scope(Block *page, const Report *report);
-/* A project's row for each toolchain: its build, its sources and its tests. */
+/* A project's answer: its GPUs by its toolchains. */
 void part_overview(Block *page, const Report *report);
 /* What fails the run apart from its cells, and that it is partial. */
 void part_alerts(Block *page, const Report *report);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
+#include "report/overview.h"
 #include "report/pages.h"
 
 typedef void (*ReportWriter)(const Report *report);
@@ -85,6 +86,7 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
     Report report = {.results = results,
                      .by_gpu = options->by != NULL,
                      .colour = options->colour,
+                     .verbose = options->verbose,
                      .width = options->width,
                      .out = out,
                      .lead = options->lead};
@@ -93,7 +95,10 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
         return FALSE;
     /* Notes are often about the machine, and would make a README's table stale on the next one. */
     gboolean notes = write != markdown_write && !(write == table_write && options->notes_said);
-    g_autoptr(Summary) summary = summary_new(results, notes);
+    report.for_terminal = write == table_write;
+    gboolean for_people = write == table_write || write == markdown_write || write == html_write;
+    g_autoptr(Summary) summary =
+        summary_new(results, notes, for_people && !report.verbose && overview_has_project(results));
     report.summary = summary;
     g_autoptr(GPtrArray) timed = g_ptr_array_new(), others = g_ptr_array_new();
     for (guint i = 0; i < results->cells->len; i++) {
@@ -105,7 +110,7 @@ gboolean report_write(const Results *results, const ReportOptions *options, FILE
     }
     Results untimed = *results;
     untimed.cells = others;
-    if (write == table_write || write == markdown_write || write == html_write || report.by_gpu)
+    if (for_people || report.by_gpu)
         report.results = &untimed;
     report.timed = timed;
     report.varying = axes_varying(report.results->cells);

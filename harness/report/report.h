@@ -11,6 +11,7 @@ typedef struct {
     const char *rows, *cols; /* axis names; NULL for kernels by targets */
     const char *by;          /* "gpu" for the users' table, or NULL */
     gboolean colour;
+    gboolean verbose;       /* all that a project's report leaves out or cuts short */
     int width;              /* of the terminal, in columns; 0 is unlimited */
     gboolean notes_said;    /* the runs' notes are on standard error already, so a table leaves them out */
     const ReportLead *lead; /* may be NULL */

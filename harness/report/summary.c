@@ -7,7 +7,7 @@
 #include "results/status.h"
 #include "results/untried.h"
 
-#define LISTED_REASONS 10
+enum { LISTED_REASONS = 10, LISTED_BRIEFLY = 4 };
 
 static guint *counter_of(Summary *summary, const Cell *cell)
 {
@@ -97,27 +97,43 @@ static char *no_verdict_reason(const Cell *cell)
     return cell->key[AXIS_AS] && cell->outcome == OUTCOME_BUILT ? g_strdup(cell->reason) : NULL;
 }
 
-static void add_pretending(GPtrArray *facts, const GPtrArray *cells)
+/* Briefly, tests are counted once they are more than two. */
+static char *name_cells(const GPtrArray *cells, gboolean brief)
+{
+    g_autoptr(Groups) names = groups_by_axes(cells, AXES(AXIS_KERNEL));
+    guint tests = 0;
+    for (guint i = 0; i < names->len; i++)
+        tests += groups_first(names, i)->kind == KIND_TEST;
+    return brief && tests > 2 ? wording_count(tests, "test") : wording_scope(cells, AXES(AXIS_KERNEL));
+}
+
+static void add_pretending(GPtrArray *facts, const GPtrArray *cells, gboolean brief)
 {
     g_autoptr(GPtrArray) ran = g_ptr_array_new();
     for (guint i = 0; i < cells->len; i++)
         if (((const Cell *)cells->pdata[i])->key[AXIS_AS] && has_run(cells->pdata[i]))
             g_ptr_array_add(ran, cells->pdata[i]);
     g_autofree char *gpus = ran->len ? wording_scope(ran, AXES_AS) : NULL;
-    if (gpus)
+    if (gpus && brief && strlen(gpus) > strlen("as RTX 4090"))
+        words_add(facts,
+                  "Ran as other GPUs: their code paths and limits, but not their machine code, scheduling or "
+                  "speed.",
+                  NULL);
+    else if (gpus)
         words_printf(
             facts,
             "Ran %s: those GPUs' code paths and limits, but not their machine code, scheduling or speed.",
             gpus);
     g_autoptr(Groups) reasons = groups_by_key(cells, no_verdict_reason);
-    for (guint i = 0; i < MIN(reasons->len, LISTED_REASONS); i++) {
-        g_autofree char *kernels = wording_scope(reasons->pdata[i], AXES(AXIS_KERNEL));
+    guint limit = brief ? LISTED_BRIEFLY : LISTED_REASONS;
+    for (guint i = 0; i < MIN(reasons->len, limit); i++) {
+        g_autofree char *kernels = name_cells(reasons->pdata[i], brief);
         g_autofree char *as = wording_scope(reasons->pdata[i], AXES_AS);
         words_printf(facts, "No verdict for %s %s: %s.", kernels, as, groups_first(reasons, i)->reason);
     }
-    if (reasons->len > LISTED_REASONS)
+    if (reasons->len > limit)
         words_printf(facts, "No verdict for %u more reasons, which the html and csv formats show.",
-                     reasons->len - LISTED_REASONS);
+                     reasons->len - limit);
 }
 
 /* A run's record names its first driver alone. */
@@ -172,9 +188,10 @@ static void add_failed_gates(GPtrArray *problems, const Results *results)
             words_printf_once(problems, "NOT TIMED: %s", ((const Cell *)results->cells->pdata[i])->reason);
 }
 
-Summary *summary_new(const Results *results, gboolean notes)
+Summary *summary_new(const Results *results, gboolean notes, gboolean brief)
 {
     Summary *summary = g_new0(Summary, 1);
+    summary->brief = brief;
     summary->problems = words_new();
     summary->facts = words_new();
     for (guint i = 0; i < results->cells->len; i++)
@@ -194,9 +211,9 @@ Summary *summary_new(const Results *results, gboolean notes)
     for (guint i = 0; i < results->runs->len; i++)
         add_run(summary->facts, results->runs->pdata[i], notes);
     add_drivers(summary->facts, results->cells);
-    add_pretending(summary->facts, results->cells);
+    add_pretending(summary->facts, results->cells, brief);
     add_what_did_not_run(summary->facts, results);
-    kernel_coverage_describe(results->cells, summary->facts);
+    kernel_coverage_describe(results->cells, summary->facts, brief);
     return summary;
 }
 

@@ -11,9 +11,10 @@ typedef struct {
     char *partial;       /* says that cells were left untried, or NULL; it is also the first fact */
     GPtrArray *problems; /* what fails the run apart from its cells: a missing part, an unmet --require-gpu */
     GPtrArray *facts;    /* where cells ran, what did not run and why, and what was left out */
+    gboolean brief;      /* long lists are cut to about a line */
 } Summary;
 
 /* `notes` adds the runs' own remarks to the facts. */
-Summary *summary_new(const Results *results, gboolean notes);
+Summary *summary_new(const Results *results, gboolean notes, gboolean brief);
 void summary_free(Summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)

@@ -189,11 +189,14 @@ typedef struct {
     OtherToolkit other_toolkit;
     SourceLine source_line;
     Script script;
-    const char *command;    /* for a failed build, a shell line of plain nvcc that shows the failure */
-    const char *log;        /* the file with all that a project's command printed */
-    const char *program;    /* a digest of what runs, for a user's code */
-    TextList warnings;      /* for the reader: empty kernels, "not linked" */
-    const char *not_cached; /* why an unchanged rerun would have to build it again */
+    const char *command;      /* for a failed build, a shell line of plain nvcc that shows the failure */
+    const char *own_command;  /* the same for the project's folder in any checkout */
+    TextList own_options;     /* of `(build)`: those with which archproof selects it there */
+    const char *log;          /* the file with all that a project's command printed */
+    const char *program;      /* a digest of what runs, for a user's code */
+    TextList warnings;        /* for the reader: empty kernels, "not linked" */
+    TextList kernel_warnings; /* those of them that follow from `build.kernels`, which reports weigh */
+    const char *not_cached;   /* why an unchanged rerun would have to build it again */
     const char *cub_version, *thrust_version; /* as the compiler saw them; NULL if it read neither */
     const char *cub_path; /* the include folder that CUB came from, if not the toolkit's */
     BuildFigures build;
@@ -207,6 +210,7 @@ typedef struct {
     double load_ms;                  /* load and first launch with the driver's cache off, JIT included */
     gboolean check_can_fail;         /* the check was seen to fail on spoiled output */
     TextList launched, not_launched; /* kernels, by their mangled names */
+    TextList largest_blocks;         /* the most threads in a block of each that was launched, in decimal */
     Timing timing;
     Bench bench;
 

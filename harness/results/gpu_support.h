@@ -16,6 +16,7 @@ typedef struct {
  * FACTS_FUTURE_ARCH. */
 GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu);
 void gpu_support_clear(GpuSupport *support);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GpuSupport, gpu_support_clear)
 
 /* The GPUs that the results say something of, as cubin targets. */
 TargetSet *gpu_support_gpus(const GPtrArray *cells);

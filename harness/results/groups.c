@@ -8,6 +8,16 @@ gboolean axes_agree(Axes axes, const Cell *a, const Cell *b)
     return TRUE;
 }
 
+/* A file that is compiled in several ways has "-o OUTPUT" before the toolchain's flags. */
+gboolean cell_shares_build(const Cell *cell, const Cell *whole)
+{
+    const char *flags = cell->key[AXIS_FLAGS];
+    if (g_str_has_prefix(flags, "-o "))
+        flags = strstr(flags + 2, " -") ? strstr(flags + 2, " -") + 1 : "";
+    return axes_agree(AXES_TOOLCHAIN & ~AXES(AXIS_FLAGS), cell, whole) &&
+           strcmp(flags, whole->key[AXIS_FLAGS]) == 0;
+}
+
 Axes axes_varying(const GPtrArray *cells)
 {
     const char *seen[AXIS_COUNT] = {NULL};

@@ -4,6 +4,8 @@
 #include "results/cell.h"
 
 gboolean axes_agree(Axes axes, const Cell *a, const Cell *b);
+/* Whether a cell has the toolchain of a project's `(build)` or `(test)`. */
+gboolean cell_shares_build(const Cell *cell, const Cell *whole);
 /* The axes that take more than one value. Having no GPU is not a value. */
 Axes axes_varying(const GPtrArray *cells);
 

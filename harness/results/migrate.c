@@ -79,6 +79,8 @@ void migrate_cell(const json_t *record, Cell *cell)
             cell->tests_not_reached = TRUE;
         else
             cell_warn(cell, *warning);
+        if (cell->build.kernels && g_pattern_match_simple("kernel * for this target, *", *warning))
+            text_list_add(&cell->kernel_warnings, *warning);
     }
     if (cell->diagnostic && strstr(cell->diagnostic, "archproof: "))
         recall_own_lines(cell);

@@ -26,6 +26,14 @@ static json_t *optional_text(const char *text)
     return text && *text ? json_text(text) : NULL;
 }
 
+static json_t *numbers_to_json(TextList numbers)
+{
+    json_t *array = numbers ? json_array() : NULL;
+    for (; numbers && *numbers; numbers++)
+        json_array_append_new(array, json_integer(g_ascii_strtoll(*numbers, NULL, 10)));
+    return array;
+}
+
 /* NULL if the field is empty, unless its kind has a value for that and it is always written. */
 static json_t *field_get(const Field *field, const void *place)
 {
@@ -37,6 +45,8 @@ static json_t *field_get(const Field *field, const void *place)
         return field->always || *(const TextList *)place ? json_words(*(const TextList *)place) : NULL;
     case FIELD_LINES:
         return optional_text(lines = text_list_join("\n", *(const TextList *)place));
+    case FIELD_NUMBERS:
+        return numbers_to_json(*(const TextList *)place);
     case FIELD_INT:
         return field->always || *(const int *)place ? json_integer(*(const int *)place) : NULL;
     case FIELD_INT64:
@@ -60,9 +70,13 @@ static gboolean field_set(const Field *field, void *place, const json_t *value)
         *(const char **)place = text_intern(text);
         return text != NULL;
     case FIELD_LIST:
+    case FIELD_NUMBERS:
         lines = g_new0(char *, json_array_size(value) + 1);
         for (size_t i = 0; i < json_array_size(value); i++)
-            lines[i] = g_strdup(json_string_value(json_array_get(value, i)) ?: "");
+            lines[i] = field->kind == FIELD_LIST
+                           ? g_strdup(json_string_value(json_array_get(value, i)) ?: "")
+                           : g_strdup_printf(
+                                 "%d", (int)CLAMP(json_integer_value(json_array_get(value, i)), 0, G_MAXINT));
         *(TextList *)place = text_list_of(lines);
         return json_is_array(value);
     case FIELD_LINES:

@@ -7,8 +7,9 @@
 
 typedef enum {
     FIELD_TEXT,
-    FIELD_LIST,  /* TextList, as an array */
-    FIELD_LINES, /* TextList, as one string with a line for each */
+    FIELD_LIST,    /* TextList, as an array */
+    FIELD_LINES,   /* TextList, as one string with a line for each */
+    FIELD_NUMBERS, /* TextList of decimal numbers, as an array of numbers */
     FIELD_INT,
     FIELD_INT64,
     FIELD_REAL,

@@ -154,13 +154,11 @@ gboolean shipped_any_forced(const GPtrArray *cells)
     return FALSE;
 }
 
-/* Only a project's sources have a log. Their flags may start by naming their output. */
+/* Only a project's sources have a log. */
 gboolean shipped_has_source(const Cell *build, const Cell *cell)
 {
-    const char *own = cell->key[AXIS_FLAGS], *flags = build->key[AXIS_FLAGS];
     return cell->kind == KIND_SOURCE && cell->log && cell->forced_arch == build->forced_arch &&
-           axes_agree(AXES_TOOLCHAIN & ~AXES(AXIS_FLAGS), build, cell) &&
-           (own == flags || (g_str_has_prefix(own, "-o ") && g_str_has_suffix(own, flags)));
+           cell_shares_build(cell, build);
 }
 
 static gboolean has_sources(const Cell *build, const GPtrArray *cells)

@@ -105,7 +105,7 @@ main.cu 13.0 sm_80 built"
 is "with its stage and cause" "$(of '(build)' 'select(.cause) | "\(.stage) \(.cause)"')" "link link"
 has "the source shows the warning that foretold it" "$(of main.cu .warning)" "#20280"
 has "and the linker's words" "$(of '(build)' .diagnostic)" 'undefined reference to `void fill<int>(int*)'
-ok "the report leads with a line for each toolchain" grep -qzP '^Toolchain.*\nCUDA 12.4.* builds .*\nCUDA 13.0.* fails \(link\)' <<<"$out"
+ok "the report leads with a column for each toolchain" grep -qzP '^GPU .* CUDA 12.4.* CUDA 13.0.*\n(.*\n)*?A100.* compiles .* fails \(the build\)' <<<"$out"
 has "and names the log" "$out" "$(of '(build)' 'select(.cause) | .log')"
 run bash -c "$(of '(build)' 'select(.cause) | .command')"
 has "the command to reproduce it does" "$status $err" "undefined reference"

@@ -35,7 +35,7 @@ has "which is whole" "$(<"$log")" "The following tests FAILED"
 
 run archproof run app --arch sm_80 -o r.jsonl
 is "with no GPU, no test runs" "$status $(tests)" "0  built"
-has "and the report says so" "$out" "nothing ran on a GPU"
+has "and the report says so" "$out" "Nothing ran on a GPU"
 run standin archproof run app --arch sm_80 -o r.jsonl --resume
 is "resumed on a GPU, they do" "$(tests)" " wrong,bad wrong,good passed,skipped built"
 
@@ -86,7 +86,7 @@ ok "leaves no child" test ! -e "/proc/$(<child)/exe"
 
 try './check; echo 1..3000; seq 2900 | sed "s/.*/ok & - t&/"; seq 2901 3000 | sed "s/.*/not ok & - t&\nerror: off by &/"'
 ok "a report of 3,000 cells is short" test "$(wc -l <<<"$out")" -lt 50
-has "and leads with the counts" "$(head -n 2 <<<"$out")" "100 failed, 2900 passed"
+has "and leads with the counts" "$(head -n 2 <<<"$out")" "fails (100 of 3000 tests)"
 run archproof report r.jsonl --format markdown
 ok "so is its Markdown" test "$(wc -l <<<"$out")" -lt 50
 finish

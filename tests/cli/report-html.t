@@ -55,5 +55,23 @@ ok "and only the rows in view are drawn" test "$(browser_count '[role=gridcell]'
 browser_type '.body .row:first-child .mark' "$(printf '\\ue00f%.0s' {1..10})$down$end"
 has "the keyboard reaches the last place" "$(browser_eval document.activeElement.title)" "kernel147, compute_121f"
 
+. "$ROOT/tests/records.sh"
+long=src/gpu/template-instances/of-every-type-and-size/attention.cu
+{
+    cell '(build)' 13.0.88 host built '"kind":"build","own_options":["--config","a b"]'
+    cell $long 13.0.88 sm_75 built '"kind":"source"'
+    ran '(test)' 13.0.88 host wrong '"kind":"test-command","as":"7.5","product":"T4","command":"cd /cache/copy"'
+} | results project.jsonl '"format":3,"project":{"name":"<b>ops","commit":"0123456789abcdef","edited":true}'
+archproof report project.jsonl --format html >project.html
+browser_open project.html
+is "a project's page has its name and commit" "$(browser_eval document.title)" "<b>ops at 0123456789, with edits: archproof report"
+has "and opens on its GPUs" "$(browser_text 'header > table' | xargs)" "GPU Capability CUDA 13.0.88 T4 7.5 fails"
+has "a command is for the user's checkout" "$(browser_text '#details')" "archproof run . --as T4 --config 'a b'"
+lacks "and not for the copy" "$(browser_text '#details')" /cache/copy
+is "a long path loses its start and keeps its end" "$(browser_eval "(label => {
+    const box = label.getBoundingClientRect(), text = label.firstChild.getBoundingClientRect();
+    return text.left < box.left && text.right <= box.right;
+})(document.querySelector('.label[title=\"$long\"]'))")" true
+
 is "the console stayed empty" "$(browser POST /se/log '{"type": "browser"}')" "[]"
 finish

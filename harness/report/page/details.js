@@ -21,6 +21,7 @@ function describe(cell, name, open) {
   const list = element('dl', '', ...[...figuresOf(cell), ...key].flatMap(([term, value]) =>
     [element('dt', '', term), element('dd', '', value)]));
   const blocks = [['Diagnostic', cell.diagnostic], ['To see it with plain nvcc', cell.command],
+    ["To see it, in the project's folder", cell.ownCommand],
     ['Kernels launched', cell.launched], ['Kernels not launched', cell.notLaunched]]
     .flatMap(([title, text]) => text ? [element('h3', '', title), element('pre', '', text)] : []);
   const summary = element('summary', '', swatch(cell.mark), element('span', '', name));

@@ -19,7 +19,7 @@ function headingRow(className, titleOf) {
   for (const col of view.cols) {
     const value = axes[view.colAxis].values[col], title = titleOf(value);
     if (last?.textContent !== title) {
-      last = row.appendChild(element('div', 'heading', title));
+      last = row.appendChild(element('div', 'heading', element('bdi', '', title)));
       last.title = className === 'forms' ? value.products ?? '' : title;
       span = 0;
     }
@@ -72,7 +72,7 @@ function fillRow(row) {
 }
 
 function emptyRow(value) {
-  const label = withRole('rowheader', element('div', 'label', axes[view.rowAxis].values[value].label));
+  const label = withRole('rowheader', element('div', 'label', element('bdi', '', axes[view.rowAxis].values[value].label)));
   label.title = label.textContent;
   return Object.assign(withRole('row', element('div', 'row', label)), { value });
 }

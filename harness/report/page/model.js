@@ -10,13 +10,13 @@ for (const [symbol, mark] of Object.entries(marks))
   Object.assign(mark, { symbol, glyph: GLYPHS[symbol] ?? symbol });
 
 const allCells = data.cells.map(([key, symbol, rank, fault, ...rest]) => {
-  const [outcome, cause, diagnostic, command, warning, libraries, rateUnit, launched, notLaunched, log] =
-    rest.splice(0, 10).map(place => data.texts[place]);
+  const [outcome, cause, diagnostic, command, warning, libraries, rateUnit, launched, notLaunched, log, ownCommand] =
+    rest.splice(0, 11).map(place => data.texts[place]);
   const [rate, medianMs, loadMs, registers, spillBytes, imageBytes] = rest;
   return {
     key, unit: key.slice(0, TARGET).join(), mark: marks[symbol], rank, fault, outcome, cause, diagnostic,
     command, warning, libraries, rateUnit, rate, medianMs, loadMs, registers, spillBytes, imageBytes,
-    launched, notLaunched, log,
+    launched, notLaunched, log, ownCommand,
   };
 });
 

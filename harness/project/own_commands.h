@@ -1,0 +1,13 @@
+/* Commands that show a failure in the project's folder of any checkout, where those of `Cell.command` need
+ * the cache's copy. The results are interned. */
+#pragma once
+
+#include "project/build_tree.h"
+#include "wrapper/calls.h"
+
+/* The options with which `archproof build .` and `archproof run .` select this unit alone. */
+TextList own_commands_options(const Unit *unit);
+
+/* The project's call of nvcc, without its outputs. NULL if the checkout lacks its source. */
+const char *own_commands_compile(const BuildTree *tree, const Toolchain *toolchain, Host *host,
+                                 const LoggedCall *call);

@@ -1,5 +1,7 @@
 #include "report/benches.h"
 
+#include <math.h>
+
 #include "report/pages.h"
 #include "report/wording.h"
 #include "results/same_work.h"
@@ -28,7 +30,8 @@ static char *word_time(const Cell *base, const Cell *cell)
     double ms = cell->timing.median_ms * scale_to(base, cell);
     g_autofree char *time = wording_time(ms);
     return cell == base ? g_steal_pointer(&time)
-                        : g_strdup_printf("%s %+.1f%%", time, 100 * (ms / base->timing.median_ms - 1));
+                        : g_strdup_printf("%s %+.1f%%", time,
+                                          round(1000 * (ms / base->timing.median_ms - 1)) / 10 + 0.0);
 }
 
 void bench_plot(Block *parent, const GPtrArray *cells, const GPtrArray *labels)
@@ -61,6 +64,8 @@ static void add_alone(Table *table, const Cell *cell)
     } else if (count) {
         g_autofree char *grid = wording_dimensions(shapes->grid), *block = wording_dimensions(shapes->block);
         table_cell(table, STYLE_PLAIN, "<<<%s, %s>>>", grid, block);
+    } else {
+        table_text(table, STYLE_PLAIN, "");
     }
 }
 
@@ -69,7 +74,7 @@ static void add_kernel(Table *table, const GPtrArray *cells, const Groups *sides
 {
     const Cell *base = cells->pdata[0];
     g_autofree char *share = wording_share(base->bench.share);
-    table_row(table, base->key[AXIS_KERNEL], share, NULL);
+    table_row(table, share, NULL);
     table_cell(table, STYLE_PLAIN, "%.0f", base->bench.launches);
     for (guint i = 0, next = 0; i < sides->len; i++) {
         gboolean has = next < cells->len &&
@@ -79,6 +84,8 @@ static void add_kernel(Table *table, const GPtrArray *cells, const Groups *sides
     }
     if (sides->len == 1)
         add_alone(table, base);
+    /* Last, since it may be long. */
+    table_text(table, STYLE_PLAIN, base->key[AXIS_KERNEL]);
 }
 
 static void add_ending(Block *section, const GPtrArray *cells)
@@ -124,8 +131,10 @@ static void add_gpu(Block *page, const GPtrArray *cells)
     Axes named = axes_of_sides(cells, sides);
     g_autofree char *place = wording_axes(first, wording_stated_axes(first) & AXES_RUN);
     Block *section = block_section(page, STYLE_BOLD, "Kernels timed on %s", place);
-    Table *table = block_table(section, sides->len == 1 ? "lrrrrl" : "lr");
-    table_row(table, "kernel", "share", "launches", NULL);
+    g_autofree char *figures = g_strnfill(sides->len + 2 + (sides->len == 1), 'r'),
+                    *align = g_strconcat(figures, "l", NULL);
+    Table *table = block_table(section, align);
+    table_row(table, "share", "launches", NULL);
     for (guint i = 0; i < sides->len; i++) {
         g_autofree char *name = wording_axes(groups_first(sides, i), named);
         table_text(table, STYLE_PLAIN, sides->len == 1 ? "time" : name);
@@ -134,12 +143,12 @@ static void add_gpu(Block *page, const GPtrArray *cells)
         table_text(table, STYLE_PLAIN, "within");
         table_text(table, STYLE_PLAIN, "shape");
     }
+    table_text(table, STYLE_PLAIN, "kernel");
     for (guint i = 0; i < MIN(kernels->len, LISTED_KERNELS + 1); i++)
         add_kernel(table, kernels->pdata[i], sides);
-    if (kernels->len > LISTED_KERNELS + 1) {
-        table_row(table, NULL);
-        table_cell(table, STYLE_DIM, "and %u more", kernels->len - LISTED_KERNELS - 1);
-    }
+    if (kernels->len > LISTED_KERNELS + 1)
+        block_paragraph(section, STYLE_DIM, "Smaller kernels, which the csv and json formats have: %u.",
+                        kernels->len - LISTED_KERNELS - 1);
     add_ending(section, cells);
     for (guint i = 0; sides->len > 1 && i < MIN(kernels->len, BENCH_PLOTS); i++) {
         const GPtrArray *own = kernels->pdata[i];

@@ -177,14 +177,25 @@ EXPORTED int InitializeInjection(void)
     return 1;
 }
 
-/* The timer's own calls go to the library's handle, so only the program's come here. */
-EXPORTED int cuptiActivityRegisterCallbacks(BufferWanted wanted, BufferFilled filled)
+/* The timer's own calls go to the library's handle, so only the program's come to the two below. */
+static int refuse_client(void)
 {
-    (void)wanted, (void)filled;
     pthread_mutex_lock(&lock);
     say(TIMER_OTHER_CLIENT, "");
     pthread_mutex_unlock(&lock);
     return ERROR_MULTIPLE_SUBSCRIBERS;
+}
+
+EXPORTED int cuptiSubscribe(void **subscriber, ResourceCallback callback, void *data)
+{
+    (void)subscriber, (void)callback, (void)data;
+    return refuse_client();
+}
+
+EXPORTED int cuptiActivityRegisterCallbacks(BufferWanted wanted, BufferFilled filled)
+{
+    (void)wanted, (void)filled;
+    return refuse_client();
 }
 
 /* Python's multiprocessing ends its workers so. */

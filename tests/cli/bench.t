@@ -101,7 +101,7 @@ timed none </dev/null
 untimed 'no launch' 'NOT TIMED: the command launched no kernel'
 run archproof compare base.jsonl none.jsonl
 untimed 'comparing with that' 'Not timed: the command launched no kernel'
-for how in profile profile-by-handle; do
+for how in subscribe profile profile-by-handle; do
     timed none < <(printf '%s\n' 'k 1 1 1' $how 'k 1 1 1')
     untimed "a program that calls $how" 'profiles itself'
 done

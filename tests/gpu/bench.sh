@@ -14,7 +14,7 @@ nvcc -std=c++17 -arch="$cubin" timed.cu -o timed
 
 run archproof run --bench './timed graph && ./timed _exit && ./timed reset' -o graph.jsonl
 show
-is 'kernels in graphs count, however the process ends' "$(field graph.jsonl '\(bench\) in_graph' host launches)" 9
+is 'kernels in graphs count, however the process ends' "$(field graph.jsonl '\(bench\) in_graph' host launches)" 9.0
 ok 'and their machine code is known' test "$(field graph.jsonl '\(bench\) in_graph' host code)"
 
 run archproof run timed.cu --std 17 --arch "$cubin $ptx" --time -o program.jsonl
@@ -22,8 +22,10 @@ show
 exits 'a program is timed' 0
 is 'from its cubin and from its PTX' "$(grep -c '"kernel":"(bench) halve"' program.jsonl)" 2
 
+# Nsight Compute runs each kernel alone, so the program does too.
 if command -v ncu >/dev/null; then
     run archproof run --bench './timed sizes' -o sizes.jsonl
+    out='' err=''
     ncu --clock-control none --cache-control none --metrics gpu__time_duration.sum --print-units base --csv \
         ./timed sizes >ncu.csv
     for rounds in 100 150 200 300 500 800 1500 3000 6000 12000; do

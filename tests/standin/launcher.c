@@ -2,7 +2,7 @@
  *
  *   KERNEL GRID BLOCK MICROSECONDS [REGISTERS [TIMES]]   a launch; one of 0 microseconds never ends
  *   load CUBIN, drop, _exit, kill
- *   profile, profile-by-handle                           it registers with CUPTI itself */
+ *   subscribe, profile, profile-by-handle                          it registers with CUPTI itself */
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -78,6 +78,9 @@ int main(void)
             _exit(0);
         else if (strcmp(word, "kill") == 0)
             raise(SIGKILL);
+        else if (strcmp(word, "subscribe") == 0)
+            ((int (*)(void **, ResourceCallback, void *))dlsym(RTLD_DEFAULT, "cuptiSubscribe"))(NULL, NULL,
+                                                                                                NULL);
         else if (strncmp(word, "profile", strlen("profile")) == 0)
             ((int (*)(BufferWanted, BufferFilled))dlsym(strchr(word, '-') ? cupti : RTLD_DEFAULT,
                                                         "cuptiActivityRegisterCallbacks"))(give, take);

@@ -57,10 +57,10 @@ static void step(float *x, int blocks)
     halve<<<blocks, 256>>>(x);
 }
 
-template <int... rounds> static void launch_sized(float *x)
+template <int... rounds> static void launch_sized(float *x, bool alone)
 {
     for (int i = 0; i < 12; i++)
-        (sized<rounds><<<N / 2048, 256>>>(x), ...);
+        ((sized<rounds><<<N / 2048, 256>>>(x), alone && cudaDeviceSynchronize()), ...);
 }
 
 static void launch_graph(float *x)
@@ -93,8 +93,8 @@ int main(int argc, char **argv)
         step(x, N / 2048);
     for (int i = 0; is("million") && i < 1000000; i++)
         empty<<<1, 1>>>();
-    if (is("sizes"))
-        launch_sized<100, 150, 200, 300, 500, 800, 1500, 3000, 6000, 12000>(x);
+    if (is("sizes") || is("sizes-queued"))
+        launch_sized<100, 150, 200, 300, 500, 800, 1500, 3000, 6000, 12000>(x, is("sizes"));
     if (is("graph") || is("_exit") || is("reset"))
         launch_graph(x);
     int status = cudaDeviceSynchronize() != cudaSuccess;

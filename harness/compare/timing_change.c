@@ -12,6 +12,7 @@
 #define HOST_FLOOR_MS 0.02
 /* CUPTI leaves out the launch itself, which is most of what wanders. */
 #define CUPTI_FLOOR_MS 0.0002
+#define WHOLE_FLOOR_MS 0.00005 /* for each launch; many kernels do not wander together */
 
 /* The chance of a false alarm. A command's kernels divide COMMAND_CHANCE by their shares, since it may have
  * thousands. */
@@ -87,7 +88,8 @@ Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold)
     Work work = same_work(before, after);
     Timing was = {work.before_ms, .noise = before->timing.noise, .processes = before->timing.processes},
            is = {work.after_ms, .noise = after->timing.noise, .processes = after->timing.processes};
-    return judge(&was, &is, CUPTI_FLOOR_MS * (before->kind == KIND_BENCH ? before->bench.launches : 1),
+    return judge(&was, &is,
+                 before->kind == KIND_BENCH ? WHOLE_FLOOR_MS * before->bench.launches : CUPTI_FLOOR_MS,
                  CLAMP(COMMAND_CHANCE * fmax(before->bench.share, after->bench.share), LEAST_CHANCE, CHANCE),
                  threshold);
 }

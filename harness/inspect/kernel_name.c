@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "inspect/image.h"
 
-enum { NAME_LIMIT = 120, DEMANGLED_LIMIT = 1 << 16 };
+enum { NAME_LIMIT = 120, DEMANGLED_LIMIT = 1 << 16, TEMPLATE_LEVELS = 32 };
 
 /* From libsupc++. Unlike __cxa_demangle, it allocates nothing and can be left midway, as it must be: a name
  * of a hundred bytes can stand for gigabytes. */
@@ -83,4 +84,48 @@ char *kernel_name(const char *mangled, gboolean with_parameters)
     g_autofree char *name =
         without_versions(text->str + (g_str_has_prefix(text->str, "void ") ? strlen("void ") : 0));
     return strlen(name) > NAME_LIMIT ? shorten(name, name) : g_steal_pointer(&name);
+}
+
+static gboolean matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW, G_REGEX_MATCH_ANCHORED);
+}
+
+/* Adds the types among a name's template arguments, and among those of the libraries' types there. */
+static void add_own_types(GPtrArray *types, const char *name, gboolean with_integers, int levels)
+{
+    const char *start = levels ? strchr(name, '<') : NULL;
+    int depth = 0;
+    for (const char *at = start; at && *at; at++) {
+        depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
+        if (depth > 1 || (depth == 1 && *at != ','))
+            continue;
+        g_autofree char *type = g_strstrip(g_strndup(start + 1, (gsize)(at - start - 1)));
+        while (g_str_has_suffix(type, "*") || g_str_has_suffix(type, " const"))
+            type[strlen(type) - (g_str_has_suffix(type, "*") ? 1 : strlen(" const"))] = 0;
+        if (matches("(\\w+::)?(cub|thrust|cuda|std)::", type))
+            add_own_types(types, type, with_integers, levels - 1);
+        else if (!matches("$|[-(0-9]|(true|false|void)$", type) &&
+                 (with_integers || !matches("((un)?signed|char|short|int|long|bool| )+$", type)))
+            words_add_once(types, type);
+        if (!depth)
+            return;
+        start = at;
+    }
+}
+
+char *kernel_name_brief(const char *mangled, gboolean with_integers)
+{
+    g_autofree char *name = kernel_name(mangled, FALSE);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!strchr(name, '<') || !matches("(\\w+::)?(cub|thrust)::", name))
+        return g_steal_pointer(&name);
+    g_autofree char *whole = without_versions(demangle(mangled, text) ? text->str : "");
+    g_autoptr(GPtrArray) types = words_new();
+    add_own_types(types, whole, with_integers, TEMPLATE_LEVELS);
+    words_sort(types);
+    g_autofree char *list = words_join(", ", types);
+    g_autofree char *brief = g_strdup_printf("%.*s%s%s%s", (int)strcspn(name, "<"), name, *list ? "<" : "",
+                                             list, *list ? ">" : "");
+    return strlen(brief) > NAME_LIMIT ? shorten(brief, brief) : g_steal_pointer(&brief);
 }

@@ -92,36 +92,46 @@ GHashTable *bench_read_cubins(const char *folder, int arch)
     return all;
 }
 
-/* The template arguments of CUB's and Thrust's kernels change with their version, so they are left out where
- * they tell no two kernels apart. */
-static const char *stem_of(const char *name)
+/* From the briefest to the fullest. */
+enum { NAMINGS = 3 };
+
+/* Each run of a command asks again, and demangling is slow. */
+static const char *const *namings_of(const char *mangled)
 {
-    gboolean library = g_str_has_prefix(name, "cub::") || g_str_has_prefix(name, "thrust::");
-    g_autofree char *stem = g_strndup(name, library ? strcspn(name, "<") : strlen(name));
-    return text_intern(stem);
+    static GHashTable *known;
+    known = known ?: g_hash_table_new(NULL, NULL);
+    const char **names = g_hash_table_lookup(known, mangled);
+    if (!names) {
+        names = g_new(const char *, NAMINGS);
+        for (int i = 0; i < NAMINGS; i++) {
+            g_autofree char *name =
+                i < NAMINGS - 1 ? kernel_name_brief(mangled, i) : kernel_name(mangled, FALSE);
+            names[i] = text_intern(name);
+        }
+        g_hash_table_insert(known, (gpointer)mangled, names);
+    }
+    return names;
 }
 
+/* A kernel gets the briefest name that tells it from the others. */
 static GHashTable *name_kernels(TimedRun *const *runs, guint count)
 {
     GHashTable *names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL); /* a stem to its one name, or to NULL */
-    for (guint i = 0; i < count; i++) {
-        for (guint j = 0; j < runs[i]->series->len; j++) {
-            const char *mangled = g_array_index(runs[i]->series, Series, j).name;
-            if (g_hash_table_contains(names, mangled))
-                continue;
-            g_autofree char *plain = kernel_name(mangled, FALSE);
-            gpointer name = (gpointer)text_intern(plain), stem = (gpointer)stem_of(name);
-            gpointer user = g_hash_table_contains(users, stem) ? g_hash_table_lookup(users, stem) : name;
-            g_hash_table_insert(users, stem, user == name ? name : NULL);
-            g_hash_table_insert(names, (gpointer)mangled, name);
+    for (guint i = 0; i < count; i++)
+        for (guint j = 0; j < runs[i]->series->len; j++)
+            g_hash_table_add(names, (gpointer)g_array_index(runs[i]->series, Series, j).name);
+    g_autoptr(GList) all = g_hash_table_get_keys(names);
+    for (int naming = NAMINGS - 1; naming >= 0; naming--) {
+        g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL); /* a name to its one full name, or NULL */
+        for (const GList *at = all; at; at = at->next) {
+            const char *name = namings_of(at->data)[naming], *full = namings_of(at->data)[NAMINGS - 1];
+            gboolean alone = !g_hash_table_contains(users, name) || g_hash_table_lookup(users, name) == full;
+            g_hash_table_insert(users, (gpointer)name, alone ? (gpointer)full : NULL);
         }
+        for (const GList *at = all; at; at = at->next)
+            if (g_hash_table_lookup(users, namings_of(at->data)[naming]))
+                g_hash_table_insert(names, at->data, (gpointer)namings_of(at->data)[naming]);
     }
-    GHashTableIter all;
-    gpointer name;
-    for (g_hash_table_iter_init(&all, names); g_hash_table_iter_next(&all, NULL, &name);)
-        if (g_hash_table_lookup(users, stem_of(name)))
-            g_hash_table_iter_replace(&all, (gpointer)stem_of(name));
     return names;
 }
 

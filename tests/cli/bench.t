@@ -65,10 +65,10 @@ timed phases < <(loop 100 'a 1 32 100' && loop 100 'b 1 32 100')
 versus 'each loop has its own rounds' 0 phases < <(loop 200 'a 1 32 50' && loop 100 'b 1 32 100')
 has 'so a faster one shows' "$out" '-25.0% from a'
 
-timed old-cub < <(loop 9 '_ZN3cub17CUB_200805_SM_90016DeviceScanKernelINS0_9Policy900EEEvv 64 128 100')
+timed old-cub < <(loop 9 '_ZN3cub17CUB_200805_SM_90016DeviceScanKernelINS0_9Policy900EPf2OpiEEvv 64 128 100')
 versus "CUB's kernels match across versions" 1 old-cub \
-    < <(loop 9 '_ZN3cub17CUB_300200_SM_9006detail4scan16DeviceScanKernelINS0_10Policy1000EEEvv 64 128 120')
-has 'by name' "$out" '(bench) cub::DeviceScanKernel '
+    < <(loop 9 '_ZN3cub17CUB_300200_SM_9006detail4scan16DeviceScanKernelINS0_10Policy1000E2OpmPKfLb1EEEvv 64 128 120')
+has 'by name' "$out" '(bench) cub::DeviceScanKernel<Op, float> '
 
 for value in 1 2; do
     echo "extern \"C\" __global__ void k(int *x) { *x = $value; }" >k.cu
@@ -159,6 +159,37 @@ exits '--against catches what is over --threshold' 1
 is 'the commits take turns' "$(cut -d' ' -f4 order | xargs)" '100 103 103 100 100 103'
 run standin "${against[@]}"
 exits 'and allows what is under' 0
+
+mkdir recorded
+awk '/^begun/ { file = sprintf("recorded/%02d", ++runs) } runs { print >file }' "$ROOT/tests/recorded/h100-bench.txt"
+for wanted in 0 1 0 1; do
+    run standin archproof run project --build true --against HEAD --threshold 2 -o replayed.jsonl \
+        --bench "mv \$(ls $PWD/recorded/* | head -n 1) \$ARCHPROOF_TIMER_FOLDER"
+    is "an H100's timings give $wanted" "$status $(grep -c 'of the whole' <<<"$out")" "$wanted $wanted"
+done
+has 'and name the kernel' "$(grep 'of the whole' <<<"$out")" '(bench) changed'
+
+stoppable=(archproof run --bench 'echo >>runs; launcher <base.launches; test -e quick || sleep 60' -o stopped.jsonl)
+run standin "${stoppable[@]}" --budget 1s
+exits 'a budget that ends first leaves no pass' 3
+touch quick
+run standin "${stoppable[@]}" --resume
+is '--resume times it' "$status $(cells stopped.jsonl .timing.processes | uniq)" '0 3'
+rm runs
+run standin "${stoppable[@]}" --resume
+is 'once' "$status $(test -e runs || echo idle)" '0 idle'
+
+cat >program.cu <<'EOF'
+#include <stdlib.h>
+#include "standin/launch.h"
+__global__ void unused() {}
+int main() { return standin_launch("k", 32) || system("echo k 1 32 100 | launcher"); }
+EOF
+run standin archproof run program.cu --arch sm_90 --time -o program.jsonl -- -I"$ROOT/tests"
+is "a user's program is timed" "$status $(cells program.jsonl 'select(.timing) | .kernel + " " + .target' | paste -sd,)" \
+    '0 (bench) k sm_90,(bench) sm_90'
+run archproof run program.cu --arch sm_90 --time -o program.jsonl -- -I"$ROOT/tests"
+untimed 'a program with no GPU' 'NOT TIMED: there is no GPU'
 
 cat >tested.c <<'EOF'
 #include "standin/launch.h"

@@ -22,7 +22,7 @@ show
 exits 'a program is timed' 0
 is 'from its cubin and from its PTX' "$(grep -c '"kernel":"(bench) halve"' program.jsonl)" 2
 
-# Nsight Compute runs each kernel alone, so the program does too.
+# Nsight Compute runs each kernel alone, so the program does too. On an H100 it reads 0.5 to 0.7 us more than CUPTI.
 if command -v ncu >/dev/null; then
     run archproof run --bench './timed sizes' -o sizes.jsonl
     out='' err=''
@@ -32,7 +32,8 @@ if command -v ncu >/dev/null; then
         theirs=$(grep -F "sized<$rounds>" ncu.csv | awk -F'"' '{ gsub(",", "", $(NF - 1)); print $(NF - 1) / 1e6 }' |
             sort -g | sed -n 6p)
         ours=$(grep -F "\"(bench) sized<$rounds>\"" sizes.jsonl | sed -E 's/.*"timing":\{"median_ms":([^,]*).*/\1/')
-        ok "$ours ms is within 2% of Nsight Compute's $theirs" awk "BEGIN { exit ($ours / $theirs - 1) ^ 2 > 0.0004 }"
+        ok "$ours ms is within 2% or 0.8 us of Nsight Compute's $theirs" \
+            awk "BEGIN { exit ($ours - $theirs) ^ 2 > ($theirs < 0.04 ? 0.0008 : 0.02 * $theirs) ^ 2 }"
     done
 fi
 

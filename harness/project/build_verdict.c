@@ -7,6 +7,7 @@
 #include "project/blame.h"
 #include "project/left_out.h"
 #include "project/python.h"
+#include "project/survey.h"
 #include "reuse/other_toolkit.h"
 
 #define CONFIGURE_FAILURE "^ *CMake Error|^ *\\S*meson\\.build:\\d+:\\d+: ERROR|^configure: error"
@@ -228,6 +229,15 @@ static void object(Cell *cell, const char *objection)
         cell_add_error(cell, line);
 }
 
+static void object_to_no_cuda(const FinishedBuild *build, Cell *cell)
+{
+    g_autofree char *options = survey_cuda_options(build->tree->project);
+    g_autofree char *objection =
+        g_strconcat("the build succeeded, but compiled no CUDA with nvcc; turn the project's CUDA option on ",
+                    options ? "with " : "in --build", options, NULL);
+    object(cell, objection);
+}
+
 void verdict_of_build(const FinishedBuild *build, Cell *cell)
 {
     const Toolchain *toolchain = build->unit->toolchain;
@@ -248,8 +258,7 @@ void verdict_of_build(const FinishedBuild *build, Cell *cell)
         cell_add_error(cell, mismatch);
     if (cell->outcome == OUTCOME_BUILT && has_cuda && !build->sources->cells->len &&
         !python_compiles_later(build->tree))
-        object(cell, "the build succeeded, but compiled no CUDA with nvcc; turn the project's CUDA option on "
-                     "in --build");
+        object_to_no_cuda(build, cell);
 
     g_autofree char *targets = describe_other_targets(build);
     g_autofree char *other_cxx = cxx ? g_strdup_printf("the build gave nvcc the host compiler %s, not %s",

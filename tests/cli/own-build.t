@@ -58,6 +58,11 @@ build one --build "nvcc -ptx one.cu && gcc -I$(dirname "$(nvcc_of 13.0)")/../inc
 is "so is a host compiler that reads another toolkit's header" "$(of '(build)' .cause)" toolkit-mismatch
 build one --build true
 has "a build with no CUDA is status 1" "$status $out" "compiled no CUDA"
+mkdir optional && touch optional/k.cu
+printf '%s\n' 'project(p NONE)' 'option(WITH_TESTS "Tests" OFF)' 'option(GPU_CHECKS "Checks" ON)' 'option(USE_CUDA' '  "CUDA" OFF)' \
+    >optional/CMakeLists.txt
+build optional
+is "and is told which option is off" "$(of '(build)' .diagnostic | grep -o "option on.*")" "option on with -DUSE_CUDA=ON"
 build one --build 'echo "int x = y;" >try.cu; nvcc -ptx try.cu; rm try.cu; nvcc -ptx one.cu -o 1.ptx; nvcc -ptx one.cu -DTWO -o 2.ptx'
 is "a trial of the compiler is no cell, and a file that is compiled twice is two" \
     "$status $(cells r.jsonl '"\(.kernel) \(.flags)"' | xargs)" "0 (build) one.cu -o 1.ptx one.cu -o 2.ptx"

@@ -1,4 +1,6 @@
 /* Advice on how the build is set up: the line of its script, and where its target came from. */
+#include <string.h>
+
 #include "advice/arch_source.h"
 #include "advice/explain_advice.h"
 #include "cuda/facts.h"
@@ -93,8 +95,11 @@ gboolean explain_setup_fix(GPtrArray *lines, const Failure *failure)
         words_printf(lines, "%s:%d has `%s`.", script->file, script->line, script->text);
     else if (script)
         words_printf(lines, "The build has `%s`.", script->text);
-    if (cell->add_line)
-        words_printf(lines, "This toolkit lacks it. Run: %s", cell->add_line);
+    if (cell->add_line) {
+        int command = (int)strcspn(cell->add_line, ","); /* what follows is a sentence */
+        words_printf(lines, "This toolkit lacks it. Run `%.*s`%s.", command, cell->add_line,
+                     cell->add_line + command);
+    }
     /* A toolkit that gains a stub does not thereby have the linker search for it. */
     if (cell->add_line && cell->cause != CAUSE_DRIVER_STUB)
         return TRUE;

@@ -147,10 +147,10 @@ static gboolean solve(Part *part, const StoreLock *store, GError **error)
     g_autoptr(json_t) answer = NULL;
     while (!answer) {
         g_autofree char *said = NULL;
-        g_autoptr(GError) refusal = NULL;
-        answer = create(part, store, staged, "--dry-run", &said, &refusal);
+        g_clear_error(error);
+        answer = create(part, store, staged, "--dry-run", &said, error);
         if (!answer && !(said && give_up_on(part, said)))
-            return error_set(error, STATUS_ENVIRONMENT, "%s", refusal->message);
+            return FALSE;
     }
     const json_t *actions = json_object_get(answer, "actions"), *packages = json_object_get(actions, "LINK");
     part->size = total_size(packages);

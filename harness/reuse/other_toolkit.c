@@ -8,11 +8,14 @@
 /* How a toolkit's files begin, under its include or library folder. That folder may be /usr/include, and may
  * hold libraries such as cuDNN that serve several toolkits. */
 static const char *const toolkit_names[] = {
-    "cuda_",    "cuda.h",     "cuda/",        "crt/",         "cccl/",        "cub/",       "thrust/",
-    "nv/",      "cublas",     "cufft",        "curand",       "cusolver",     "cusparse.h", "cusparse_",
-    "cufile",   "npp",        "nvrtc",        "nvjpeg.h",     "nvJitLink",    "libcudart",  "libcublas",
-    "libcufft", "libcurand",  "libcusolver",  "libcusparse.", "libcusparse_", "libcufile",  "libnpp",
-    "libnvrtc", "libnvjpeg.", "libnvJitLink",
+    "cuda_",        "cuda.h",          "cuda/",       "crt/",        "cccl/",
+    "cub/",         "thrust/",         "nv/",         "cublas",      "cufft",
+    "curand",       "cusolver",        "cusparse.h",  "cusparse_",   "cufile",
+    "npp",          "nvrtc",           "nvjpeg.h",    "nvJitLink",   "libcudart",
+    "libcublas",    "libcufft",        "libcurand",   "libcusolver", "libcusparse.",
+    "libcusparse_", "libcufile",       "libnpp",      "libnvrtc",    "libnvjpeg.",
+    "libnvJitLink", "cudaProfiler.h",  "cupti",       "nvperf_",     "nv_decode.h",
+    "nvFatbin.h",   "nvPTXCompiler.h", "libnvfatbin",
 };
 
 /* One of these marks a folder as a toolkit's. Projects do write their own cuda_runtime.h. */

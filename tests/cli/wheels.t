@@ -65,6 +65,10 @@ refuses "the driver stub" 3 "wheels have no driver-stub" archproof add driver-st
 echo '#include <cupti.h>' >lacking.cu
 run archproof build lacking.cu --toolkit 13.5 --arch sm_90 -o lacking.jsonl
 is "a cell says what to add" "$(cells lacking.jsonl .add_line)" "archproof add cuda=13.5 cupti"
+mkdir -p other/crt && touch other/{crt/host_config.h,nv_decode.h}
+echo '#include <nv_decode.h>' >lacking.cu
+run archproof build lacking.cu --toolkit 13.5 --arch compute_90 -o other.jsonl -- -Iother
+is "another toolkit's header does not stand in for a part" "$(cells other.jsonl .outcome)" build-failed
 refuses "a static library" 3 "wheels have no libcublas-static" archproof add cublas_static=13.5
 refuses "a version that neither has" 3 "they have 13.5.37, 13.2.86" archproof add cuda=13.9
 has "with both reasons" "$err" "nothing provides it"

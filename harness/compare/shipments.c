@@ -212,8 +212,10 @@ Cell shipments_follow(const Shipments *shipments, const Cell *cell)
 {
     Cell key = coarse_unit(cell);
     const Shipment *shipment = shipment_of(shipments, cell);
-    const Cell *home = shipment ? g_hash_table_lookup(shipments->moves, &key) : NULL;
-    FOR_EACH_AXIS (axis, shipment ? AXES_COMPILERS : 0)
+    if (!shipment)
+        return key;
+    const Cell *home = g_hash_table_lookup(shipments->moves, &key);
+    FOR_EACH_AXIS (axis, AXES_COMPILERS)
         key.key[axis] = axis_value_coarse(axis, shipment->after->key[axis]);
     return home ? coarse_unit(home) : key;
 }

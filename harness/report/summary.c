@@ -151,6 +151,8 @@ static void add_run(GPtrArray *facts, const Run *run, gboolean notes)
     for (guint i = 0; i < run->gpus->len; i++)
         words_printf_once(facts, "GPU: %s, driver %s.", g_array_index(run->gpus, RunGpu, i).name,
                           run->driver_release ?: "unknown");
+    if (!notes && run->matrix_file)
+        words_printf_once(facts, "Read %s.", run->matrix_file);
     if (run->entries_left_out)
         words_printf_once(facts, "Entries of the compile database left out: %d.", run->entries_left_out);
     g_autofree char *flags = text_list_join(" ", run->dropped_flags);

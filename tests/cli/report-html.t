@@ -1,5 +1,6 @@
 #!/bin/bash
 # The HTML report, in a real browser.
+# shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 . "$ROOT/tests/browser.sh"
 if chromium_is_a_snap; then

@@ -73,12 +73,25 @@ exits "their sources stand in" 1
 sed 's/"targets":\["sm_80"\]/"targets":["sm_x"]/' v1.jsonl >bad.jsonl
 refuses "a damaged record" 2 "a shipped file's target cannot be \`sm_x\`" archproof report bad.jsonl
 
-jq -c 'if .type == "cell" then .forced_arch = true else . end' v1.jsonl >forced.jsonl
+build named.jsonl "$both && ar rc libone.a one.o" --ships 'libo*.a'
+is "a project can name what it ships" "$(shipped named.jsonl): $(row named.jsonl T4,)" "libone.a: compiles (driver 580+)"
+build typo.jsonl "$both" --ships 'lib*.so'
+exits "a glob that matches nothing fails the build" 1
+has "and the error offers what there is" "$out" "has \`lib*.so\`, which matches no binary or package; the build made libboth.a"
+
+build forced.jsonl "$both" --arch 'sm_75 sm_80' --force-arch
 run archproof report forced.jsonl --by gpu --format json
 is "a forced run supports no GPU" "$(jq -c .gpus <<<"$out")" "[]"
 run archproof compare v1.jsonl forced.jsonl
 exits "and passes no gate" 3
 refuses "nor is it published" 2 "does not ship" archproof report forced.jsonl --update README.md
+
+printf 'all:\n\t%s\n' "$both" >app/Makefile
+git -C app init -q && git -C app add . && git -C app -c user.name=a -c user.email=a@example.com commit -qm one
+sed -i "s/$T4//" app/Makefile
+run archproof build app --against HEAD -o against.jsonl
+has "--against sees a dropped arch" "$status $out" "GPU lost"
+exits "as a regression" 1
 
 if with_conda "CUDA 12.9"; then
     build old.jsonl "${both//"${LIGHT[*]}"/}" --toolkit "$(nvcc_of 12.9)"

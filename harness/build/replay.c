@@ -14,7 +14,6 @@
 #define CACHED_TOOLS "?(*/)@(cudafe++|cicc|ptxas)"
 /* The endings of the files that those read and make. */
 #define ENDINGS ".@(cpp[14].ii|module_id|cudafe1.@(cpp|stub.c|c|gpu)|ptx|ltoir|cubin)"
-#define NEVER_READ "*.cudafe1.@(c|gpu|stub.c)"
 /* cicc's options that put line numbers into its code, and the one that copies lines from the sources. */
 #define SHOWS_LINES "-@(g|*line*|*debug*|*sanitize*)"
 #define SHOWS_SOURCE "-show-src"
@@ -82,6 +81,18 @@ static gboolean is_stub(const char *path)
     return g_str_has_suffix(path, ".stub.c");
 }
 
+/* Whether a tool's file is of any use. cicc is told of some that it does not write. */
+static gboolean is_wanted(const Command *maker, const char *path)
+{
+    const Replay *replay = maker->replay;
+    if (is_stub(path))
+        return replay->stub != NULL;
+    gboolean wanted = matches("*.@(ptx|cubin|ltoir)", path);
+    for (guint i = (guint)(maker - replay->commands) + 1; i < replay->run->commands->len; i++)
+        wanted |= g_strv_contains(replay->run->commands->pdata[i], path);
+    return wanted;
+}
+
 /* The name of the stub has the highest arch in it, and cudafe++ writes that name into its code. */
 static void rename_stub(Replay *replay, GStrv argv)
 {
@@ -95,15 +106,26 @@ static void rename_stub(Replay *replay, GStrv argv)
     }
 }
 
+/* As cicc does under -ptx, before ptxas checks that file. */
+static gboolean writes_elsewhere(const Replay *replay, GStrv argv)
+{
+    for (; *argv; argv++)
+        if (matches("-o?(lto)", *argv) && argv[1] && !files_is_inside(argv[1], replay->call.home))
+            return TRUE;
+    return FALSE;
+}
+
 static void read_command(Replay *replay, Command *command, gboolean last)
 {
     GStrv argv = command->argv;
     guint length = g_strv_length(argv);
     gboolean preprocesses =
         length > 3 && matches("*.cpp[14].ii", argv[length - 1]) && strcmp(argv[length - 2], "-o") == 0;
+    gboolean follows = command > replay->commands && command[-1].kind == COMMAND_GATHERING;
     if (strcmp(*argv, PLAN_DEPENDENCIES) == 0)
         command->kind = COMMAND_DEPENDENCIES;
-    else if (last || matches("?(*/)fatbinary", *argv))
+    else if (last || matches("?(*/)fatbinary", *argv) ||
+             (matches(CACHED_TOOLS, *argv) && (follows || writes_elsewhere(replay, argv))))
         command->kind = COMMAND_GATHERING;
     else if (preprocesses || matches(CACHED_TOOLS, *argv))
         command->kind = preprocesses ? COMMAND_PREPROCESS : COMMAND_CACHED;
@@ -151,7 +173,7 @@ static void tool_ended(const StepResult *result, gpointer data)
     Job *job = replay->job;
     for (char **word = command->argv; *word && result->ok; word++) {
         gboolean compiled = g_strcmp0(*word, replay->stub) == 0;
-        if (maker_of(replay, *word) != command || (matches(NEVER_READ, *word) && !compiled))
+        if (maker_of(replay, *word) != command || !is_wanted(command, *word) || (is_stub(*word) && !compiled))
             continue;
         const char *path = compiled ? job_path(job, replay->call.home, PLAN_STUB) : *word;
         if (rename(job_path(job, command->home, own_name(*word)), path) != 0)
@@ -183,12 +205,12 @@ static gboolean find_key(const Command *command, gboolean with_lines, Digest *ke
               replay->job->unit->toolchain->toolkit->identity.hex);
     /* Line tables have relative names resolved. */
     hash_text(hash, "folder", replay->call.child.folder);
-    /* It decides whether the stub is stored. */
-    hash_text(hash, "has host code", replay->stub ? "" : NULL);
     gboolean found = TRUE;
     for (char **word = command->argv; *word; word++) {
         const Command *maker = maker_of(replay, *word);
         hash_text(hash, maker ? "file" : "word", maker ? ending_of(*word) : *word);
+        if (maker == command && is_wanted(command, *word))
+            hash_text(hash, "stored", NULL);
         /* It is random for a file with no external symbol, and no two objects in a link may share it. */
         if (maker == command && g_str_has_suffix(*word, ".module_id"))
             hash_text(hash, "call", replay->name);
@@ -211,7 +233,7 @@ static void run_tool(Command *command, Step step)
     for (char **word = command->argv; *word; word++) {
         gboolean makes = maker_of(replay, *word) == command;
         words_add(argv, makes ? job_path(job, step.home, own_name(*word)) : *word, NULL);
-        if (makes && (!matches(NEVER_READ, *word) || (is_stub(*word) && replay->stub)))
+        if (makes && is_wanted(command, *word))
             words_add(outputs, own_name(*word), NULL);
     }
     Digest key, quiet_key;

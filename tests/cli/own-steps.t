@@ -12,6 +12,7 @@ same "an edit for one arch compiles that arch" "0 1 1" "-c -MMD $(archs 75 80)"
 same "a higher arch costs only itself, with threads too" "0 1 1" "-c -MD -t2 $(archs 75 80 90)"
 header '\n#define VALUE 3'
 same "more lines also cost the host code and its stub" "1 2 1" "-c -MD $(archs 75 80 90)"
+same "a step that writes the output is run, though another follows" "0 1 1" "-ptx -MD -arch=sm_90"
 header '\n#define VALUE unknown'
 same "a failure has nvcc's words and status" "" "-c -MD $(archs 75 80)"
 is "and is the fault of its arch" "$(each 'select(.kernel == "a b.cu") | .outcome')" "build-failed; built"

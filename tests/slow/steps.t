@@ -21,6 +21,7 @@ two cubins of one PTX, and PTX alone||-c -gencode arch=compute_75,code=[sm_75,sm
 a fatbin|0 0 0|-fatbin $two
 a cubin|0 0 1|-cubin
 PTX|0 1 0|-ptx
+PTX that ptxas checks|0 1 1|-ptx -arch=sm_90
 OptiX's IR|0 1 0|-optix-ir
 a check of syntax||-c -fdevice-syntax-only $two
 nvcc's own warning|1 1 0|-c -O1 -O2 $two
@@ -66,11 +67,13 @@ done
 flags=${LIGHT[*]}
 kernel k >app/k.cu
 entry() {
-    jq -n --arg folder "$PWD/app" --arg command "nvcc $flags $1 -c k.cu" '[{directory: $folder, command: $command, file: "k.cu"}]' >compile_commands.json
+    jq -n --arg folder "$PWD/app" --arg command "nvcc $flags $1 k.cu" '[{directory: $folder, command: $command, file: "k.cu"}]' >compile_commands.json
     rm -rf started && mkdir started
     LD_DEBUG=files LD_DEBUG_OUTPUT=$SCRATCH/started/log run archproof build -p compile_commands.json -o r.jsonl
 }
-entry "$two"
-entry "$(archs 75 80 90)"
+entry "-ptx -arch=sm_90"
+exits "an entry may make only PTX" 0
+entry "-c $two"
+entry "-c $(archs 75 80 90)"
 is "a compile database's entry gains an arch in the same way" "$status $(tools)" "0 0 1 1"
 finish

@@ -175,7 +175,9 @@ static const Hint hints[] = {
     {TOOL_FRONT_END, "^error: more than one operator(?s:.*)\\b__half\\b", "-D__CUDA_NO_HALF_OPERATORS__",
      "Cast the operands to one type, or leave CUDA's own operators out with -D__CUDA_NO_HALF_OPERATORS__."},
     {TOOL_FRONT_END,
-     "^error: more than one (?:constructor|operator \"=\")(?s:.*)\\b__(?:nv_bfloat16|half)::", NULL,
+     "^error: more than one (?:(?:instance of )?constructor|operator "
+     "\"=\")(?s:.*)\\b__(?:nv_bfloat16|half)::",
+     NULL,
      "Convert from a float, as in (T)0.0f or (T)(float)x: this toolkit has no such direct conversion for "
      "this target."},
     {TOOL_FRONT_END, "^error: qualified name is not allowed", NULL,

@@ -44,6 +44,8 @@ makefile default '' 'nvcc -ptx k.cu'
 blames default arch-default 'Makefile:3 .*-arch=sm_80'
 makefile unused 'GENCODE = -arch=sm_80' 'nvcc $(GENCODES) -ptx k.cu'
 blames unused arch-list 'Makefile:1 .*every nvcc call'
+makefile own-list 'ARCH = -arch=compute_80' 'nvcc $(ARCH) -ptx plain.cu'
+blames own-list configure 'Makefile:1 .*--force-arch' --arch compute_86
 makefile native 'ARCH = -arch=native' 'nvcc $(ARCH) -ptx plain.cu'
 run archproof build native
 has "native is told of, though it builds" "$out" 'Makefile:1: The arch is `native`'

@@ -49,11 +49,13 @@ GPtrArray *cupti_find(Host *host, int driver_cuda)
     search_each(found, "LD_LIBRARY_PATH", "");
     const GPtrArray *toolkits = host_toolkits(host);
     /* One that is newer than the driver may lack what it needs there. */
-    for (guint i = 0; i < 2 * toolkits->len; i++) {
-        const Toolkit *toolkit = toolkits->pdata[toolkits->len - 1 - i % toolkits->len];
-        g_autofree char *next = g_strdup_printf("%d.%d", driver_cuda / 1000, driver_cuda % 1000 / 10 + 1);
-        if (i >= toolkits->len || version_compare(toolkit->version, next) < 0)
-            search(found, toolkit->root, IN_PREFIX);
+    g_autofree char *next = g_strdup_printf("%d.%d", driver_cuda / 1000, driver_cuda % 1000 / 10 + 1);
+    for (int newer = 0; newer < 2; newer++) {
+        for (guint i = toolkits->len; i-- > 0;) {
+            const Toolkit *toolkit = toolkits->pdata[i];
+            if (newer || version_compare(toolkit->version, next) < 0)
+                search(found, toolkit->root, IN_PREFIX);
+        }
     }
     g_autofree char *prefix = python ? g_build_filename(python, "..", "..", NULL) : NULL,
                     *own = g_build_filename(g_get_home_dir(), ".local", NULL);

@@ -4,6 +4,7 @@
 #include "project/environment.h"
 #include "project/guard.h"
 #include "project/jit_caches.h"
+#include "project/lacking.h"
 #include "project/left_out.h"
 #include "project/shell.h"
 #include "results/groups.h"
@@ -16,7 +17,7 @@ static void look_at_tests(Turns *turns)
     g_autoptr(GPtrArray) names = words_new();
     for (guint i = 0; i < cells->len; i++) {
         const Cell *cell = cells->pdata[i];
-        if (!cell_is_test(cell) || !axes_agree(AXES_TOOLCHAIN | AXES_RUN, cell, &turns->cell))
+        if (!cell_is_test(cell) || !axes_agree(AXES_ALL & ~AXES(AXIS_KERNEL), cell, &turns->cell))
             continue;
         if (cell->kind == KIND_TEST_COMMAND && outcome_is_failure(cell->outcome))
             turns_give_up(turns, "the test command fails; mend that, or give --bench another");
@@ -80,8 +81,13 @@ static void note_failure(Turns *turns, const Shell *shell)
     const BenchSide *side = turns->side;
     g_autofree char *ending = shell_ending(shell), *tail = shell_log_tail(shell);
     g_autofree char *line = g_strconcat("the timed command ", ending, NULL);
-    if (!side->is_own) {
-        g_autofree char *why = g_strdup_printf("%s; see %s, or give --bench another", line, turns->cell.log);
+    g_autoptr(Suite) no_tests = suite_read("", NULL, 0);
+    const char *lacking =
+        side->tree && side->tree->from_bundle ? lacking_explains(shell, no_tests, NULL) : NULL;
+    if (lacking || !side->is_own) {
+        g_autofree char *why =
+            lacking ? g_strconcat("this host lacks ", lacking, NULL)
+                    : g_strdup_printf("%s; see %s, or give --bench another", line, turns->cell.log);
         turns_give_up(turns, why);
         return;
     }

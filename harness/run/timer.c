@@ -1,5 +1,6 @@
 #include "run/timer.h"
 
+#include <math.h>
 #include <stdint.h>
 
 #include "base/files.h"
@@ -13,6 +14,7 @@ __asm__(".pushsection .rodata\ntimer_start: .incbin \"" SHIM_FOLDER
 extern const char timer_start[] __attribute__((visibility("hidden")));
 extern const char timer_end[] __attribute__((visibility("hidden")));
 
+#define LEAST_ROUNDS 8
 #define WARM_UP_FACTOR 1.05 /* over nine in ten of the later launches */
 
 char *timer_install(const char *folder, GError **error)
@@ -52,7 +54,7 @@ static double number(const char *text)
 /* Warm-up is the launches at the start, up to a quarter of all, that are slower than the later ones. */
 static void take_durations(Series *series, const char *text, double total_ms)
 {
-    double ms[TIMER_LEADING + TIMER_SAMPLED];
+    double ms[TIMER_LEADING + TIMER_SAMPLED] = {0};
     int kept = 0;
     for (char *end; *text && kept < (int)G_N_ELEMENTS(ms); text = end + (*end != 0))
         ms[kept++] = (double)g_ascii_strtoull(text, &end, 10) / 1e6;
@@ -71,6 +73,21 @@ static void take_durations(Series *series, const char *text, double total_ms)
     series->median_ms = later.count ? samples_summarise(&later).median_ms : series->mean_ms;
 }
 
+/* A kernel is also warmed up by a burst of its own, before a loop launches it in turn with others. */
+static void leave_out_opening(Series *series, char **fields)
+{
+    double all = series->launches + series->warm_up, rounds = number(fields[TIMER_BURSTS]) - 1;
+    double opening = number(fields[TIMER_OPENING_COUNT]), later = all - opening;
+    if (rounds < LEAST_ROUNDS || later < fmax(rounds, opening / 2))
+        return;
+    double extra = opening - round(later / rounds);
+    if (extra <= series->warm_up || opening < 2 * later / rounds)
+        return;
+    series->warm_up = extra;
+    series->launches = all - extra;
+    series->mean_ms = (number(fields[TIMER_TOTAL]) - number(fields[TIMER_OPENING_TOTAL])) / 1e6 / later;
+}
+
 static void read_series(GArray *list, char **fields)
 {
     gboolean other = g_str_equal(fields[TIMER_GRID], "0x0x0");
@@ -83,6 +100,7 @@ static void read_series(GArray *list, char **fields)
                      .first = number(fields[TIMER_FIRST]),
                      .last = number(fields[TIMER_LAST])};
     take_durations(&series, fields[TIMER_DURATIONS], number(fields[TIMER_TOTAL]) / 1e6);
+    leave_out_opening(&series, fields);
     g_array_append_val(list, series);
 }
 
@@ -189,8 +207,9 @@ TimedRun *timer_read(const char *records)
         g_array_append_val(processes, process);
     }
     g_array_sort(processes, compare_starts);
-    double earlier = 0, all = 0;
-    for (guint i = 0; i < processes->len; i++, earlier = all) {
+    double all = 0;
+    for (guint i = 0; i < processes->len; i++) {
+        double earlier = all;
         g_autoptr(GArray) list = g_array_index(processes, Process, i).series;
         for (guint j = 0; j < list->len; j++) {
             Series series = g_array_index(list, Series, j);

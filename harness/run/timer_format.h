@@ -21,9 +21,12 @@ typedef enum {
     TIMER_SHARED,
     TIMER_REGISTERS,
     TIMER_COUNT,
-    TIMER_TOTAL,     /* ns */
-    TIMER_FIRST,     /* the place of its first launch among all of the process's */
-    TIMER_LAST,      /* and of its last */
+    TIMER_TOTAL,         /* ns */
+    TIMER_FIRST,         /* the place of its first launch among all of the process's */
+    TIMER_LAST,          /* and of its last */
+    TIMER_BURSTS,        /* stretches of its launches with no other's between them */
+    TIMER_OPENING_COUNT, /* of the first of those */
+    TIMER_OPENING_TOTAL,
     TIMER_DURATIONS, /* ns, with spaces between: the first TIMER_LEADING, then a fair sample of the rest */
     TIMER_NAME,      /* mangled */
     TIMER_FIELDS

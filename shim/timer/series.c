@@ -17,6 +17,7 @@ typedef struct Series {
     struct Series *next;
     Launch launch;
     uint64_t count, total, first, last;
+    uint64_t bursts, opening_count, opening_total;
     uint64_t durations[KEPT];
 } Series;
 
@@ -95,8 +96,13 @@ bool series_add(const KernelRecord *record)
                          : TIMER_LEADING + next_random() % (series->count - TIMER_LEADING + 1);
     if (place < KEPT)
         series->durations[place] = duration;
+    series->bursts += !series->count || series->last + 1 != launches;
     series->count++;
     series->total += duration;
+    if (series->bursts == 1) {
+        series->opening_count = series->count;
+        series->opening_total = series->total;
+    }
     series->last = launches++;
     return true;
 }
@@ -108,6 +114,8 @@ static void write_one(FILE *out, const Kernel *kernel, const Series *series)
             launch->grid[0], launch->grid[1], launch->grid[2], launch->block[0], launch->block[1],
             launch->block[2], launch->shared, launch->registers, series->count, series->total, series->first,
             series->last);
+    fprintf(out, "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64, series->bursts, series->opening_count,
+            series->opening_total);
     for (uint64_t i = 0; i < series->count && i < KEPT; i++)
         fprintf(out, "%c%" PRIu64, i ? ' ' : '\t', series->durations[i]);
     fprintf(out, "\t%.*s\n", (int)strcspn(kernel->name, "\n"), kernel->name);

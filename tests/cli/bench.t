@@ -54,6 +54,7 @@ versus 'a kernel that takes in another is no slower' 0 < <(after 100 'smooth 64 
 versus 'one launch too many counts' 1 < <(after 74 "${same[@]}" "${same[1]}")
 versus 'a longer warm-up does not' 0 < <(echo 'smooth 64 256 9000 16 20' && after 100 "${same[@]}")
 is 'and is told' "$(cells later.jsonl 'select(.kernel == "(bench)") | .bench.warm_up')" 20
+versus 'nor does one at full speed' 0 < <(echo 'smooth 64 256 500 16 90' && after 100 "${same[@]}" | tail -n +2)
 versus 'nor do trials of other block sizes' 0 < <(printf 'smooth %s 16 9\n' '512 32 900' '64 256 500' '16 1024 700' &&
     after 100 "${same[@]}")
 is 'which are told' "$(cells later.jsonl 'select(.kernel == "(bench)") | .bench.tuning')" 18
@@ -149,6 +150,8 @@ run standin archproof run bundle -o bundle.jsonl
 is 'a bundle carries its bench' "$status $(cells bundle.jsonl 'select(.timing) | .timing.median_ms' | xargs)" '0 0.1 2'
 run standin archproof run bundle --bench false -o bundle.jsonl
 exits 'which --bench replaces' 1
+run standin archproof run bundle --bench absent-tool -o bundle.jsonl
+untimed 'a tool that only the build host had' 'this host lacks'
 
 (cd project && git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm base)
 sed -i s/100/103/ project/launches

@@ -70,7 +70,8 @@ static void add_what_did_not_run(GPtrArray *facts, const Results *results)
     gboolean ran = FALSE, tried = FALSE;
     for (guint i = 0; i < results->cells->len; i++) {
         const Cell *cell = results->cells->pdata[i];
-        ran |= has_run(cell);
+        /* A command that was not timed may have run, and has its own line. */
+        ran |= has_run(cell) || (cell_is_bench(cell) && cell->key[AXIS_GPU]);
         tried |= cell->key[AXIS_GPU] != NULL;
     }
     for (guint i = 0; i < results->cells->len; i++) {

@@ -9,7 +9,7 @@
 #include "project/retest.h"
 #include "results/groups.h"
 
-enum { LOOK_MICROSECONDS = G_USEC_PER_SEC / 4 };
+enum { LOOK_MICROSECONDS = G_USEC_PER_SEC / 4, GRACE_SECONDS = 2 };
 
 typedef struct {
     const Session *session;
@@ -26,10 +26,10 @@ typedef struct {
     const Testing *testing;
     const char *phase;
     TestRun **runs;
-    guint count;
+    guint count;              /* less those that were given up, which are the last */
     const Replicas *replicas; /* NULL for a run that is alone */
     const char *breach;
-    gint64 looked;
+    gint64 looked, first_failure; /* by `g_get_monotonic_time` */
 } Wave;
 
 static const Platform *platform_at(const Testing *testing, guint index)
@@ -75,19 +75,44 @@ static void show_progress(const Wave *wave)
                           (Progress){.phase = wave->phase, .share = share, .detail = detail});
 }
 
+static void give_up_from(Wave *wave, guint first)
+{
+    for (guint i = first; i < wave->count; i++)
+        if (wave->runs[i]->shell && wave->runs[i]->shell->child)
+            child_kill(wave->runs[i]->shell->child);
+    wave->count = first;
+}
+
+/* Runs are judged in their order, so a failure waits for those before it. For the later ones it waits only as
+ * long again as it took. */
+static void hasten_failure(Wave *wave)
+{
+    for (guint i = 0; i < wave->count && test_run_has_ended(wave->runs[i]); i++) {
+        const ChildResult *result = &wave->runs[i]->shell->result;
+        if (child_succeeded(result))
+            continue;
+        wave->first_failure = wave->first_failure ?: wave->looked;
+        if ((double)(wave->looked - wave->first_failure) >
+            (result->wall_seconds + GRACE_SECONDS) * G_USEC_PER_SEC)
+            give_up_from(wave, i + 1);
+        return;
+    }
+}
+
 static void tick(gpointer data)
 {
     Wave *wave = data;
-    for (guint i = 0; !wave->breach && i < wave->count; i++)
+    for (guint i = 0; i < wave->count; i++)
         test_run_tick(wave->runs[i]);
     if (wave->breach || g_get_monotonic_time() - wave->looked < LOOK_MICROSECONDS)
         return;
     wave->looked = g_get_monotonic_time();
     show_progress(wave);
     wave->breach = wave->replicas ? replicas_breach(wave->replicas) : NULL;
-    for (guint i = 0; wave->breach && i < wave->count; i++)
-        if (wave->runs[i]->shell && wave->runs[i]->shell->child)
-            child_kill(wave->runs[i]->shell->child);
+    if (wave->breach)
+        give_up_from(wave, 0);
+    else if (wave->testing->session->options->fail_fast)
+        hasten_failure(wave);
 }
 
 /* TRUE also if the run's stop cut it short. */
@@ -236,8 +261,10 @@ static gboolean test_side_by_side(Testing *testing, guint count, GError **error)
     GError *failure = NULL;
     g_autoptr(Replicas) replicas =
         restore_tree(testing, &failure) ? replicas_new(tests->tree, count, session->pool, &failure) : NULL;
-    if (!replicas && failure->domain != REPLICAS_UNFIT)
+    if (!replicas && failure->domain != REPLICAS_UNFIT) {
+        testing->width = 1;
         return stop_explains(failure, error);
+    }
     if (!replicas) {
         go_one_at_a_time(testing, failure->message);
         g_error_free(failure);
@@ -259,7 +286,7 @@ static gboolean test_side_by_side(Testing *testing, guint count, GError **error)
     if (wave.breach)
         go_one_at_a_time(testing, wave.breach);
     /* A run that has ended counts after the budget has, but not after --fail-fast's failure. */
-    while (!wave.breach && runs->len) {
+    for (guint i = 0; !wave.breach && i < wave.count; i++) {
         g_autoptr(TestRun) run = g_ptr_array_steal_index(runs, 0);
         if (!test_run_has_ended(run) || stop_reason(session->stop) == REASON_FAIL_FAST ||
             (testing->lacks_native && run->platform->as))

@@ -221,7 +221,8 @@ gboolean judge_doubted(const Cell *cell)
 gboolean judge_is_unsure(const Judged *judged, const Cell *cell)
 {
     if (!outcome_is_failure(cell->outcome) || cell->outcome == OUTCOME_TIMEOUT)
-        return cell->outcome == OUTCOME_TIMEOUT || cell->reason_code == REASON_FAILED_IN_DOUBT;
+        return cell->outcome == OUTCOME_TIMEOUT || cell->reason_code == REASON_FAILED_IN_DOUBT ||
+               (cell->reason_code == REASON_NO_LAUNCH && judged->launches_natively);
     gboolean by_compiler = !cell->over_limit && was_refused_by_compiler(cell), by_archproof = FALSE;
     for (guint i = 0; i < judged->records->len; i++) {
         const TraceRecord *record = judged->records->pdata[i];

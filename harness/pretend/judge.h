@@ -31,8 +31,9 @@ void judge_warn_of_native_code(const Judged *judged, Cell *cell);
 /* Whether `judge_cell` took its verdict away because the pretence was not whole. */
 gboolean judge_doubted(const Cell *cell);
 
-/* Whether a judged cell failed in a way that another process may have caused. archproof's own refusal, after
- * which it launched nothing, is not such a way, and nor is a compiler's. */
+/* Whether a judged cell failed in a way that another process may have caused, or may have left its work to
+ * another run's server. archproof's own refusal, after which it launched nothing, is sure, as is a
+ * compiler's. */
 gboolean judge_is_unsure(const Judged *judged, const Cell *cell);
 
 /* Takes a cell's outcome, and all that came with it, away. A NULL `sentence` is the reason's own. */

@@ -170,7 +170,7 @@ const char *replicas_breach(const Replicas *replicas)
             if (g_hash_table_add(seen, g_strdup(*path)))
                 continue;
             g_autofree char *text =
-                g_strdup_printf("they all write to %s, which is outside their copies", *path);
+                g_strdup_printf("more than one writes to %s, which is outside their copies", *path);
             return text_intern(text);
         }
     }

@@ -168,6 +168,10 @@ gtest 'Read.*'
 is 'one that it reads may be on purpose' "$status $(tests 7.5)" '0 all=passed on_purpose=passed'
 try "cd g && $ctest -j2 -R Rows"
 is 'gtest_discover_tests' "$(tests 7.5)" "$wanted"
+mkdir empty && touch empty/file
+run standin archproof run empty -j2 --as T4 -o r.jsonl --build true \
+    --test "$PWD/g/suite --gtest_output=xml:\$ARCHPROOF_JUNIT 2>&1 | grep RUN >>$PWD/ran-\${LD_AUDIT:+T4}\${GTEST_FILTER:+again}"
+is 'of those that ran side by side, only a failure that no refusal explains runs again' "$(grep -o '[A-Z][a-z]*[.].*' ran-again | xargs)" Faults.c_culprit
 strip g/suite -o stripped
 gtest 'Rows.idle:Rows.plain' ./stripped
 is 'without symbols the tests share their evidence' "$(tests 7.5)" 'all=passed* idle=passed* plain=passed*'

@@ -32,13 +32,16 @@ extern "C" int seven();
 // The optimiser cuts this path into pieces.
 int main(int, char **argv) { std::ofstream(std::string(DATA) + "/out", std::ios::app) << argv[1] << seven() << "\n"; }
 EOF
-build='gcc -shared lib.c -o lib7.so && g++ -O2 main.cpp "-DDATA=\"$PWD\"" -L. -l7 "-Wl,-rpath,$PWD" -o main &&
+kernel k >app/k.cu
+build='nvcc -fatbin -arch=sm_75 -lineinfo -Xfatbin -compress=false "$PWD/k.cu" --keep && grep -q "$PWD" k.fatbin &&
+    md5sum k.fatbin k*.cubin >sums && gcc -shared lib.c -o lib7.so && g++ -O2 main.cpp "-DDATA=\"$PWD\"" -L. -l7 "-Wl,-rpath,$PWD" -o main &&
     ln -s "$PWD/out" link && echo "$PWD/main \$1" >script && chmod a-w main && touch -d 2001-02-03 script'
-try 'act w && ./main $$ && sh script $$ && echo $$ >"$TMPDIR/mine" && meet && date -r script +%F | grep 2001-02-03 &&
+try 'md5sum -c sums && act w && ./main $$ && sh script $$ && echo $$ >"$TMPDIR/mine" && meet && date -r script +%F | grep 2001-02-03 &&
     [ "$(xargs <link) $(cat "$TMPDIR/mine")" = "$$7 $$7 $$" ] && mark run'
 is "runs go together, and programs, scripts and links lead each to its own files" "$status $(verdicts) $(marked run)" "0 passed passed passed 3"
-lacks "with nothing to say of it" "$err" "one at a time"
+lacks "and device code stays as it is" "$err" "one at a time"
 is "and the copies go" "$(leftovers)" copy
+rm app/k.cu
 
 build='pwd | base64 >where'
 try 'act w; cd "$(base64 -d where)" || exit 0; test ! -e out && touch out && mark run'
@@ -48,7 +51,7 @@ has "and the reason is told" "$err" "one at a time, since the tests go to the fo
 build=true
 try 'act l; echo $? >"$MARKS/result"; [ -e "$MARKS/alone" ] || meet; touch "$MARKS/alone"; act w; exit "$(cat "$MARKS/result")"'
 is "nor are runs that write one file outside their copies" "$status $(verdicts)" "1 passed wrong passed"
-has "which is named" "$err" "they all write to $(realpath marks)/"
+has "which is named" "$err" "more than one writes to $(realpath marks)/"
 
 try 'act w; mkdir "$MARKS/port"; taken=$?; meet; [ $taken = 0 ] && sleep 0.2 && rmdir "$MARKS/port"'
 is "what fails among others and passes alone is a pass" "$status $(verdicts)" "0 passed passed passed"
@@ -59,9 +62,12 @@ try 'mark run; act wl'
 is "archproof's own refusal needs no second run" "$(verdicts) $(marked run)" "passed wrong passed 3"
 try 'mark run; act l0'
 is "a test is still held against its native run" "$(verdicts) $(marked run)" "passed wrong passed 3"
-try 'mark run; act wl' --fail-fast
-is "--fail-fast stops at it" "$status $(verdicts)" "1 passed wrong"
-try 'mark run; act wl' --fail-fast --resume
+try 'mark run; [ "$LD_AUDIT" ] || act w; meet; [ $(ls "$MARKS" | grep -c ^met) = 3 ] || act w'
+is "a test that left its work to another run is tried alone" "$(verdicts) $(marked run)" "passed passed passed 5"
+slow='mark run; act wl || exit; [ -z "$LD_AUDIT" -o "$QUICK" ] || sleep 999'
+try "$slow" --fail-fast
+is "--fail-fast waits for no run that hangs" "$status $(verdicts)" "1 passed wrong"
+QUICK=1 try "$slow" --fail-fast --resume
 is "and --resume runs only the rest" "$(verdicts) $(marked run)" "passed wrong passed 1"
 
 printf '#!/bin/sh\nmark "$1"; act "$2"\n' >bin/one && chmod +x bin/one
@@ -80,6 +86,14 @@ try pytest-3
 is "so with pytest" "$(verdicts) $(marked bad) $(marked good)" "passed wrong passed 4 3"
 NEEDS=sign try pytest-3
 is "a failure that needs the other tests is confirmed with them" "$(verdicts) $(marked bad) $(marked good)" "passed wrong passed 5 4"
+
+rm app/test_it.py
+echo 'add_test(here @/script)' >app/CTestTestfile.cmake
+printf '#!/bin/sh\nact w && mkdir "${0%%/*}/once" && meet && mark run\n' >app/script && chmod +x app/script
+run archproof build app --build 'sed -i "s|@|$PWD|" CTestTestfile.cmake' --test ctest --bundle bundle -o b.jsonl
+rm -rf marks/*
+run standin archproof run bundle -j3 --as T4,4090 --test-timeout 60 --cache other -o r.jsonl
+is "a bundle's runs go together too" "$(verdicts) $(marked run)" "passed passed passed 3"
 
 cat >big.c <<'EOF'
 #include <stddef.h>

@@ -1,12 +1,12 @@
 #include "compare/compare.h"
 
 #include "base/text.h"
+#include "compare/notes.h"
 #include "compare/shipments.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
 #include "results/gpu_support.h"
 #include "results/groups.h"
-#include "results/same_work.h"
 #include "results/status.h"
 #include "results/untried.h"
 
@@ -171,9 +171,16 @@ static gboolean builds_on_other_gpu(const Pairing *pairing, const Cell *before, 
 static void pair_cell(Pairing *pairing, const Cell *before, const GPtrArray *unit)
 {
     int best = 0;
-    for (guint i = 0; unit && i < unit->len; i++)
-        best = MAX(best, closeness(pairing, before, unit->pdata[i]));
-    for (guint i = 0; best > 0 && i < unit->len; i++)
+    guint first = 0, last = 0;
+    for (guint i = 0; unit && i < unit->len; i++) {
+        int own = agree(pairing, AXIS_TARGET, before, unit->pdata[i])
+                      ? closeness(pairing, before, unit->pdata[i])
+                      : 0;
+        first = own > best ? i : first;
+        last = own >= best ? i : last;
+        best = MAX(best, own);
+    }
+    for (guint i = first; best > 0 && i <= last; i++)
         if (closeness(pairing, before, unit->pdata[i]) == best)
             add_pair(pairing, before, unit->pdata[i], unit);
     /* Between targets, a toolchain that was not asked for both has lost nothing. */
@@ -266,99 +273,7 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
-static void note_missing(Comparison *comparison, const Results *results, const char *name)
-{
-    for (guint i = 0; i < results->missing->len; i++)
-        words_printf(comparison->notes, "%s lacks %s.", name, (char *)results->missing->pdata[i]);
-    comparison->incomplete |= !results_are_whole(results);
-    comparison->untried += results->untried->len;
-    g_autofree char *untried = untried_describe(results->untried);
-    if (untried)
-        words_printf(comparison->notes, "%s is partial: %s. Finish it with --resume.", name, untried);
-    for (guint i = 0; i < results->runs->len; i++)
-        for (TextList text = ((const Run *)results->runs->pdata[i])->unchecked; text && *text; text++)
-            words_add_once(comparison->notes, *text);
-}
-
-static void note_kernels(Comparison *comparison)
-{
-    guint one_sided = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++) {
-        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
-        one_sided += pair->before && pair->after && pair->before->build.image_bytes &&
-                     pair->after->build.image_bytes &&
-                     !pair->before->build.kernels != !pair->after->build.kernels;
-    }
-    if (one_sided)
-        words_printf(comparison->notes,
-                     "Cells compared by file, since one side does not list its kernels: %u.", one_sided);
-}
-
-/* A command that was to be timed and was not is no pass, even if it failed before too. */
-static void note_untimed(Comparison *comparison, const Pair *pair)
-{
-    const Cell *before = pair->before, *after = pair->after;
-    if ((before ?: after)->kind != KIND_BENCH)
-        return;
-    if (pair->both_passed && same_work_is_partial(before, after))
-        words_add_once(comparison->notes,
-                       "The sides ran other tests, so only the launches that both make are timed against "
-                       "each other; --bench can name a steady workload.");
-    if (after && (cell_lacks_timing(after) || verdict_is_unexpected(after->verdict))) {
-        words_printf_once(comparison->notes, "Not timed: %s.", after->reason ?: "the command fails");
-        comparison->incomplete |= !comparison->failing;
-    } else if (!before != !after ||
-               (before->outcome == OUTCOME_PASSED) != (after->outcome == OUTCOME_PASSED)) {
-        words_printf_once(
-            comparison->notes, "Only one side timed its command, so its speed is not compared%s%s.",
-            before && before->reason ? ": " : "", before && before->reason ? before->reason : "");
-    }
-}
-
-static void note_timings(Comparison *comparison)
-{
-    guint one_sided = 0, busy = 0, noisy = 0, unclear = 0;
-    gint64 runs = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++) {
-        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
-        note_untimed(comparison, pair);
-        if (!pair->both_passed)
-            continue;
-        unclear += pair->after->timing.ended == ENDED_LIMIT && !pair->shift.clear;
-        runs = pair->after->kind == KIND_BENCH ? MAX(runs, pair->after->timing.processes) : runs;
-        one_sided += pair->before->timing.median_ms > 0 && pair->after->timing.median_ms <= 0;
-        busy += pair->shift.speed && (pair->before->timing.gpu_busy || pair->after->timing.gpu_busy);
-        noisy += pair->shift.speed == SPEED_SAME && pair->shift.change > comparison->threshold;
-    }
-    if (one_sided)
-        words_printf(comparison->notes, "Cells that are no longer timed, so their speed is not compared: %u.",
-                     one_sided);
-    if (noisy)
-        words_printf(comparison->notes,
-                     "Cells that look slower than the threshold, but within their noise: %u.", noisy);
-    if (unclear)
-        words_printf(comparison->notes,
-                     "The timing reached its limit after %d runs; cells that are still not clear: %u.",
-                     (int)runs, unclear);
-    else if (runs && !noisy)
-        words_printf(comparison->notes, "The timing was clear after %d runs.", (int)runs);
-    if (busy)
-        words_printf(comparison->notes, "Cells timed while the GPU had other work: %u.", busy);
-}
-
 /* A gate that covers nothing must not pass. */
-/* A failure that may not be real is no regression, and no pass either. */
-static void note_doubts(Comparison *comparison)
-{
-    guint doubts = 0;
-    for (guint i = 0; i < comparison->pairs->len; i++)
-        doubts += (guint)pair_is_newly_in_doubt(&g_array_index(comparison->pairs, Pair, i));
-    if (doubts)
-        words_printf(comparison->notes,
-                     "Cells that now fail, where archproof cannot tell whether that is real: %u.", doubts);
-    comparison->incomplete |= doubts && !comparison->failing;
-}
-
 static gboolean check_required(const Comparison *comparison, const TargetSet *require, GError **error)
 {
     gboolean covers = !require;
@@ -402,9 +317,7 @@ static Comparison *conclude(Comparison *taken, const CompareOptions *options, GE
                   "record some");
         return NULL;
     }
-    note_timings(comparison);
-    note_kernels(comparison);
-    note_doubts(comparison);
+    notes_add_pairs(comparison);
     return check_required(comparison, options->require, error) ? g_steal_pointer(&comparison) : NULL;
 }
 
@@ -417,8 +330,8 @@ Comparison *compare_runs(const Results *before, const Results *after, const Comp
                          GError **error)
 {
     Pairing pairing = {.comparison = comparison_new(options, AXIS_COUNT), .options = options};
-    note_missing(pairing.comparison, before, "The old run");
-    note_missing(pairing.comparison, after, "The new run");
+    notes_add_missing(pairing.comparison, before, "The old run");
+    notes_add_missing(pairing.comparison, after, "The new run");
     pairing.ignored = has_several_drivers(before) || has_several_drivers(after) ? 0 : AXES(AXIS_DRIVER);
     g_autoptr(GHashTable) names = pairing.names = options->against ? g_hash_table_new(NULL, NULL) : NULL;
     for (guint i = 0; names && i < after->cells->len; i++) {
@@ -475,7 +388,7 @@ Comparison *compare_across(const Results *results, Axis axis, const char *base, 
         return NULL;
     Pairing pairing = {.comparison = comparison_new(options, axis), .options = options};
     pairing.comparison->base = ((const Cell *)before->pdata[0])->key[axis];
-    note_missing(pairing.comparison, results, "The run");
+    notes_add_missing(pairing.comparison, results, "The run");
     if (axis == AXIS_GPU)
         words_add(pairing.comparison->notes, "Times from different GPU models are never compared.", NULL);
     for (guint i = 0; i < sides->len; i++) {

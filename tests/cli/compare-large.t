@@ -9,7 +9,7 @@ mkdir parts whole
 # agree NAME STATUS SCRIPT OPTION...: with the new file edited by sed.
 agree() {
     sed -E "$3" parts/old.jsonl >parts/new.jsonl
-    for file in old new; do sed '$G' parts/$file.jsonl >whole/$file.jsonl; done
+    for file in old new; do cat parts/$file.jsonl - <<<'' >whole/$file.jsonl; done
     run env -C whole archproof compare old.jsonl new.jsonl "${@:4}"
     local wanted="$2 $out $err"
     run env -C parts archproof compare old.jsonl new.jsonl "${@:4}"

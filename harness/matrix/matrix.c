@@ -207,7 +207,7 @@ static gboolean check_matrix_input(const char *input, const char *earlier, GErro
 static const char *const project_files[] = {PROJECT_FILE, "archproof.yml", NULL};
 
 /* A link that leads nowhere counts, so that it gets an error. */
-static const char *find_project_file(const char *folder)
+const char *matrix_find_project_file(const char *folder)
 {
     for (const char *const *name = project_files; *name; name++) {
         g_autofree char *path = g_build_filename(strcmp(folder, ".") == 0 ? "" : folder, *name, NULL);
@@ -249,7 +249,7 @@ static gboolean read_inputs(Matrix *matrix, Inputs *inputs, const SelectionOptio
 {
     gboolean has_files = inputs->files->len || wanted->databases;
     if (!inputs->matrix_file && (inputs->project || (!has_files && !wanted->kernels)))
-        inputs->matrix_file = matrix->found = find_project_file(inputs->project ?: ".");
+        inputs->matrix_file = matrix->found = matrix_find_project_file(inputs->project ?: ".");
     if (matrix->found && !has_files)
         inputs->project = NULL;
     if (!inputs->matrix_file && (has_files || inputs->project || wanted->test || wanted->bench))

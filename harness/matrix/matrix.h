@@ -29,6 +29,9 @@ typedef struct {
 
 #define PROJECT_FILE "archproof.yaml"
 
+/* The path of a folder's own matrix file, interned, or NULL. */
+const char *matrix_find_project_file(const char *folder);
+
 typedef struct {
     const char *found;  /* the project's file, if it was read without being named */
     const char *folder; /* where relative paths start from; those of toolchain parts are already absolute */

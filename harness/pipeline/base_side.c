@@ -9,6 +9,7 @@
 #include "checkout/git.h"
 #include "checkout/mirror.h"
 #include "checkout/revision.h"
+#include "matrix/matrix.h"
 #include "pipeline/logs.h"
 #include "pipeline/pipeline.h"
 
@@ -120,21 +121,27 @@ static gboolean lend_file(const BaseSide *base, const char *typed, GError **erro
     return files_make_folder(folder, error) && files_copy(typed, place, error);
 }
 
+static gboolean lend_project_file(const BaseSide *base, const char *folder, GError **error)
+{
+    g_autofree char *place = move_path(base, folder);
+    const char *own = matrix_find_project_file(folder);
+    return !own || matrix_find_project_file(place) || lend_file(base, own, error);
+}
+
 static gboolean move_inputs(BaseSide *base, const SelectionOptions *wanted, GError **error)
 {
     GPtrArray *inputs = own_words(base);
     const char *lacking = NULL;
     gboolean has_code = FALSE;
     for (char **input = wanted->inputs; input && *input; input++) {
-        g_autofree char *place = move_path(base, *input),
-                        *own = g_build_filename(*input, "archproof.yaml", NULL);
+        g_autofree char *place = move_path(base, *input);
         gboolean is_code =
             g_file_test(*input, G_FILE_TEST_IS_DIR) || input_is_cuda(*input) || input_is_host_source(*input);
         if (is_code && !g_file_test(place, G_FILE_TEST_EXISTS)) {
             lacking = *input;
             continue;
         }
-        if (!lend_file(base, is_code ? own : *input, error))
+        if (!(is_code ? lend_project_file : lend_file)(base, *input, error))
             return FALSE;
         has_code |= is_code;
         words_add(inputs, place, NULL);
@@ -142,7 +149,7 @@ static gboolean move_inputs(BaseSide *base, const SelectionOptions *wanted, GErr
     if (lacking && !has_code)
         return error_set(error, STATUS_INPUT, "there is no %s, and so nothing to compare with", lacking);
     base->wanted.inputs = words_strv(inputs);
-    return inputs->len || lend_file(base, "archproof.yaml", error);
+    return inputs->len || lend_project_file(base, ".", error);
 }
 
 static gboolean move_options(BaseSide *base, const SelectionOptions *wanted, GError **error)
@@ -187,6 +194,7 @@ static void start_session(BaseSide *base)
     *options = *base->own->options;
     options->output = text_intern(output);
     options->bundle = NULL;
+    options->mirror = text_intern(base->mirror->root);
     options->resume = options->diagnose = FALSE;
     options->budget /= 2;
     options->notice = say;

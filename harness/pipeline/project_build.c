@@ -86,6 +86,7 @@ ProjectBuild *project_build_new(const ProjectContext *context, const Unit *unit,
         folder ? build_tree_new(folder, original, context->folder.project->folder, error) : NULL;
     if (!tree)
         return NULL;
+    tree->mirror = session->options->mirror;
     tree->own_paths = context->folder.own_paths;
     tree->results = recorder_path(session->recorder);
     ProjectBuild *build =

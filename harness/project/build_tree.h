@@ -13,6 +13,7 @@ typedef struct {
     char *original, *top; /* the user's checkout, and its copy */
     char *project, *copy; /* the project's folder in each of those */
     char *toolkit;
+    const char *mirror;   /* NULL, or where `original` is another commit: the folder that stands for `/` */
     TextList own_paths;   /* the cache and the logs, which may be in the checkout */
     const char *results;  /* likewise */
     gboolean from_bundle; /* it was built on another host, perhaps */

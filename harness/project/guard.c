@@ -18,10 +18,21 @@
 static const char *const home_places[] = {".cache", ".config", ".local", ".nv",
                                           ".cargo", ".cmake",  ".cupy",  ".triton"};
 
+/* Another commit's commands know the same absolute paths, so it is the user's checkout there too. */
+static const char *users_path(const BuildTree *tree, const char *path)
+{
+    return tree->mirror && files_is_inside(path, tree->mirror) ? path + strlen(tree->mirror) : path;
+}
+
+static const char *checkout_of(const BuildTree *tree)
+{
+    return users_path(tree, tree->original);
+}
+
 static void add_unguarded(GPtrArray *folders, const BuildTree *tree, const char *path)
 {
     g_autofree char *real = files_resolve(path);
-    if (files_is_inside(real, tree->original) && strcmp(real, tree->original) != 0)
+    if (files_is_inside(real, checkout_of(tree)) && strcmp(real, checkout_of(tree)) != 0)
         words_add_once(folders, real);
 }
 
@@ -49,8 +60,8 @@ static GPtrArray *list_unguarded(const BuildTree *tree)
         g_autofree char *path = g_build_filename(g_get_home_dir(), home_places[i], NULL);
         add_unguarded(folders, tree, path);
     }
-    add_environments(folders, tree, tree->original);
-    add_environments(folders, tree, tree->project);
+    add_environments(folders, tree, checkout_of(tree));
+    add_environments(folders, tree, users_path(tree, tree->project));
     return folders;
 }
 
@@ -66,7 +77,8 @@ GStrv guard_start(const BuildTree *tree, GStrv env)
     words_add(folders, "", NULL);
     g_autofree char *unguarded = words_join("\n", folders);
     env = g_environ_setenv(env, PRELOAD_NOTES, notes, TRUE);
-    env = g_environ_setenv(env, PRELOAD_GUARDED, tree->from_bundle ? "" : tree->original, TRUE);
+    env = g_environ_setenv(env, PRELOAD_GUARDED, tree->from_bundle ? "" : checkout_of(tree), TRUE);
+    env = tree->mirror ? g_environ_setenv(env, PRELOAD_OTHER_COMMIT, "1", TRUE) : env;
     env = g_environ_setenv(env, PRELOAD_UNGUARDED, unguarded, TRUE);
     env = environment_join(env, "LD_PRELOAD", NULL, ":", preload);
     /* ASan refuses to start after a preloaded library. */
@@ -129,7 +141,7 @@ static gboolean check_changes(const BuildTree *tree, const char *command, GError
         return error_set(error, STATUS_ENVIRONMENT, "%s is gone, so what the %s command did is not known",
                          start, command);
     g_autofree char *changed = named->len && !refused->len
-                                   ? find_change(tree, tree->original, unguarded, files_time(info.st_ctim))
+                                   ? find_change(tree, checkout_of(tree), unguarded, files_time(info.st_ctim))
                                    : NULL;
     return (!refused->len && !changed) ||
            error_set(
@@ -145,14 +157,31 @@ static gboolean check_changes(const BuildTree *tree, const char *command, GError
 static char *counterpart(const BuildTree *tree, const char *path)
 {
     g_autoptr(GRegex) cached = g_regex_new("/__pycache__(/[^./]+)[^/]*\\.pyc$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *name = g_regex_replace(cached, path + strlen(tree->original), -1, 0, "\\1.py", 0, NULL);
+    g_autofree char *name = g_regex_replace(cached, path + strlen(checkout_of(tree)), -1, 0, "\\1.py", 0, NULL);
     return g_strconcat(tree->top, name, NULL);
+}
+
+/* With the working tree's edits on both sides, a comparison would pass any of them. */
+static gboolean check_reads(const BuildTree *tree, const char *command, GError **error)
+{
+    g_autoptr(GPtrArray) read = guard_notes(tree, NOTE_READ);
+    for (char **path = words_strv(read); tree->mirror && *path; path++) {
+        g_autofree char *named = g_strconcat(tree->mirror, *path, NULL), *own = files_resolve(named);
+        if (!strstr(*path, "/.git/") && strcmp(own, *path) != 0 && g_file_test(own, G_FILE_TEST_IS_REGULAR) &&
+            strcmp(digest_of_file(own).hex, digest_of_file(*path).hex) != 0)
+            return error_set(error, STATUS_ENVIRONMENT,
+                             "no verdict: the %s command read %s from the working tree, and that commit has "
+                             "another. It has the project's absolute path, perhaps from a variable; use a "
+                             "relative one",
+                             command, *path);
+    }
+    return TRUE;
 }
 
 gboolean guard_check(const BuildTree *tree, gboolean testing, GError **error)
 {
     const char *command = testing ? "test" : "build";
-    if (!check_changes(tree, command, error))
+    if (!check_changes(tree, command, error) || !check_reads(tree, command, error))
         return FALSE;
     g_autoptr(GPtrArray) loaded = guard_notes(tree, NOTE_LOAD);
     for (char **path = words_strv(loaded); *path; path++) {

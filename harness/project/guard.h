@@ -10,7 +10,8 @@
 GStrv guard_start(const BuildTree *tree, GStrv env);
 
 /* STATUS_ENVIRONMENT if the command changed the checkout, or took code from it in place of the copy's, since
- * its outcome is then not that of a clean copy. A build may read what is the same in both. */
+ * its outcome is then not that of a clean copy. A build may read what is the same in both. Another commit's
+ * commands may read nothing there that differs. */
 gboolean guard_check(const BuildTree *tree, gboolean testing, GError **error);
 
 /* The paths that were noted as that kind, sorted. */

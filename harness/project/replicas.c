@@ -51,6 +51,7 @@ static gboolean add_replica(Replicas *replicas, GPtrArray *parts, Pool *pool, GE
     BuildTree *tree = folder ? build_tree_new(folder, first->original, first->project, error) : NULL;
     if (!tree)
         return FALSE;
+    tree->mirror = first->mirror;
     tree->own_paths = first->own_paths;
     tree->results = first->results;
     tree->from_bundle = first->from_bundle;

@@ -8,6 +8,7 @@ typedef struct {
     const char *command;                    /* for the run record */
     const char *output, *bundle, *baseline; /* paths, or NULL */
     const char *against;                    /* a git revision, or NULL */
+    const char *mirror;                     /* for that revision's own session: what stands for `/` */
     gboolean resume, isolate, require_gpu, timing, diagnose, fail_fast;
     gboolean time;    /* --time; a `bench` command needs only `timing` */
     double threshold; /* the slowdown that matters: 0.05 is 5% */

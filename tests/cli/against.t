@@ -51,4 +51,19 @@ git checkout -q HEAD~ app/host.c
 against HEAD app --copy local
 exits "a fix is none" 0
 has "and is a gain" "$out" "Support gained"
+
+git init -q ../small && cd ../small && mkdir build || exit 1
+echo build/ >.gitignore && echo 'int a;' >a.c && echo "all: ; echo >$PWD/made" >Makefile && commit first
+echo 'all:' >Makefile && echo 'int b = c;' >>a.c
+before=$(state "$PWD")
+refuses "a base that writes to the checkout" 3 "tried to change $PWD/made" archproof build . --against HEAD -o "$results"
+refuses "or to what git ignores" 3 "tried to change $PWD/build/f" \
+    archproof build . --build "echo >$PWD/build/f" --against HEAD -o "$results"
+is "leaves it alone" "$(state "$PWD")" "$before"
+# shellcheck disable=SC2016
+HERE=$PWD refuses "a base that reads the working tree's edit" 3 "read $PWD/a.c from the working tree" \
+    archproof build . --build 'cc -c $HERE/a.c' --against HEAD -o "$results"
+echo 'build: cc -c a.c' >archproof.yml
+against HEAD .
+exits "a base without the matrix file gets it under either name" 1
 finish

@@ -20,7 +20,7 @@
 
 /* Copies, since a program may write over its environment. They stay empty where nothing is noted. */
 static char notes[PATH_MAX], guarded[PATH_MAX], unguarded[4 * PATH_MAX], own_places[4 * PATH_MAX];
-static int is_tool, is_make;
+static int is_tool, is_make, is_other_commit;
 
 static void note(NoteKind kind, const char *path)
 {
@@ -80,6 +80,7 @@ void notes_start(const char *program, char **argv)
     (void)snprintf(guarded, sizeof guarded, "%s", getenv(PRELOAD_GUARDED) ?: "");
     (void)snprintf(unguarded, sizeof unguarded, "%s", getenv(PRELOAD_UNGUARDED) ?: "");
     (void)snprintf(own_places, sizeof own_places, "%s", getenv(PRELOAD_OWN_PLACES) ?: "");
+    is_other_commit = getenv(PRELOAD_OTHER_COMMIT) != NULL;
     is_tool = fnmatch(TOOLS, last_part(program), FNM_EXTMATCH) == 0;
     is_make = fnmatch("?(g)make", last_part(program), FNM_EXTMATCH) == 0;
     if (is_tool)
@@ -110,7 +111,7 @@ void notes_read(const char *path, int fd)
     int error = errno, cuda = is_tool && fnmatch(CUDA_FILES, last_part(path), FNM_EXTMATCH) == 0;
     sums_read(path, fd);
     errno = error;
-    if (!*notes || !(cuda || is_code(path)))
+    if (!*notes || !(cuda || is_other_commit || is_code(path)))
         return;
     char name[32], real[PATH_MAX] = "";
     (void)snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
@@ -118,6 +119,8 @@ void notes_read(const char *path, int fd)
         note(NOTE_CUDA_FILE, real);
     if (is_code(path) && is_guarded_file(real))
         note(NOTE_LOAD, real);
+    if (is_other_commit && is_guarded_file(real))
+        note(NOTE_READ, real);
     errno = error;
 }
 

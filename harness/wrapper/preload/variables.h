@@ -10,6 +10,7 @@
 #define PRELOAD_NOTES "ARCHPROOF_NOTES"                 /* the folder for notes */
 #define PRELOAD_GUARDED "ARCHPROOF_GUARDED"             /* the user's own checkout */
 #define PRELOAD_UNGUARDED "ARCHPROOF_UNGUARDED"         /* folders within it, each followed by a newline */
+#define PRELOAD_OTHER_COMMIT "ARCHPROOF_OTHER_COMMIT"   /* set if the copy is not of that checkout's files */
 #define PRELOAD_OWN_PLACES "ARCHPROOF_OWN_PLACES" /* likewise: where a run among others may write freely */
 
 /* A note is a link to a file. Its name is one of these letters and a hash of the file's path, so that it is
@@ -18,6 +19,7 @@ typedef enum {
     NOTE_CUDA_FILE = 'c',    /* a compiler or linker read it */
     NOTE_WRITE = 'w',        /* it is in the checkout, and a change to it was refused */
     NOTE_LOAD = 'l',         /* it is in the checkout, and was read as code */
+    NOTE_READ = 'r',         /* it is in the checkout, and another commit's command read it */
     NOTE_NAMED = 'n',        /* the checkout itself: a program was started in it, or was told of it */
     NOTE_INTERMEDIATE = 'i', /* make itself removed it */
     NOTE_ELSEWHERE = 'e',    /* it is in none of the run's own places, and was changed */

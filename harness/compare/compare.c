@@ -20,7 +20,7 @@ typedef struct {
     const UntriedIndex *left_before, *left_after; /* within a call: what each side did not try */
     const Shipments *shipments;                   /* within a call */
     GHashTable *names;                            /* between commits: the `kernel` of each later cell */
-    gboolean has_tests;                           /* likewise: a test command is among them */
+    gboolean has_tests;                           /* likewise: they show that a suite ran its course */
 } Pairing;
 
 static gboolean ignores(const Pairing *pairing, Axis axis)
@@ -117,6 +117,16 @@ static gboolean was_left(const UntriedIndex *left, const Cell *cell, const Cell 
 {
     return (!cell || cell->outcome == OUTCOME_BUILT) && pair_level(other) > pair_level(cell) &&
            untried_covers(left, other);
+}
+
+/* Tests are also absent where their command skipped itself, or failed before it came to them. */
+static gboolean shows_suite_ran(const Cell *cell)
+{
+    if (cell->kind == KIND_TEST)
+        return outcome_is_failure(cell->outcome);
+    return cell->kind == KIND_TEST_COMMAND &&
+           (cell->outcome == OUTCOME_PASSED ||
+            (cell->outcome == OUTCOME_BUILT && !cell->key[AXIS_AS] && cell->reason_code != REASON_SKIPPED));
 }
 
 /* A change may delete or rename a test or a file. A project's sources are judged by what it ships. */
@@ -337,7 +347,7 @@ Comparison *compare_runs(const Results *before, const Results *after, const Comp
     for (guint i = 0; names && i < after->cells->len; i++) {
         const Cell *cell = after->cells->pdata[i];
         g_hash_table_add(names, (char *)cell->key[AXIS_KERNEL]);
-        pairing.has_tests |= cell->kind == KIND_TEST_COMMAND;
+        pairing.has_tests |= shows_suite_ran(cell);
     }
     pairing_add_sides(&pairing, before, before->cells, after, after->cells);
     if (!pairing.comparison->failing && !options->against && results_status(after) == STATUS_UNEXPECTED)

@@ -1,5 +1,6 @@
 #include "compare/notes.h"
 
+#include "results/groups.h"
 #include "results/same_work.h"
 #include "results/status.h"
 #include "results/untried.h"
@@ -32,6 +33,18 @@ static void note_kernels(Comparison *comparison)
                      "Cells compared by file, since one side does not list its kernels: %u.", one_sided);
 }
 
+/* Whether the earlier side's build or tests fail, which leaves it nothing to time. */
+static gboolean was_broken(const Comparison *comparison, const Cell *bench)
+{
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Cell *before = g_array_index(comparison->pairs, Pair, i).before;
+        if (before && !before->key[AXIS_AS] && outcome_is_failure(before->outcome) &&
+            axes_agree(AXES_TOOLCHAIN, before, bench))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* A command that was to be timed and was not is no pass, even if it failed before too. */
 static void note_untimed(Comparison *comparison, const Pair *pair)
 {
@@ -42,6 +55,11 @@ static void note_untimed(Comparison *comparison, const Pair *pair)
         words_add_once(comparison->notes,
                        "The sides ran other tests, so only the launches that both make are timed against "
                        "each other; --bench can name a steady workload.");
+    if (pair->both_passed && same_work_may_hide(before, after, comparison->threshold)) {
+        words_add_once(comparison->notes, "Other launches have replaced some, so archproof cannot tell a "
+                                          "slowdown from the work of new tests.");
+        comparison->incomplete |= !comparison->failing;
+    }
     if (after && (cell_lacks_timing(after) || verdict_is_unexpected(after->verdict))) {
         words_printf_once(comparison->notes, "Not timed: %s.", after->reason ?: "the command fails");
         comparison->incomplete |= !comparison->failing;
@@ -50,6 +68,8 @@ static void note_untimed(Comparison *comparison, const Pair *pair)
         words_printf_once(
             comparison->notes, "Only one side timed its command, so its speed is not compared%s%s.",
             before && before->reason ? ": " : "", before && before->reason ? before->reason : "");
+        comparison->incomplete |= comparison->against && !comparison->failing && before &&
+                                  cell_lacks_timing(before) && !was_broken(comparison, before);
     }
 }
 

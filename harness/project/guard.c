@@ -157,7 +157,8 @@ static gboolean check_changes(const BuildTree *tree, const char *command, GError
 static char *counterpart(const BuildTree *tree, const char *path)
 {
     g_autoptr(GRegex) cached = g_regex_new("/__pycache__(/[^./]+)[^/]*\\.pyc$", G_REGEX_RAW, 0, NULL);
-    g_autofree char *name = g_regex_replace(cached, path + strlen(checkout_of(tree)), -1, 0, "\\1.py", 0, NULL);
+    g_autofree char *name =
+        g_regex_replace(cached, path + strlen(checkout_of(tree)), -1, 0, "\\1.py", 0, NULL);
     return g_strconcat(tree->top, name, NULL);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     GHashTable *saved;   /* a loop of the earlier side to the sum of `saved_ms` there */
     Work whole;
     gboolean partial;
+    Work left_out; /* for that reason */
 } Match;
 
 static guint hash_shape(gconstpointer data)
@@ -127,8 +128,11 @@ static gpointer entry(GHashTable *table, gconstpointer key, gsize size)
 /* Either shape may be NULL. `launches` are the later one's, scaled. */
 static void add(Match *match, const Shape *before, const Shape *after, double launches, int loop)
 {
-    if (match->partial && (!before || !after))
+    if (match->partial && (!before || !after)) {
+        match->left_out.before_ms += before ? before->launches * before->mean_ms : 0;
+        match->left_out.after_ms += after ? launches * after->mean_ms : 0;
         return;
+    }
     const char *name = before ? before->kernel : after->kernel;
     Kernel *kernel = entry(match->kernels, name, sizeof *kernel);
     double was = before ? before->launches : 0;
@@ -205,11 +209,20 @@ static const Match *match_of(const Cell *before, const Cell *after)
                          g_hash_table_new(NULL, NULL),
                          g_hash_table_new(NULL, NULL),
                          {0, 0, 1},
-                         same_work_is_partial(before, after)};
+                         .partial = same_work_is_partial(before, after)};
         fill(match);
         g_hash_table_insert(known, g_steal_pointer(&key), match);
     }
     return match;
+}
+
+gboolean same_work_may_hide(const Cell *before, const Cell *after, double threshold)
+{
+    const Match *match = match_of(before, after);
+    if (!match || !match->partial)
+        return FALSE;
+    double kept = match->whole.before_ms, gone = match->left_out.before_ms;
+    return kept <= 0 || (gone > 0 && match->left_out.after_ms - gone > threshold * (kept + gone));
 }
 
 /* Of two ratios, the one nearer to 1; or 1 if they point different ways. */

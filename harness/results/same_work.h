@@ -17,6 +17,10 @@ Work same_work(const Cell *before, const Cell *after);
 /* Whether they ran other tests or programs. Only the shapes that both launch are then compared. */
 gboolean same_work_is_partial(const Cell *before, const Cell *after);
 
+/* Whether the shapes that this leaves out may hold a slowdown: none is left in, or some are gone and the new
+ * ones take longer, by `threshold` of the whole. */
+gboolean same_work_may_hide(const Cell *before, const Cell *after, double threshold);
+
 typedef struct {
     const char *kernel; /* as in the cells' key */
     Work work;          /* in one run of the earlier side */

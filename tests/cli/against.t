@@ -66,4 +66,14 @@ HERE=$PWD refuses "a base that reads the working tree's edit" 3 "read $PWD/a.c f
 echo 'build: cc -c a.c' >archproof.yml
 against HEAD .
 exits "a base without the matrix file gets it under either name" 1
+
+# shellcheck source=tests/standin.sh
+. "$ROOT/tests/standin.sh"
+printf 'build: "true"\ntest: sh suite\n' >archproof.yml
+echo 'echo 1..2; echo ok 1 - a; echo not ok 2 - b; exit 1' >suite && commit tests
+for case in 's/- a/- c/:0' '1i exit 1:1' '1i exit 77:1'; do
+    git checkout -q suite && sed -i "${case%:*}" suite
+    run standin archproof run . --against HEAD -o "$results"
+    exits "beside a known failure, a test that is gone after \`${case%:*}\`" "${case#*:}"
+done
 finish

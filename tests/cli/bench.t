@@ -162,6 +162,10 @@ exits '--against catches what is over --threshold' 1
 is 'the commits take turns' "$(cut -d' ' -f4 order | xargs)" '100 103 103 100 100 103'
 run standin "${against[@]}"
 exits 'and allows what is under' 0
+for case in 'echo drop:3' 'false:0'; do
+    run standin "${against[@]}" --bench "grep -q 103 built || ${case%:*} >>built && launcher <built"
+    exits "a base that is not timed after \`${case%:*}\`" "${case#*:}"
+done
 
 mkdir recorded
 awk '/^begun/ { file = sprintf("recorded/%02d", ++runs) } runs { print >file }' "$ROOT/tests/recorded/h100-bench.txt"
@@ -212,6 +216,10 @@ has 'which is said' "$out" 'The sides ran other tests'
 suite more 'k 1 32 120' 'new 1 32 900'
 run archproof compare one.jsonl more.jsonl
 exits 'and hide none' 1
+suite two 'k 1 32 100' 'shaped 64 256 100'
+suite more 'k 1 32 100' 'shaped 512 32 500' 'new 1 32 1'
+run archproof compare two.jsonl more.jsonl
+untimed 'new tests beside a kernel in a slower shape' 'cannot tell a slowdown'
 
 cat >layout.c <<EOF
 #include <cupti.h>

@@ -31,7 +31,7 @@ static gboolean open_folders(TestRun *run, GError **error)
                       .cache_limit = run->session->options->cache_limit};
     run->watch = files_make_folder(run->scratch, error) ? watch_new(&spec, error) : NULL;
     /* The caches that go by files also hold their paths. */
-    run->inputs = g_strconcat(run->whole.program ?: "", tree == tests->tree ? NULL : tree->top, NULL);
+    run->inputs = g_strconcat(run->whole.program ?: "", tree && tree != tests->tree ? tree->top : NULL, NULL);
     g_autofree char *spare = g_build_filename(run->scratch, "caches", NULL), *here = files_resolve(".");
     if (run->watch)
         run->caches = jit_caches_open(spec.cache, tree ? tests->tree->folder->path : here, run->platform,

@@ -45,4 +45,10 @@ sed -e 's/\r$//' -e 's/.*\r\x1b\[K//' typescript >screen
 is "which leaves nothing behind" "$(grep -c -e 'building: ' -e $'[\r\e]' screen)" 0
 ok "before the report" grep -q '^Toolchain ' screen
 ok "and the messages" grep -qx 'archproof: the results are in p.jsonl' screen
+echo '__global__ void k() {}' >project/k.cu
+for count in '1 CUDA file so far' '1/1 CUDA files'; do
+    TERM=xterm script --quiet --command "archproof build project --build 'nvcc -ptx k.cu; sleep 0.9' --toolkit 13.0 -o p.jsonl" \
+        /dev/null </dev/null >typescript
+    ok "a build counts $count" grep -q "building: $count" typescript
+done
 finish

@@ -12,7 +12,8 @@ static GPtrArray *log_of(guint seconds, guint step)
     g_auto(ProgressLines) state = {0};
     GPtrArray *lines = words_new();
     for (guint now = 0; now < seconds; now++) {
-        Progress progress = {"building", now / step, 1000, 0, now / step / 1000.0, "cells", G_MAXINT64, NULL};
+        guint done = now / step;
+        Progress progress = {"building", done, 1000, 0, done / 1000.0, "cells", G_MAXINT64, NULL};
         g_autofree char *line = progress_next_line(&state, &progress, (gint64)now * G_USEC_PER_SEC, FALSE);
         words_add(lines, line, NULL);
     }

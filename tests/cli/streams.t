@@ -43,7 +43,7 @@ TERM=xterm NO_COLOR=1 script --quiet --return --command "archproof build project
 ok "a terminal gets the progress line" grep -q 'building: ' typescript
 sed -e 's/\r$//' -e 's/.*\r\x1b\[K//' typescript >screen
 is "which leaves nothing behind" "$(grep -c -e 'building: ' -e $'[\r\e]' screen)" 0
-ok "before the report" grep -q '^Toolchain ' screen
+ok "before the report" grep -q '^GPU  *Capability ' screen
 ok "and the messages" grep -qx 'archproof: the results are in p.jsonl' screen
 echo '__global__ void k() {}' >project/k.cu
 for count in '1 CUDA file so far' '1/1 CUDA files'; do

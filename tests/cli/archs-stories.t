@@ -1,5 +1,5 @@
 #!/bin/bash
-# The four stories of docs/recipes.md, end to end, with the CMake module and the Make fragment.
+# The four stories of docs/arch-lists.md, end to end, with the CMake module and the Make fragment.
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/standin.sh

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The recipe in docs/recipes.md: under compute-sanitizer, a race in a kernel's Turing path is found as a T4, and
+# The recipe in docs/other-gpus.md: under compute-sanitizer, a race in a kernel's Turing path is found as a T4, and
 # not natively.
 # shellcheck source=tests/gpu/lib.sh
 . "$(dirname "$0")/lib.sh"

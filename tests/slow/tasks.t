@@ -27,6 +27,6 @@ follow() {
 is "check a pull request" "$(follow pull-request | paste -sd' ')" "1 0 0 0 0 3 0 0"
 is "gate a release" "$(follow release | paste -sd' ')" "1 0 1 1 1"
 # The page quotes a run on a GPU, so the rows that ran there only compile here.
-is "publish a support table" "$(follow support-table | grep -vE '^missing:.*(fails|ran)' | paste -sd' ')" "3 3 0 0 3"
+is "publish a support table" "$(follow reports | grep -vE '^missing:.*(fails|ran)' | paste -sd' ')" "3 3 0 0 3"
 has "the table is in the README" "$(<support-table/README.md)" "| T4, RTX 20, GTX 16 | Turing | 7.5 | compiles"
 finish

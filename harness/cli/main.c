@@ -56,11 +56,12 @@ static void print_usage(FILE *out)
         if ((*command)->summary)
             fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n"
-          "  archproof run                        the quick matrix over the bundled corpus\n"
+          "  archproof run                        ./archproof.yaml, or else some sample kernels\n"
+          "  archproof run . --as T4,4090         your project, also as GPUs that you lack\n"
           "  archproof run scan.cu --arch every   your own file, for every target\n"
           "  archproof run --help                 a command's options\n\n"
           "Exit status: 0 as expected, 1 something unexpected, 2 bad usage or input,\n"
-          "3 the environment or archproof failed.\n",
+          "3 the machine or archproof failed, or the answer is incomplete.\n",
           out);
 }
 

@@ -5,6 +5,7 @@
 #include "project/environment.h"
 #include "project/survey.h"
 #include "wrapper/at_hand.h"
+#include "wrapper/preload/variables.h"
 
 #define BUILD_FILES "@(setup*.py|*build*.py|pyproject.toml|CMakeLists.txt|*.cmake|*[Mm]akefile|*.mk)"
 
@@ -48,11 +49,20 @@ GStrv widening_test_environment(Host *host, GStrv env)
     return named ? g_environ_unsetenv(env, TORCH_LIST_VARIABLE) : env;
 }
 
-/* The variable reaches what the wrapper cannot: PyTorch's CMake files, and a host with no GPU. But a project
- * that reads it would take it in place of a list of its own. */
+static GStrv add_for_cmake(const TargetSet *targets, GStrv env)
+{
+    g_autoptr(GString) archs = g_string_new(NULL);
+    for (guint i = 0; i < targets->len; i++)
+        g_string_append_printf(archs, "%d;", target_set_at(targets, i).arch);
+    return g_environ_setenv(env, PRELOAD_AT_HAND, archs->str, TRUE);
+}
+
+/* PyTorch's variable reaches what the wrapper cannot: PyTorch's CMake files, and a host with no GPU. But a
+ * project that reads it would take it in place of a list of its own. */
 GStrv widening_environment(Host *host, const TargetSet *targets, const Snapshot *snapshot, const char *folder,
                            GStrv env)
 {
+    env = add_for_cmake(targets, env);
     g_autoptr(TargetSet) named = targets->len ? list_for_host(host, env) : NULL;
     if (named) {
         g_autoptr(TargetSet) rest = target_set_subtract(targets, named);

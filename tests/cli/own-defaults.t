@@ -142,6 +142,10 @@ is "not in place of the user's" "$(TORCH_CUDA_ARCH_LIST=8.0 offered --as T4)" 8.
 is "but after one that names only the GPU at hand" "$(TORCH_CUDA_ARCH_LIST=9.0a offered --as T4,5090)" "9.0a;7.5;12.0"
 is "nor of --arch" "$(offered --as T4 --arch sm_80)" 8.0
 is "nor without --as" "$(offered)" ""
+# echo stands in for the program with which CMake asks the GPU.
+asks='cp /bin/echo CMakeDetermineCompilerABI_CUDA.bin && ./CMakeDetermineCompilerABI_CUDA.bin 90'
+run standin archproof build hand -o r.jsonl --build "$asks" --as T4
+is "CMake finds the other GPU at hand" "$(said)" "75;90;90"
 is "with no GPU, any later one can load it" "$(STANDIN_GPUS='' offered --as T4)" "7.5+PTX"
 
 launcher meson/check.c

@@ -63,5 +63,9 @@ __attribute__((constructor)) static void start(int argc, char **argv)
     if (ccache && folder && fnmatch(HOST_COMPILERS, last_part(program), FNM_EXTMATCH) == 0 &&
         is_cacheable(argv))
         become_ccache(ccache, folder, argc, argv);
+    /* CMake takes CMAKE_CUDA_ARCHITECTURES_NATIVE from what this prints, if it ends well. */
+    const char *at_hand = getenv(PRELOAD_AT_HAND);
+    if (at_hand && strcmp(last_part(program), "CMakeDetermineCompilerABI_CUDA.bin") == 0)
+        (void)fputs(at_hand, stdout);
     notes_start(program, argv);
 }

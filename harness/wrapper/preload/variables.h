@@ -4,6 +4,7 @@
 /* Environment variables. */
 #define PRELOAD_WRAPPER "ARCHPROOF_WRAPPER"  /* what an nvcc turns into; unset below the wrapper */
 #define PRELOAD_NVCC "ARCHPROOF_CALLED_NVCC" /* tells it which nvcc that was */
+#define PRELOAD_AT_HAND "ARCHPROOF_AT_HAND"  /* more archs for CMake to find on this host, as in "75;86;" */
 #define PRELOAD_CCACHE "ARCHPROOF_CCACHE"    /* what a host compiler turns into; unset below that */
 #define PRELOAD_CCACHE_FOLDER "ARCHPROOF_CCACHE_FOLDER" /* it holds ccache.conf too */
 #define PRELOAD_UNDER_CCACHE "ARCHPROOF_UNDER_CCACHE"   /* set for what that starts */

@@ -9,13 +9,13 @@
 #include "base/text.h"
 #include "document/escape.h"
 
-/* GOption does not take a short option joined to its value, as in -j8. */
-static gboolean has_joined_value(const char *word, const GOptionEntry *const *tables)
+/* Whether the word is an option that takes a value. A short one may have it joined on. */
+static gboolean takes_value(const char *word, const GOptionEntry *const *tables)
 {
-    for (; word[0] == '-' && word[1] && word[2] && *tables; tables++)
+    for (; word[0] == '-' && word[1] && *tables; tables++)
         for (const GOptionEntry *entry = *tables; entry->long_name; entry++)
-            if (entry->short_name == word[1] && entry->arg != G_OPTION_ARG_NONE)
-                return TRUE;
+            if (word[1] == '-' ? strcmp(word + 2, entry->long_name) == 0 : word[1] == entry->short_name)
+                return entry->arg != G_OPTION_ARG_NONE;
     return FALSE;
 }
 
@@ -34,10 +34,15 @@ gboolean cli_parse(const Command *command, char **argv, const GOptionEntry *cons
     /* GOption sometimes strips `--` and sometimes keeps it, so it never sees one. */
     g_autoptr(GPtrArray) before = words_new();
     for (; *argv && strcmp(*argv, "--") != 0; argv++) {
-        if (has_joined_value(*argv, tables))
-            words_add(before, (char[]){'-', (*argv)[1], 0}, *argv + 2, NULL);
+        const char *word = *argv;
+        gboolean valued = takes_value(word, tables);
+        /* GOption does not take a short option joined to its value, as in -j8. */
+        if (valued && word[1] != '-' && word[2])
+            words_add(before, (char[]){'-', word[1], 0}, word + 2, NULL);
+        else if (valued && argv[1] && strcmp(argv[1], "--") != 0)
+            words_add(before, word, *++argv, NULL);
         else
-            words_add(before, *argv, NULL);
+            words_add(before, word, NULL);
     }
     g_auto(GStrv) words = g_strdupv(words_strv(before));
     g_autoptr(GError) failure = NULL;

@@ -56,8 +56,9 @@ database ../a.cu "$nvcc -arch=compute_80 -I../view -c ../a.cu"
 is "a folder that links to them among others comes after it" "$(flags --toolkit 12.9)" \
     "-isystem $old_headers -isystem $old_headers -isystem ../view"
 is "unless they are the cell's own" "$(flags)" -I../view
-database ../a.cu "$old -arch=compute_80 -I${old%/bin/*}/include -c ../a.cu"
-has "so does a conda prefix, which has a CUB" "$(flags --toolkit 13.0)" "-isystem $headers/cccl -isystem ${old%/bin/*}/include"
+mkdir -p prefix/{bin,include} && ln -s "$old" prefix/bin
+database ../a.cu "$old -arch=compute_80 -I../prefix/include -c ../a.cu"
+has "so does a conda prefix, which has a CUB" "$(flags --toolkit 13.0)" "-isystem $headers/cccl -isystem ../prefix/include"
 database ../a.cu "/gone/cuda/bin/nvcc -arch=compute_80 -I/gone/cuda/targets/x86_64-linux/include -c ../a.cu"
 refuses "a toolkit that is gone" 3 "--toolkit replaces it" archproof list -p build
 is "is mapped by name" "$(flags --toolkit 12.9)" "-I$old_headers"

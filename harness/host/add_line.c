@@ -3,21 +3,21 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/private.h"
 
 /* How tools say that a file is missing. The group is a header, or a library as -l or CMake names it. */
-static const char *const complaints[] = {
-    "error: ([\\w/]+\\.h(?:pp)?): No such file",
-    "error: (?:'|cannot open source file \")([\\w/]+\\.h(?:pp)?)(?:' file not found|\")",
-    "(?:cannot find|unable to find library) -l([\\w-]+)(?::|$)",
-    "Could not open input file '(?:.*/)?lib([\\w-]+)\\.a'",
-    "^ *CUDA::(\\w+)\\s+but the target was not found",
-    "\"CUDA::(\\w+)\"\\s+but\\s+the\\s+target\\s+was\\s+not\\s+found",
-    "^ *CUDA_(\\w+)_LIBRARY \\(ADVANCED\\)",
-    "Could NOT find (\\w+)",
-    "ERROR: .*(?:library|CUDA module) '([\\w-]+)'",
-};
+#define COMPLAINTS                                                                                           \
+    "(?m)(?|error: ([\\w/]+\\.h(?:pp)?): No such file"                                                       \
+    "|error: (?:'|cannot open source file \")([\\w/]+\\.h(?:pp)?)(?:' file not found|\")"                    \
+    "|(?:cannot find|unable to find library) -l([\\w-]+)(?::|$)"                                             \
+    "|Could not open input file '(?:.*/)?lib([\\w-]+)\\.a'"                                                  \
+    "|^ *CUDA::(\\w+)\\s+but the target was not found"                                                       \
+    "|\"CUDA::(\\w+)\"\\s+but\\s+the\\s+target\\s+was\\s+not\\s+found"                                       \
+    "|^ *CUDA_(\\w+)_LIBRARY \\(ADVANCED\\)"                                                                 \
+    "|Could NOT find (\\w+)"                                                                                 \
+    "|ERROR: .*(?:library|CUDA module) '([\\w-]+)')"
 
 /* CMake's names that are not those of the libraries. */
 static const char *const cmake_names[][2] = {
@@ -89,17 +89,6 @@ const char *toolkit_add_line(const Toolkit *toolkit, char *const *names)
 
 const char *toolkit_add_line_for(const Toolkit *toolkit, const char *diagnostic)
 {
-    static GRegex *regex;
-    if (!regex) {
-        g_autoptr(GString) any = g_string_new("(?|");
-        for (gsize i = 0; i < G_N_ELEMENTS(complaints); i++)
-            g_string_append_printf(any, "%s%s", complaints[i], i + 1 < G_N_ELEMENTS(complaints) ? "|" : ")");
-        regex = g_regex_new(any->str, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL);
-    }
-    g_autoptr(GPtrArray) names = words_new();
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, diagnostic, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        g_ptr_array_add(names, g_match_info_fetch(match, 1));
+    g_autoptr(GPtrArray) names = regex_capture_all(diagnostic, COMPLAINTS);
     return names->len ? toolkit_add_line(toolkit, words_strv(names)) : NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/store.h"
 
@@ -18,7 +19,7 @@ char *cub_read_version(const char *header)
     g_autofree char *text = NULL;
     if (!g_file_get_contents(header, &text, NULL, NULL))
         return NULL;
-    g_autofree char *digits = tool_capture(text, "^#\\s*define\\s+(?:CUB|THRUST)_VERSION\\s+(\\d{1,9})");
+    g_autofree char *digits = regex_capture(text, "(?m)^#\\s*define\\s+(?:CUB|THRUST)_VERSION\\s+(\\d{1,9})");
     if (!digits)
         return NULL;
     int number = (int)g_ascii_strtoll(digits, NULL, 10);

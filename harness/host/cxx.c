@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/store.h"
 
@@ -21,12 +22,12 @@ static const char *version_of(const HostCxx *cxx)
 /* cc1plus, or clang's own program. */
 static char *compiler_proper(const char *report)
 {
-    return tool_capture(report, "^ \"?(/.*?)\"? (?:-E|-cc1) ");
+    return regex_capture(report, "(?m)^ \"?(/.*?)\"? (?:-E|-cc1) ");
 }
 
 static gboolean is_wrapped(const char *path, const char *report)
 {
-    g_autofree char *driver = tool_capture(report, "^COLLECT_GCC=(.*)");
+    g_autofree char *driver = regex_capture(report, "(?m)^COLLECT_GCC=(.*)");
     g_autofree char *real = driver ? g_steal_pointer(&driver) : compiler_proper(report);
     return !real || tool_is_wrapper(path, real);
 }
@@ -82,9 +83,9 @@ static char *read_name(const char *report)
 
 static GStrv read_include_dirs(const char *report)
 {
-    g_autofree char *list = tool_capture(report, "search starts here:\n((?: .*\n)*)End of search list");
-    g_autoptr(GPtrArray) named = tool_capture_all(list ? list : "", "^ (.*)");
-    g_autoptr(GPtrArray) absent = tool_capture_all(report, "^ignoring nonexistent directory \"(.*)\"");
+    g_autofree char *list = regex_capture(report, "search starts here:\n((?: .*\n)*)End of search list");
+    g_autoptr(GPtrArray) named = regex_capture_all(list, "(?m)^ (.*)");
+    g_autoptr(GPtrArray) absent = regex_capture_all(report, "(?m)^ignoring nonexistent directory \"(.*)\"");
     words_add_all(named, words_strv(absent));
     g_autoptr(GPtrArray) folders = words_new();
     for (guint i = 0; i < named->len; i++)
@@ -100,17 +101,17 @@ static Digest identify(const char *path, const char *report)
     hash_text(hash, "report", is_wrapped(path, report) ? report : NULL);
     g_autofree char *proper = compiler_proper(report);
     tool_stamp(hash, proper);
-    g_autoptr(GPtrArray) files = tool_capture_all(report, "^(?:COLLECT_GCC=|Reading specs from )(.*)");
+    g_autoptr(GPtrArray) files = regex_capture_all(report, "(?m)^(?:COLLECT_GCC=|Reading specs from )(.*)");
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *found = strchr(files->pdata[i], '/') ? g_strdup(files->pdata[i])
                                                               : tool_find(files->pdata[i], g_getenv("PATH"));
         tool_stamp(hash, found);
     }
     /* A specs file that came after the report was kept. */
-    g_autofree char *library = tool_capture(report, "^LIBRARY_PATH=([^:\n]+)");
+    g_autofree char *library = regex_capture(report, "(?m)^LIBRARY_PATH=([^:\n]+)");
     g_autofree char *specs = library ? g_build_filename(library, "specs", NULL) : NULL;
     tool_stamp(hash, specs);
-    g_autofree char *own = tool_capture(report, "^COMPILER_PATH=(.*)");
+    g_autofree char *own = regex_capture(report, "(?m)^COMPILER_PATH=(.*)");
     g_autofree char *folders = own ? g_strjoin(":", own, g_getenv("PATH"), NULL) : g_strdup(g_getenv("PATH"));
     for (const char *const *name = (const char *[]){"as", "ld", NULL}; *name; name++) {
         g_autofree char *tool = tool_find(*name, folders);
@@ -247,7 +248,7 @@ static const HostCxx *find_path(Host *host, const char *spec, GError **error)
 static const HostCxx *find_name(Host *host, const char *spec, GError **error)
 {
     g_autofree char *path = tool_find(spec, g_getenv("PATH"));
-    g_autofree char *version = tool_capture(spec, "^(?:gcc|g\\+\\+|clang|clang\\+\\+)-([.\\d]+)$");
+    g_autofree char *version = regex_capture(spec, "^(?:gcc|g\\+\\+|clang|clang\\+\\+)-([.\\d]+)$");
     if (version && !(path && strstr(spec, "++"))) {
         g_autofree char *name = g_strconcat(*spec == 'g' ? "gcc-" : "clang-", version, NULL);
         const HostCxx *cxx = newest_match(host_cxxs(host), name);

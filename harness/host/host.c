@@ -236,19 +236,3 @@ void tool_glob(GPtrArray *paths, const char *folder, const char *pattern)
                 words_add(paths, found.gl_pathv[i], NULL);
     globfree(&found);
 }
-
-GPtrArray *tool_capture_all(const char *output, const char *pattern)
-{
-    GPtrArray *captures = words_new();
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(regex, output, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL))
-        g_ptr_array_add(captures, g_match_info_fetch(match, 1));
-    return captures;
-}
-
-char *tool_capture(const char *output, const char *pattern)
-{
-    g_autoptr(GPtrArray) captures = tool_capture_all(output, pattern);
-    return captures->len ? g_ptr_array_steal_index(captures, 0) : NULL;
-}

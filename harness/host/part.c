@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/pool.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/private.h"
 
@@ -55,7 +56,7 @@ static gboolean parse_spec(const char *word, PartSpec *spec, GError **error)
 {
     const char *equals = strchr(word, '=');
     g_autofree char *name = g_ascii_strdown(word, equals ? equals - word : -1);
-    g_autofree char *stem = tool_capture(name, "^(.+)[-_]static(?:_nocallback)?$");
+    g_autofree char *stem = regex_capture(name, "^(.+)[-_]static(?:_nocallback)?$");
     *spec = (PartSpec){NULL, component_named(stem ?: name), stem != NULL, equals ? equals + 1 : NULL};
     for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (strcmp(name, kinds[i].name) == 0)
@@ -153,7 +154,7 @@ GPtrArray *parts_parse(Host *host, char *const *words, GError **error)
 char *part_name_prefix(const Part *part, const char *version)
 {
     g_autofree char *pattern = g_strdup_printf("^(\\d+(?:\\.\\d+){0,%u})", part->kind->numbers - 1);
-    g_autofree char *usual = tool_capture(version, pattern);
+    g_autofree char *usual = regex_capture(version, pattern);
     if (!usual)
         return NULL;
     g_autofree char *folder = store_folder();

@@ -56,7 +56,3 @@ char *tool_find(const char *name, const char *folders);
 
 /* Adds the programs that match a glob(3) pattern under `folder`, whose own name is taken literally. */
 void tool_glob(GPtrArray *paths, const char *folder, const char *pattern);
-
-/* The first group of a pattern's first match, or NULL; and of every match. ^ and $ match at each line. */
-char *tool_capture(const char *output, const char *pattern);
-GPtrArray *tool_capture_all(const char *output, const char *pattern);

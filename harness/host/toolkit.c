@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/store.h"
 
@@ -64,7 +65,7 @@ static Digest identify(const char *nvcc, const char *dryrun)
     stamp_nvcc(hash, real);
     if (tool_is_wrapper(nvcc, real)) {
         /* The steps show the flags that a wrapper adds. */
-        g_autoptr(GPtrArray) steps = tool_capture_all(dryrun, "^#\\$ (?!\\w+=)(.*)");
+        g_autoptr(GPtrArray) steps = regex_capture_all(dryrun, "(?m)^#\\$ (?!\\w+=)(.*)");
         hash_words(hash, "steps", words_strv(steps));
         tool_stamp(hash, nvcc);
     }
@@ -136,7 +137,7 @@ static void read_layout(Host *host, Toolkit *toolkit, const char *dryrun)
 
 static int header_number(const char *text, const char *pattern)
 {
-    g_autofree char *number = tool_capture(text, pattern);
+    g_autofree char *number = regex_capture(text, pattern);
     return number ? (int)g_ascii_strtoll(number, NULL, 10) : 0;
 }
 
@@ -152,15 +153,15 @@ static void read_headers(Toolkit *toolkit)
     g_autofree char *text = NULL;
     if (!config || !g_file_get_contents(config, &text, NULL, NULL))
         return;
-    toolkit->newest_gcc = header_number(text, "^#if __GNUC__ > (\\d+)");
-    toolkit->newest_clang = MAX(0, header_number(text, "^#if \\(__clang_major__ >= (\\d+)") - 1);
+    toolkit->newest_gcc = header_number(text, "(?m)^#if __GNUC__ > (\\d+)");
+    toolkit->newest_clang = MAX(0, header_number(text, "(?m)^#if \\(__clang_major__ >= (\\d+)") - 1);
 }
 
 static gboolean read_version(Host *host, Toolkit *toolkit, GError **error)
 {
     g_autofree char *answer =
         tool_run_cached(host, (char *[]){toolkit->nvcc, "--version", NULL}, toolkit->identity, error);
-    return answer && ((toolkit->version = tool_capture(answer, ", V(\\d+\\.\\d+[.\\d]*)")) ||
+    return answer && ((toolkit->version = regex_capture(answer, ", V(\\d+\\.\\d+[.\\d]*)")) ||
                       error_set(error, STATUS_ENVIRONMENT, "%s --version states no version", toolkit->nvcc));
 }
 
@@ -226,7 +227,7 @@ static gboolean expand_keyword(Host *host, const Toolkit *toolkit, const char *w
     g_autofree char *dryrun = tool_run_cached(host, argv, toolkit->identity, error);
     if (!dryrun)
         return FALSE;
-    g_autoptr(GPtrArray) images = tool_capture_all(dryrun, "--image3=kind=((?:elf|ptx),sm=\\w+)");
+    g_autoptr(GPtrArray) images = regex_capture_all(dryrun, "--image3=kind=((?:elf|ptx),sm=\\w+)");
     for (guint i = 0; i < images->len; i++) {
         const char *image = images->pdata[i];
         g_autofree char *name = g_strconcat(*image == 'p' ? "compute_" : "sm_", strchr(image, '=') + 1, NULL);
@@ -286,6 +287,6 @@ gboolean toolkit_has_library(const Toolkit *toolkit, const char *name)
 
 char *toolkit_release(const Toolkit *toolkit)
 {
-    char *added = store_is_ready(toolkit->root) ? tool_capture(toolkit->root, "/cuda-([.\\d]+)$") : NULL;
-    return added ? added : tool_capture(toolkit->version, "^(\\d+\\.\\d+)");
+    char *added = store_is_ready(toolkit->root) ? regex_capture(toolkit->root, "/cuda-([.\\d]+)$") : NULL;
+    return added ? added : regex_capture(toolkit->version, "^(\\d+\\.\\d+)");
 }

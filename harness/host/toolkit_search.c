@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/store.h"
 
@@ -104,7 +105,7 @@ static const Toolkit *find_release(Host *host, const char *version)
 {
     g_autoptr(GPtrArray) paths = candidates();
     for (guint i = 0; i < paths->len; i++) {
-        g_autofree char *named = tool_capture(paths->pdata[i], "/cuda-(\\d+\\.\\d+)/bin/nvcc$");
+        g_autofree char *named = regex_capture(paths->pdata[i], "/cuda-(\\d+\\.\\d+)/bin/nvcc$");
         if (named && !version_matches(version, named))
             continue;
         const Toolkit *toolkit = toolkit_probe(host, paths->pdata[i], NULL);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/pool.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/private.h"
 
@@ -30,7 +31,7 @@ static gboolean link_libraries(const char *from, const char *to)
     g_autoptr(GPtrArray) names = files_list(from);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autofree char *bare = tool_capture(name, "^(lib.+\\.so)\\.[.\\d]+$");
+        g_autofree char *bare = regex_capture(name, "^(lib.+\\.so)\\.[.\\d]+$");
         if (!bare || g_ptr_array_find_with_equal_func(names, bare, g_str_equal, NULL))
             continue;
         g_autofree char *link = g_build_filename(to, bare, NULL), *whole = g_build_filename(from, name, NULL);
@@ -78,7 +79,7 @@ static char *find_nvcc_version(const Part *part, const StoreLock *store, GError 
         run_pip(part, store, (char *[]){"index", "versions", WHEEL_OF_NVCC, NULL}, error);
     if (!answer)
         return NULL;
-    g_autofree char *list = tool_capture(answer, "^Available versions: (.*)");
+    g_autofree char *list = regex_capture(answer, "(?m)^Available versions: (.*)");
     g_auto(GStrv) versions = g_strsplit(list ? list : "", ", ", -1);
     for (char **version = versions; *version; version++)
         if (store_is_version(*version) && (!part->version || version_matches(*version, part->version)))
@@ -151,7 +152,7 @@ gboolean wheels_plan(Part *part, const StoreLock *store, GError **error)
         words_printf(part->specs, WHEEL_OF_NVCC "==%s", nvcc);
     words_add(extras, CORE_EXTRAS, NULL);
     g_autofree char *list = words_join(",", extras);
-    g_autofree char *release = tool_capture(part_folder_version(part), "^(\\d+\\.\\d+)");
+    g_autofree char *release = regex_capture(part_folder_version(part), "^(\\d+\\.\\d+)");
     words_printf(part->specs, "cuda-toolkit[%s]==%s.*", list, release);
     return TRUE;
 }
@@ -215,7 +216,7 @@ gboolean wheels_install(const Part *part, const StoreLock *store, const char *st
     g_autofree char *target = g_strconcat(staged, ".wheels", NULL);
     if (!install(part, store, part->specs, target, error))
         return FALSE;
-    g_autofree char *major = tool_capture(part_folder_version(part), "^(\\d+)");
+    g_autofree char *major = regex_capture(part_folder_version(part), "^(\\d+)");
     g_autofree char *toolkit = g_strdup_printf("%s/nvidia/cu%s", target, major);
     /* The rest is each wheel's record and licence. */
     g_autofree char *records = g_build_filename(staged, STORE_WHEEL_RECORDS, NULL);

@@ -3,6 +3,7 @@
 #include <ar.h>
 #include <elf.h>
 
+#include "base/regex.h"
 #include "cuda/ptx.h"
 #include "packages/package.h"
 
@@ -36,11 +37,9 @@ static gboolean is_mark(const char *path)
     return g_str_has_prefix(base_name(path), ".wh.") || g_str_has_prefix(base_name(path), "._");
 }
 
-/* `regex` keeps the compiled pattern. */
-static gboolean is_named(const char *path, GRegex **regex, const char *pattern)
+static gboolean is_named(const char *path, const char *pattern)
 {
-    *regex = *regex ?: g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    return g_regex_match(*regex, base_name(path), 0, NULL) && !is_mark(path);
+    return regex_matches(base_name(path), pattern) && !is_mark(path);
 }
 
 FileFormat file_format(Span bytes)
@@ -59,8 +58,7 @@ FileFormat file_format(Span bytes)
 
 gboolean file_has_binary_name(const char *path)
 {
-    static GRegex *regex;
-    return is_named(path, &regex, "\\.(so(\\.[0-9]+)*|a|o|cubin|fatbin|ptx|dll|pyd|dylib)$");
+    return is_named(path, "(?i)\\.(so(\\.[0-9]+)*|a|o|cubin|fatbin|ptx|dll|pyd|dylib)$");
 }
 
 gboolean file_is_script(const char *path, Span opening)
@@ -165,10 +163,9 @@ static gboolean is_text(Span bytes)
 /* Some packings, such as Brotli, have no magic. Nor has the second part of a split archive. */
 static gboolean has_packed_name(const char *path)
 {
-    static GRegex *regex;
     return is_named(
-        path, &regex,
-        "\\.(br|lzma|lzo|lz4?|z|zz|zlib|sz|gz|bz[23]?|xz|zstd?|lrz|enc|cpio|erofs|"
+        path,
+        "(?i)\\.(br|lzma|lzo|lz4?|z|zz|zlib|sz|gz|bz[23]?|xz|zstd?|lrz|enc|cpio|erofs|"
         "ext[234]|img|vmdk|vhdx?|z[0-9]{2})$|"
         "(?<!^ld)\\.(so|cubin|fatbin|ptx|tar|tgz|whl|zip|conda|deb|rpm)\\.(?!.*(sig|sign|p7s|pyc|chk)$)");
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "inspect/image.h"
 
@@ -38,15 +39,10 @@ static gboolean demangle(const char *mangled, GString *text)
 
 static char *without_versions(const char *name)
 {
-    static GRegex *regex;
-    if (!regex)
-        regex =
-            g_regex_new("[0-9]*(CUB|THRUST|_V)_[0-9]{6}_[A-Z0-9_]*?(_NS|::|(?=[0-9]{1,2}[A-Za-z]{3}))(::)?"
+    return regex_remove(name,
+                        "[0-9]*(CUB|THRUST|_V)_[0-9]{6}_[A-Z0-9_]*?(_NS|::|(?=[0-9]{1,2}[A-Za-z]{3}))(::)?"
                         "|_INTERNAL_\\w+::|\\(anonymous namespace\\)::|(?<=::)__[0-9]::"
-                        "|(?<=cub::|_NS::|[0-9]::)detail::([a-z_]+::)*",
-                        G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-    char *plain = g_regex_replace_literal(regex, name, -1, 0, "", 0, NULL);
-    return plain ? plain : g_strdup(name);
+                        "|(?<=cub::|_NS::|[0-9]::)detail::([a-z_]+::)*");
 }
 
 static void drop_parameters(GString *text)

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/flags.h"
 
@@ -90,10 +91,7 @@ static gboolean follows(const char *text, const char *at, const char *word)
  * __has_include` and its like, it does not. */
 static gboolean asks_for_file(const char *text, const char *at)
 {
-    static GRegex *idle;
-    idle = idle
-               ?: g_regex_new("(\\b(defined|ifn?def|define|undef)[\\s(]*|//.*|/\\*((?!\\*/).)*)$",
-                              G_REGEX_RAW, 0, NULL);
+    const GRegex *idle = regex_of("(\\b(defined|ifn?def|define|undef)[\\s(]*|//.*|/\\*((?!\\*/).)*)$");
     const char *line = memrchr(text, '\n', (gsize)(at - text));
     line = line ? line + 1 : text;
     return *directive_at(text, at) && !g_regex_match_full(idle, line, at - line, 0, 0, NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 
 #define CHAIN_LIMIT 200 /* as deep as GCC goes */
@@ -45,7 +46,6 @@ struct IncludeNode {
 
 struct Includes {
     Headers *headers;
-    GRegex *regexes[HEADER_KINDS];
     GHashTable *kinds;    /* an interned name to the kinds whose patterns it matches */
     GHashTable *searches; /* the folders, joined, to their SearchPath */
     GHashTable *hashed;   /* paths whose content is in a hash */
@@ -141,15 +141,11 @@ Includes *includes_new(Headers *headers)
         .searches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)search_free),
         .hashed = g_hash_table_new(g_str_hash, g_str_equal),
     };
-    for (HeaderKind kind = 0; kind < HEADER_KINDS; kind++)
-        includes.regexes[kind] = g_regex_new(patterns[kind], G_REGEX_RAW, 0, NULL);
     return g_memdup2(&includes, sizeof includes);
 }
 
 void includes_free(Includes *includes)
 {
-    for (HeaderKind kind = 0; kind < HEADER_KINDS; kind++)
-        g_regex_unref(includes->regexes[kind]);
     g_hash_table_unref(includes->kinds);
     g_hash_table_unref(includes->hashed);
     g_hash_table_unref(includes->searches);
@@ -176,7 +172,7 @@ static guint kinds_of(Includes *includes, const char *name, const IncludeNode *f
     if (!g_hash_table_lookup_extended(includes->kinds, name, NULL, &known)) {
         guint named = 0;
         for (HeaderKind kind = 0; kind < HEADER_KINDS; kind++)
-            named |= g_regex_match(includes->regexes[kind], name, 0, NULL) ? 1U << kind : 0;
+            named |= regex_matches(name, patterns[kind]) ? 1U << kind : 0;
         g_hash_table_insert(includes->kinds, (char *)name, known = GUINT_TO_POINTER(named));
     }
     guint kinds = GPOINTER_TO_UINT(known), toolkit = 1U << HEADER_TOOLKIT;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/facts.h"
 
@@ -24,12 +25,9 @@ typedef struct {
 
 static ProductName name_parse(const char *text)
 {
-    static GRegex *makers, *variants;
-    makers = makers ?: g_regex_new(MAKERS, G_REGEX_RAW, 0, NULL);
-    variants = variants ?: g_regex_new(VARIANTS, G_REGEX_RAW, 0, NULL);
     g_autofree char *capitals = g_strdelimit(g_ascii_strup(text, -1), "-_\t", ' ');
-    g_autofree char *bare = g_regex_replace_literal(makers, capitals, -1, 0, "", 0, NULL);
-    g_auto(GStrv) parts = g_regex_split(variants, bare, 0);
+    g_autofree char *bare = regex_remove(capitals, MAKERS);
+    g_auto(GStrv) parts = g_regex_split(regex_of(VARIANTS), bare, 0);
     g_autoptr(GString) model = g_string_new(NULL);
     ProductName name = {0};
     for (guint i = 0; parts[i]; i++) {

@@ -1,5 +1,7 @@
 #include "pretend/rewrite.h"
 
+#include "base/regex.h"
+
 #define FREE_REGISTERS 64 /* up to here, any block size fits */
 #define REWRITTEN_FROM 100
 #define FIRST_WITH_SUFFIX 90
@@ -10,11 +12,10 @@
 
 typedef struct {
     const char *mark, *pattern, *replacement;
-    GRegex *regex; /* made at its first use */
 } Rewrite;
 
 static Rewrite rewrites[] = {
-#define REWRITE(mark, pattern, replacement) {mark, "(?<![\\w.%$])" pattern "\\s*;", replacement, NULL},
+#define REWRITE(mark, pattern, replacement) {mark, "(?<![\\w.%$])" pattern "\\s*;", replacement},
 #include "pretend/rewrites.def"
 };
 
@@ -70,10 +71,8 @@ static void rewrite_instructions(GString *text)
     for (Rewrite *rewrite = rewrites; rewrite < rewrites + G_N_ELEMENTS(rewrites); rewrite++) {
         if (!strstr(text->str, rewrite->mark))
             continue;
-        rewrite->regex =
-            rewrite->regex ?: g_regex_new(rewrite->pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-        g_autofree char *result =
-            g_regex_replace_eval(rewrite->regex, text->str, (gssize)text->len, 0, 0, replace, rewrite, NULL);
+        g_autofree char *result = g_regex_replace_eval(regex_of(rewrite->pattern), text->str,
+                                                       (gssize)text->len, 0, 0, replace, rewrite, NULL);
         if (result)
             g_string_assign(text, result);
     }

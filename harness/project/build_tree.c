@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "checkout/copy.h"
 #include "project/environment.h"
@@ -193,14 +194,12 @@ static void replace_path(GString *text, const char *from, const char *to)
 
 const char *build_tree_translate(const BuildTree *tree, const char *folder, const char *text)
 {
-    static GRegex *place;
+    static const char place[] = "(?m)^[^\\s/:(][^\\s:(]*(?=\\(\\d+\\): |:\\d+:)";
     if (!text)
         return NULL;
-    if (!place)
-        place = g_regex_new("^[^\\s/:(][^\\s:(]*(?=\\(\\d+\\): |:\\d+:)", G_REGEX_RAW | G_REGEX_MULTILINE, 0,
-                            NULL);
     g_autofree char *absolute =
-        folder ? g_regex_replace_eval(place, text, -1, 0, 0, make_absolute, (char *)folder, NULL) : NULL;
+        folder ? g_regex_replace_eval(regex_of(place), text, -1, 0, 0, make_absolute, (char *)folder, NULL)
+               : NULL;
     g_autofree char *plain = text_without_home(absolute ? absolute : text);
     g_autoptr(GString) result = g_string_new(plain);
     if (tree) {

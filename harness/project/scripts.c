@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 
 #define CMAKE_FILES "@(CMakeLists.txt|*.cmake|CMake*Presets.json)"
 #define OTHER_FILES "@(*[Mm]akefile*|*.mk|*.mak|[Mm]ake.*|*.inc|meson.build|configure.ac|build.rs|*.ninja)"
@@ -75,14 +76,8 @@ static void add_own(Scripts *scripts, const FinishedBuild *build, const char *gl
 /* CMake's cache names the folder of each package that it found, and of each project that it added. */
 static void add_dependencies(Scripts *scripts, const BuildTree *tree)
 {
-    g_autoptr(GRegex) entry =
-        g_regex_new("^\\w+_(?|DIR:PATH=(/.*/(?i:cmake)\\b.*)|SOURCE_DIR:STATIC=(/.*/_deps/.*))$",
-                    G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autoptr(GPtrArray) folders = words_new();
-    for (g_regex_match(entry, scripts->cache, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL))
-        g_ptr_array_add(folders, g_match_info_fetch(match, 1));
+    g_autoptr(GPtrArray) folders = regex_capture_all(
+        scripts->cache, "(?m)^\\w+_(?|DIR:PATH=(/.*/(?i:cmake)\\b.*)|SOURCE_DIR:STATIC=(/.*/_deps/.*))$");
     for (guint i = 0; i < MIN(folders->len, FOLDER_LIMIT); i++) {
         g_autoptr(GPtrArray) names = files_list(folders->pdata[i]);
         for (char **name = words_strv(names); *name; name++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 
 gboolean survey_file_says(const char *folder, const char *name, const char *pattern)
@@ -25,9 +26,9 @@ char *survey_cuda_options(const char *folder)
         g_autofree char *pattern = g_strdup_printf(
             "(?im)^[ \\t]*option\\s*\\(\\s*(\\w*(?:%s)\\w*)\\s+\"[^\"]*\"\\s*(?:OFF|FALSE|NO|0)?\\s*\\)",
             guesses[i]);
-        g_auto(GStrv) parts = g_regex_split_simple(pattern, text, G_REGEX_RAW, 0);
-        for (guint j = 1; j < g_strv_length(parts); j += 2)
-            words_printf_once(options, "-D%s=ON", parts[j]);
+        g_autoptr(GPtrArray) names = regex_capture_all(text, pattern);
+        for (char **name = words_strv(names); *name; name++)
+            words_printf_once(options, "-D%s=ON", *name);
     }
     return options->len ? words_join_some(options, 3) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "project/presets.h"
 #include "project/python.h"
@@ -157,38 +158,34 @@ gboolean systems_choose(const Project *project, const Snapshot *snapshot, Comman
     return system->build || suggest(system, project->folder, error);
 }
 
-/* The groups of a pattern's first match in a file, from index 1; or NULL. */
-static GStrv find_in_file(const char *tree, const char *folder, const char *name, const char *pattern)
+/* As `regex_capture`, in a file. */
+static char *find_in_file(const char *tree, const char *folder, const char *name, const char *pattern)
 {
     g_autofree char *path = g_build_filename(tree, folder, name, NULL), *text = NULL;
-    g_auto(GStrv) parts = g_file_get_contents(path, &text, NULL, NULL)
-                              ? g_regex_split_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0)
-                              : NULL;
-    return parts && g_strv_length(parts) > 1 ? g_steal_pointer(&parts) : NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? regex_capture(text, pattern) : NULL;
 }
 
 /* Whether CMake configured the project itself there, and not a dependency: its folder, or one within it that
  * the build command names. */
 static gboolean is_own_build(const char *tree, const char *folder, const char *build)
 {
-    g_auto(GStrv) parts =
-        find_in_file(tree, folder, "CMakeCache.txt", "^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$");
-    if (!parts || !files_is_inside(parts[1], tree))
+    g_autofree char *home =
+        find_in_file(tree, folder, "CMakeCache.txt", "(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$");
+    if (!home || !files_is_inside(home, tree))
         return FALSE;
-    return strcmp(parts[1], tree) == 0 || strstr(build, parts[1] + strlen(tree) + 1);
+    return strcmp(home, tree) == 0 || strstr(build, home + strlen(tree) + 1);
 }
 
 /* Under Ninja Multi-Config, CTest runs nothing until it is told which configuration was built. */
 static char *ctest_command(const char *tree, const char *folder, const Commands *commands)
 {
-    g_auto(GStrv) built = holds(tree, folder, "CMakeFiles/common.ninja")
-                              ? find_in_file(tree, folder, ".ninja_log", "\\.dir/([\\w-]+)/\\S+\\.o\\t")
-                              : NULL;
+    g_autofree char *built = holds(tree, folder, "CMakeFiles/common.ninja")
+                                 ? find_in_file(tree, folder, ".ninja_log", "\\.dir/([\\w-]+)/\\S+\\.o\\t")
+                                 : NULL;
     g_autofree char *enter = text_command((char *[]){"cd", (char *)folder, NULL});
-    return g_strdup_printf("%s%s%s%s --output-on-failure --output-junit \"$ARCHPROOF_JUNIT\"",
-                           commands->presets ? "" : enter,
-                           commands->presets ? "ctest --preset " PRESETS_OWN : " && ctest",
-                           built ? " -C " : "", built ? built[1] : "");
+    return g_strdup_printf(
+        "%s%s%s%s --output-on-failure --output-junit \"$ARCHPROOF_JUNIT\"", commands->presets ? "" : enter,
+        commands->presets ? "ctest --preset " PRESETS_OWN : " && ctest", built ? " -C " : "", built ?: "");
 }
 
 static char *find_ctest(const char *tree, const Commands *commands)

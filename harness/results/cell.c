@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "results/kernel_record.h"
 #include "results/migrate.h"
 #include "results/record.h"
@@ -299,13 +300,10 @@ void cell_set_reason(Cell *cell, Reason reason, const char *sentence)
 
 void cell_add_error(Cell *cell, const char *line)
 {
-    static GRegex *unstable;
-    if (!unstable)
-        unstable = g_regex_new("(?::\\d+)+(?=[: ,])|\\(\\d+\\)(?=:)|, line \\d+|\\+0x[[:xdigit:]]+|"
-                               "\\S*tmpxft_[[:xdigit:]_]+-\\d+_|\\S*/cc\\w{6}(?=\\.)",
-                               G_REGEX_RAW, 0, NULL);
+    static const char unstable[] = "(?::\\d+)+(?=[: ,])|\\(\\d+\\)(?=:)|, line \\d+|\\+0x[[:xdigit:]]+|"
+                                   "\\S*tmpxft_[[:xdigit:]_]+-\\d+_|\\S*/cc\\w{6}(?=\\.)";
     g_autofree char *valid = g_utf8_make_valid(line, -1);
-    g_autofree char *stable = g_strstrip(g_regex_replace_literal(unstable, valid, -1, 0, "", 0, NULL));
+    g_autofree char *stable = g_strstrip(regex_remove(valid, unstable));
     text_list_add(&cell->errors, *stable ? stable : NULL);
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/regex.h"
+
 /* These texts are what the old releases wrote, so they never follow a change of wording. */
 static const struct {
     const char *glob;
@@ -32,20 +34,20 @@ static CellKind kind_of_name(const char *name)
 /* The pattern's first group where the text first matches it, or NULL. Interned. */
 static const char *capture(const char *text, const char *pattern)
 {
-    g_auto(GStrv) parts =
-        text ? g_regex_split_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0) : NULL;
-    return parts && g_strv_length(parts) > 1 ? text_intern(parts[1]) : NULL;
+    g_autofree char *found = regex_capture(text, pattern);
+    return text_intern(found);
 }
 
 /* The lines that archproof added to a tool's. */
 static void recall_own_lines(Cell *cell)
 {
     const char *found =
-        capture(cell->diagnostic, "^archproof: (?:error: )?(.* belongs to another toolkit.*)");
+        capture(cell->diagnostic, "(?m)^archproof: (?:error: )?(.* belongs to another toolkit.*)");
     cell->other_toolkit = (OtherToolkit){found, capture(found, "another toolkit \\(CUDA ([.\\d]+)"),
                                          capture(found, "; it comes from the flag (.*)"),
                                          capture(found, ", which has no (\\S+)$")};
-    const char *place = capture(cell->diagnostic, "^archproof: this comes from (.+:\\d{1,9}, in \\w+ .*)");
+    const char *place =
+        capture(cell->diagnostic, "(?m)^archproof: this comes from (.+:\\d{1,9}, in \\w+ .*)");
     if (place)
         cell->source_line = (SourceLine){capture(place, "^(.+):\\d+, in "),
                                          (int)g_ascii_strtoll(capture(place, ":(\\d+), in "), NULL, 10),

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/regex.h"
 #include "suites/fixtures.h"
 
 enum { BLOCK_BYTES = 1 << 20 };
@@ -23,11 +24,9 @@ static guint number(const GMatchInfo *match, const char *name)
 
 static void count_lines(Tally *tally, const char *text, gssize size)
 {
-    static GRegex *lines;
-    lines = lines ?: g_regex_new(LINES, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_OPTIMIZE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match_full(lines, text, size, 0, 0, &match, NULL); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
+    for (g_regex_match_full(regex_of("(?m)" LINES), text, size, 0, 0, &match, NULL);
+         g_match_info_matches(match); g_match_info_next(match, NULL)) {
         if (number(match, "total"))
             *tally = (Tally){number(match, "done"), number(match, "total"), TRUE, tally->read};
         else if (!tally->numbered && number(match, "plan"))

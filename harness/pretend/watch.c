@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/carry.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -14,15 +15,9 @@
 #include "pretend/helper.h"
 #include "pretend/stubs.h"
 
-/* A library that the program carries, from `name_start` to `name_end`. */
-#define CARRY(name, file)                                                                                    \
-    __asm__(".pushsection .rodata\n" #name "_start: .incbin \"" SHIM_FOLDER "/" file "\"\n" #name            \
-            "_end:\n.popsection");                                                                           \
-    extern const char name##_start[] __attribute__((visibility("hidden"))),                                  \
-        name##_end[] __attribute__((visibility("hidden")))
-CARRY(shim, DRIVER_LIBRARY);
-CARRY(nvml, NVML_LIBRARY);
-CARRY(auditor, SHIM_AUDITOR);
+CARRY(shim_library, SHIM_FOLDER "/" DRIVER_LIBRARY);
+CARRY(nvml_library, SHIM_FOLDER "/" NVML_LIBRARY);
+CARRY(auditor_library, SHIM_FOLDER "/" SHIM_AUDITOR);
 
 struct Watch {
     WatchSpec spec; /* with interned strings */
@@ -66,18 +61,14 @@ static gboolean make_link(const Watch *watch, const char *name, const char *targ
                      g_strerror(errno));
 }
 
-static gboolean write_library(const Watch *watch, const char *name, const char *start, const char *end,
-                              GError **error)
-{
-    return files_write(path_in(watch, name), start, (gsize)(end - start), 0777, error);
-}
-
 /* A native run gets neither, so that it differs as little as may be from one without archproof. */
 static gboolean add_pretence(const Watch *watch, GError **error)
 {
     const char *nvml = watch->spec.platform.driver->nvml;
-    return write_library(watch, SHIM_AUDITOR, auditor_start, auditor_end, error) &&
-           (!nvml || (write_library(watch, NVML_LIBRARY, nvml_start, nvml_end, error) &&
+    return files_write(path_in(watch, SHIM_AUDITOR), auditor_library, CARRIED_SIZE(auditor_library), 0777,
+                       error) &&
+           (!nvml || (files_write(path_in(watch, NVML_LIBRARY), nvml_library, CARRIED_SIZE(nvml_library),
+                                  0777, error) &&
                       make_link(watch, SHIM_NVML, nvml, error)));
 }
 
@@ -94,14 +85,15 @@ Watch *watch_new(const WatchSpec *spec, GError **error)
     watch->limits = settings.as;
     g_strlcpy(settings.archproof, files_program(), sizeof settings.archproof);
     files_remove(folder);
-    gboolean made = files_make_folder(folder, error) &&
-                    write_library(watch, DRIVER_LIBRARY, shim_start, shim_end, error) &&
-                    (!spec->platform.as || add_pretence(watch, error)) &&
-                    make_link(watch, "libcuda.so", DRIVER_LIBRARY, error) &&
-                    make_link(watch, SHIM_DRIVER, spec->platform.driver->library, error) &&
-                    files_write(path_in(watch, SHIM_SETTINGS), &settings, sizeof settings, 0666, error) &&
-                    files_write(path_in(watch, SHIM_TRACE), "", 0, 0666, error) &&
-                    watch_set_code(watch, spec->code, spec->ptx_store, spec->nvcc, error);
+    gboolean made =
+        files_make_folder(folder, error) &&
+        files_write(path_in(watch, DRIVER_LIBRARY), shim_library, CARRIED_SIZE(shim_library), 0777, error) &&
+        (!spec->platform.as || add_pretence(watch, error)) &&
+        make_link(watch, "libcuda.so", DRIVER_LIBRARY, error) &&
+        make_link(watch, SHIM_DRIVER, spec->platform.driver->library, error) &&
+        files_write(path_in(watch, SHIM_SETTINGS), &settings, sizeof settings, 0666, error) &&
+        files_write(path_in(watch, SHIM_TRACE), "", 0, 0666, error) &&
+        watch_set_code(watch, spec->code, spec->ptx_store, spec->nvcc, error);
     return made ? g_steal_pointer(&watch) : NULL;
 }
 

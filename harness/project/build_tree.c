@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/carry.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
@@ -19,9 +20,7 @@
 #define ENTER "enter"
 
 /* Built by mk/preload.mk. */
-__asm__(".pushsection .rodata\npreload_start: .incbin \"" PRELOAD_LIBRARY "\"\npreload_end:\n.popsection");
-extern const char preload_start[] __attribute__((visibility("hidden")));
-extern const char preload_end[] __attribute__((visibility("hidden")));
+CARRY(preload, PRELOAD_LIBRARY);
 
 /* Only these: the root may be /usr or a conda prefix, whose other programs must not come first on PATH. */
 static const char *const toolkit_parts[] = {"nvvm",          "samples",
@@ -69,8 +68,7 @@ static gboolean write_script(const BuildTree *tree, const char *name, char *cons
 gboolean build_tree_add_preload(const BuildTree *tree, GError **error)
 {
     g_autofree char *path = build_tree_part(tree, BUILD_TREE_PRELOAD);
-    return files_write(path, preload_start, (gsize)((uintptr_t)preload_end - (uintptr_t)preload_start), 0777,
-                       error);
+    return files_write(path, preload, CARRIED_SIZE(preload), 0777, error);
 }
 
 /* A toolkit from conda or a distribution has no include/ and lib64/ beside its bin/, where projects look.

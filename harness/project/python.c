@@ -2,18 +2,14 @@
 
 #include <string.h>
 
+#include "base/carry.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/pool.h"
 #include "project/environment.h"
 
-#define EMBED(name, file)                                                                                    \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/project/python/" file                        \
-            "\"\n.byte 0\n.popsection");                                                                     \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(build_script, "archproof_build.py");
-EMBED(start_script, "sitecustomize.py");
+CARRY(build_script, "harness/project/python/archproof_build.py");
+CARRY(start_script, "harness/project/python/sitecustomize.py");
 
 static char *part(const BuildTree *tree, const char *name)
 {

@@ -1,6 +1,7 @@
 /* The HTML report: the files of page/, with the summary and the cells filled in. */
 #include <string.h>
 
+#include "base/carry.h"
 #include "causes/cause.h"
 #include "cuda/facts.h"
 #include "document/escape.h"
@@ -10,18 +11,13 @@
 #include "report/pages.h"
 #include "report/wording.h"
 
-#define EMBED(name, file)                                                                                    \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/report/page/" file "\"\n"                    \
-            ".byte 0\n.popsection");                                                                         \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
-EMBED(page_html, "page.html");
-EMBED(page_css, "page.css");
-EMBED(model_js, "model.js");
-EMBED(grid_js, "grid.js");
-EMBED(details_js, "details.js");
-EMBED(charts_js, "charts.js");
-EMBED(page_js, "page.js");
+CARRY(page_html, "harness/report/page/page.html");
+CARRY(page_css, "harness/report/page/page.css");
+CARRY(model_js, "harness/report/page/model.js");
+CARRY(grid_js, "harness/report/page/grid.js");
+CARRY(details_js, "harness/report/page/details.js");
+CARRY(charts_js, "harness/report/page/charts.js");
+CARRY(page_js, "harness/report/page/page.js");
 
 /* Gives each distinct value a place in a JSON array, so that cells can share it. */
 typedef struct {

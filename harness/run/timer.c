@@ -3,16 +3,14 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "base/carry.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "run/stopping.h"
 #include "run/timer_format.h"
 
 /* Built by mk/shim.mk. */
-__asm__(".pushsection .rodata\ntimer_start: .incbin \"" SHIM_FOLDER
-        "/libarchproof-timer.so\"\ntimer_end:\n.popsection");
-extern const char timer_start[] __attribute__((visibility("hidden")));
-extern const char timer_end[] __attribute__((visibility("hidden")));
+CARRY(timer_library, SHIM_FOLDER "/libarchproof-timer.so");
 
 #define LEAST_ROUNDS 8
 #define WARM_UP_FACTOR 1.05 /* over nine in ten of the later launches */
@@ -20,9 +18,8 @@ extern const char timer_end[] __attribute__((visibility("hidden")));
 char *timer_install(const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, "libarchproof-timer.so", NULL);
-    return files_write(path, timer_start, (gsize)((uintptr_t)timer_end - (uintptr_t)timer_start), 0777, error)
-               ? g_steal_pointer(&path)
-               : NULL;
+    return files_write(path, timer_library, CARRIED_SIZE(timer_library), 0777, error) ? g_steal_pointer(&path)
+                                                                                      : NULL;
 }
 
 static GStrv append(GStrv env, const char *name, const char *text)

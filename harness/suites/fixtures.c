@@ -2,15 +2,14 @@
 
 #include <string.h>
 
+#include "base/carry.h"
 #include "base/files.h"
 #include "base/text.h"
 
 #define VARIABLE "ARCHPROOF_FIXTURES"
 #define METADATA "archproof_fixtures-1.dist-info"
 
-__asm__(".pushsection .rodata\nfixtures_plugin: .incbin \"harness/suites/archproof_fixtures.py\"\n.byte "
-        "0\n.popsection");
-extern const char fixtures_plugin[] __attribute__((visibility("hidden")));
+CARRY(fixtures_plugin, "harness/suites/archproof_fixtures.py");
 
 /* As an installed package, since a plugin that is asked for by name stops a pytest with another PYTHONPATH.
  */

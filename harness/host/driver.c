@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
@@ -126,19 +127,9 @@ void driver_add_cubins(const Driver *driver, const TargetSet *only, TargetSet *t
     }
 }
 
-GStrv environment_put_first(GStrv env, const char *folders)
-{
-    if (!folders || !*folders)
-        return env;
-    /* An empty element would stand for the working folder. */
-    const char *inherited = g_environ_getenv(env, "LD_LIBRARY_PATH");
-    g_autofree char *path = g_strjoin(":", folders, inherited && *inherited ? inherited : NULL, NULL);
-    return g_environ_setenv(env, "LD_LIBRARY_PATH", path, TRUE);
-}
-
 static json_t *ask_child(const char *folder, GError **error)
 {
-    g_auto(GStrv) env = environment_put_first(g_get_environ(), folder);
+    g_auto(GStrv) env = env_add_libraries(g_get_environ(), folder);
     char *argv[] = {(char *)files_program(), DRIVER_COMMAND, NULL};
     g_autoptr(Pool) pool = pool_new(1);
     Query query = {0};

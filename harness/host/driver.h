@@ -33,9 +33,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Driver, driver_free)
 /* Adds the cubin of each of its GPUs, if that is among `only`. `driver` and `only` may be NULL. */
 void driver_add_cubins(const Driver *driver, const TargetSet *only, TargetSet *targets);
 
-/* Takes an environment, and returns it with these folders, if any, first on the loader's path. */
-GStrv environment_put_first(GStrv env, const char *folders);
-
 /* The child's half of `driver_query`, which is `archproof __driver`: writes what it finds to its channel. */
 #define DRIVER_COMMAND "__driver"
 gboolean driver_answer(GError **error);

@@ -1,5 +1,6 @@
 #include "pipeline/bench_side.h"
 
+#include "base/env.h"
 #include "base/files.h"
 #include "inspect/slice.h"
 #include "project/checkpoint.h"
@@ -110,7 +111,7 @@ static gboolean add_programs(const Session *session, const GPtrArray *jobs, GErr
     side->command = text_intern(command);
     side->cell.program = bench_digest(programs);
     side->cell.bench.tests = bench_digest(names);
-    side->env = environment_put_first(g_get_environ(), first->library_path);
+    side->env = env_add_libraries(g_get_environ(), first->library_path);
     side->timeout = session->options->timeout * jobs->len;
     return TRUE;
 }

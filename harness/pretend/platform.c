@@ -1,5 +1,6 @@
 #include "pretend/platform.h"
 
+#include "base/env.h"
 #include "base/text.h"
 #include "matrix/pretended.h"
 
@@ -33,5 +34,5 @@ GStrv platform_environment(const Platform *platform, GStrv env)
     for (gsize i = 0; i < G_N_ELEMENTS(cleared); i++)
         env = g_environ_unsetenv(env, cleared[i]);
     env = g_environ_setenv(env, "CUDA_VISIBLE_DEVICES", platform->gpu->uuids ?: platform->gpu->uuid, TRUE);
-    return environment_put_first(env, platform->driver->folder);
+    return env_add_libraries(env, platform->driver->folder);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/carry.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -128,11 +129,9 @@ GStrv watch_environment(const Watch *watch, GStrv env)
 {
     /* archproof itself may be running in a test. */
     env = g_environ_unsetenv(env, PYTEST_VARIABLE);
-    const char *others = g_environ_getenv(env, "LD_AUDIT");
-    g_autofree char *auditors = g_strjoin(":", path_in(watch, SHIM_AUDITOR), others, NULL);
     if (watch->spec.platform.as)
-        env = g_environ_setenv(env, "LD_AUDIT", auditors, TRUE);
-    return environment_put_first(platform_environment(&watch->spec.platform, env), watch->spec.folder);
+        env = env_join(env, "LD_AUDIT", path_in(watch, SHIM_AUDITOR), ":", NULL);
+    return env_add_libraries(platform_environment(&watch->spec.platform, env), watch->spec.folder);
 }
 
 void watch_read(Watch *watch)

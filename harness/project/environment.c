@@ -1,5 +1,6 @@
 #include "project/environment.h"
 
+#include "base/env.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "checkout/git.h"
@@ -26,17 +27,6 @@ static const struct {
     {"NVCC_GENCODE", "nvcc"},
     {"ARCHPROOF_ARCHS", "targets"},
 };
-
-GStrv environment_join(GStrv env, const char *name, const char *before, const char *separator,
-                       const char *after)
-{
-    g_autoptr(GPtrArray) parts = words_new();
-    const char *all[] = {before, g_environ_getenv(env, name), after};
-    for (gsize i = 0; i < G_N_ELEMENTS(all); i++)
-        words_add(parts, all[i] && *all[i] ? all[i] : NULL, NULL);
-    g_autofree char *value = words_join(separator, parts);
-    return *value ? g_environ_setenv(env, name, value, TRUE) : env;
-}
 
 /* A list that a dialect cannot say is not offered in it. */
 static GStrv offer_targets(GStrv env, const TargetSet *targets)
@@ -68,8 +58,8 @@ static GStrv offer_flags(GStrv env, const Toolchain *toolchain)
     if (!flags.in_variables)
         return env;
     g_autofree char *before = text_list_join(" ", flags.before), *after = text_list_join(" ", flags.after);
-    env = environment_join(env, "NVCC_PREPEND_FLAGS", before, " ", NULL);
-    return environment_join(env, "NVCC_APPEND_FLAGS", NULL, " ", after);
+    env = env_join(env, "NVCC_PREPEND_FLAGS", before, " ", NULL);
+    return env_join(env, "NVCC_APPEND_FLAGS", NULL, " ", after);
 }
 
 gboolean environment_check(const Project *project, GError **error)
@@ -130,10 +120,10 @@ GStrv environment_for_tests(const BuildTree *tree, const Unit *unit)
         env = g_environ_setenv(env, *name, nvcc, TRUE);
     env = g_environ_setenv(env, "CUDAHOSTCXX", toolchain->host_cxx->path, TRUE);
     env = g_environ_setenv(env, "CXX", toolchain->host_cxx->path, TRUE);
-    env = environment_join(start_environment(tree, env, unit->project->env), "PATH", bin, ":", NULL);
-    env = environment_join(env, "LD_LIBRARY_PATH", libraries, ":", NULL);
+    env = env_join(start_environment(tree, env, unit->project->env), "PATH", bin, ":", NULL);
+    env = env_add_libraries(env, libraries);
     /* The compilers' own folders, or the user's, may hold another toolkit. */
-    env = environment_join(env, "LIBRARY_PATH", libraries, ":", NULL);
+    env = env_join(env, "LIBRARY_PATH", libraries, ":", NULL);
     /* An outer make's flags name a jobserver that does not reach this far. */
     env = g_environ_unsetenv(env, "MAKEFLAGS");
     return offer_targets(offer_flags(env, toolchain), unit->targets);
@@ -141,8 +131,7 @@ GStrv environment_for_tests(const BuildTree *tree, const Unit *unit)
 
 GStrv environment_for_bundle(const BuildTree *tree, const char *libraries, TextList variables)
 {
-    return environment_join(start_environment(tree, g_get_environ(), variables), "LD_LIBRARY_PATH", libraries,
-                            ":", NULL);
+    return env_add_libraries(start_environment(tree, g_get_environ(), variables), libraries);
 }
 
 GStrv environment_for_build(const BuildTree *tree, const Unit *unit, guint jobs)
@@ -164,5 +153,5 @@ GStrv environment_with_reports(GStrv env, const char *command, const char *junit
     g_autofree char *option = g_strconcat("--junitxml=", junit, SUITE_UNASKED, NULL),
                     *quoted = g_shell_quote(option);
     env = g_environ_setenv(env, JUNIT_VARIABLE, junit, TRUE);
-    return strstr(command, "no:junitxml") ? env : environment_join(env, "PYTEST_ADDOPTS", quoted, " ", NULL);
+    return strstr(command, "no:junitxml") ? env : env_join(env, "PYTEST_ADDOPTS", quoted, " ", NULL);
 }

@@ -11,10 +11,6 @@ typedef struct {
 } ToolchainFlags;
 ToolchainFlags environment_flags(const Toolchain *toolchain);
 
-/* Takes an environment, and returns it with text around a variable's value. Either text may be NULL. */
-GStrv environment_join(GStrv env, const char *name, const char *before, const char *separator,
-                       const char *after);
-
 /* Refuses variables of a project's that would not last. */
 gboolean environment_check(const Project *project, GError **error);
 

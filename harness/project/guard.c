@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "project/environment.h"
 
 #define START "start" /* a file among the notes, whose time is the command's start */
 
@@ -80,9 +80,7 @@ GStrv guard_start(const BuildTree *tree, GStrv env)
     env = g_environ_setenv(env, PRELOAD_GUARDED, tree->from_bundle ? "" : checkout_of(tree), TRUE);
     env = tree->mirror ? g_environ_setenv(env, PRELOAD_OTHER_COMMIT, "1", TRUE) : env;
     env = g_environ_setenv(env, PRELOAD_UNGUARDED, unguarded, TRUE);
-    env = environment_join(env, "LD_PRELOAD", NULL, ":", preload);
-    /* ASan refuses to start after a preloaded library. */
-    return environment_join(env, "ASAN_OPTIONS", NULL, ":", "verify_asan_link_order=0");
+    return env_preload(env, preload);
 }
 
 GPtrArray *guard_notes(const BuildTree *tree, NoteKind kind)

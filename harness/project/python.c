@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/carry.h"
+#include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/pool.h"
-#include "project/environment.h"
 
 CARRY(build_script, "harness/project/python/archproof_build.py");
 CARRY(start_script, "harness/project/python/sitecustomize.py");
@@ -43,8 +43,8 @@ GStrv python_environment(const BuildTree *tree, GStrv env)
     if (!has_part(tree, "archproof_build.py"))
         return env;
     g_autofree char *folder = part(tree, NULL), *scripts = part(tree, "bin");
-    env = environment_join(env, "PYTHONPATH", folder, ":", NULL);
-    env = environment_join(env, "PATH", scripts, ":", NULL);
+    env = env_join(env, "PYTHONPATH", folder, ":", NULL);
+    env = env_join(env, "PATH", scripts, ":", NULL);
     /* It would go into the user's environment. */
     return g_environ_setenv(env, "PYTHONDONTWRITEBYTECODE", "1", TRUE);
 }

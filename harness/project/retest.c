@@ -1,7 +1,7 @@
 #include "project/retest.h"
 
+#include "base/env.h"
 #include "base/files.h"
-#include "project/environment.h"
 #include "suites/fixtures.h"
 
 static gboolean write_text(const char *folder, const char *name, const char *text, int mode)
@@ -48,7 +48,7 @@ GStrv retest_environment(const GPtrArray *tests, const Trace *trace, char *const
     g_autofree char *filter = words_join(":", names), *lines = words_join("\n", names),
                     *list = g_build_filename(folder, "tests", NULL);
     if (of_ctest == tests->len && write_ctest(names, folder))
-        return environment_join(env, "PATH", folder, ":", NULL);
+        return env_join(env, "PATH", folder, ":", NULL);
     if (!of_ctest && names->len == tests->len) {
         if (fixtures_count_tests(earlier_env, &done, &total) && write_text(folder, "tests", lines, 0666))
             return g_environ_setenv(env, FIXTURES_ONLY_VARIABLE, list, TRUE);

@@ -1,8 +1,8 @@
 #include "project/widening.h"
 
+#include "base/env.h"
 #include "cuda/dialect.h"
 #include "matrix/pretended.h"
-#include "project/environment.h"
 #include "project/survey.h"
 #include "wrapper/at_hand.h"
 #include "wrapper/preload/variables.h"
@@ -67,7 +67,7 @@ GStrv widening_environment(Host *host, const TargetSet *targets, const Snapshot 
     if (named) {
         g_autoptr(TargetSet) rest = target_set_subtract(targets, named);
         g_autofree char *more = rest->len ? arch_list_format(rest, "torch", NULL) : NULL;
-        return environment_join(env, TORCH_LIST_VARIABLE, NULL, ";", more);
+        return env_join(env, TORCH_LIST_VARIABLE, NULL, ";", more);
     }
     if (!targets->len || !at_hand_is_torch_default(g_environ_getenv(env, TORCH_LIST_VARIABLE)) ||
         survey_finds(snapshot, folder, BUILD_FILES, TORCH_LIST_VARIABLE))

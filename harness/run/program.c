@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/env.h"
 #include "base/exit_statuses.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -24,7 +25,7 @@ GStrv job_environment(const RunJob *job, const Watch *watch, const char *jit_cac
     env = g_environ_setenv(env, "CUDA_CACHE_DISABLE", jit_cache ? "0" : "1", TRUE);
     if (jit_cache)
         env = g_environ_setenv(env, "CUDA_CACHE_PATH", jit_cache, TRUE);
-    env = environment_put_first(env, job->library_path);
+    env = env_add_libraries(env, job->library_path);
     env = watch ? watch_environment(watch, env) : platform_environment(&job->platform, env);
     /* A kernel's worker uses one GPU, and each one more slows its start. */
     return job->program ? env : g_environ_setenv(env, "CUDA_VISIBLE_DEVICES", job->platform.gpu->uuid, TRUE);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/carry.h"
+#include "base/env.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "run/stopping.h"
@@ -22,13 +23,6 @@ char *timer_install(const char *folder, GError **error)
                                                                                       : NULL;
 }
 
-static GStrv append(GStrv env, const char *name, const char *text)
-{
-    const char *old = g_environ_getenv(env, name);
-    g_autofree char *value = old && *old ? g_strconcat(old, ":", text, NULL) : g_strdup(text);
-    return g_environ_setenv(env, name, value, TRUE);
-}
-
 GStrv timer_environment(const TimerSpec *spec, GStrv env)
 {
     env = g_environ_setenv(env, "CUDA_INJECTION64_PATH", spec->library, TRUE);
@@ -36,9 +30,9 @@ GStrv timer_environment(const TimerSpec *spec, GStrv env)
     env = g_environ_setenv(env, TIMER_FOLDER, spec->records, TRUE);
     env = spec->cubins ? g_environ_setenv(env, TIMER_CUBINS, spec->cubins, TRUE)
                        : g_environ_unsetenv(env, TIMER_CUBINS);
-    /* The loader would split such a path. ASan refuses to start after a preloaded library. */
+    /* The loader would split such a path. */
     if (!strpbrk(spec->library, " :"))
-        env = append(append(env, "LD_PRELOAD", spec->library), "ASAN_OPTIONS", "verify_asan_link_order=0");
+        env = env_preload(env, spec->library);
     /* Triton then tunes in the first run alone. */
     return g_environ_setenv(env, "TRITON_CACHE_AUTOTUNING", "1", TRUE);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/carry.h"
+#include "base/env.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -27,9 +28,7 @@ GStrv fixtures_environment(const char *folder, GStrv env)
         g_autofree char *path = g_build_filename(folder, files[i][0], NULL);
         written = files_write(path, files[i][1], strlen(files[i][1]), 0666, NULL);
     }
-    const char *others = g_environ_getenv(env, "PYTHONPATH");
-    g_autofree char *paths = others && *others ? g_strjoin(":", others, folder, NULL) : g_strdup(folder);
-    return written ? g_environ_setenv(g_environ_setenv(env, "PYTHONPATH", paths, TRUE), VARIABLE, list, TRUE)
+    return written ? g_environ_setenv(env_join(env, "PYTHONPATH", NULL, ":", folder), VARIABLE, list, TRUE)
                    : env;
 }
 

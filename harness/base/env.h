@@ -1,0 +1,11 @@
+/* Changes to a child's environment. Each function takes an environment, and returns it changed. */
+#pragma once
+
+#include <glib.h>
+
+/* Puts text around a variable's value. Either text may be NULL. It makes no empty element, which in a list of
+ * folders would stand for the working folder. */
+GStrv env_join(GStrv env, const char *name, const char *before, const char *separator, const char *after);
+/* Puts these folders, if any, first on the loader's path. They are joined by ':'. */
+GStrv env_add_libraries(GStrv env, const char *folders);
+GStrv env_preload(GStrv env, const char *library);

@@ -40,6 +40,17 @@ gboolean files_write(const char *path, const void *data, gsize size, int mode, G
                                     error);
 }
 
+gboolean files_write_text(const char *path, const char *text, GError **error)
+{
+    return files_write(path, text, strlen(text), 0666, error);
+}
+
+gboolean files_link(const char *path, const char *target, GError **error)
+{
+    return symlink(target, path) == 0 ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", path, g_strerror(errno));
+}
+
 gboolean files_copy(const char *from, const char *to, GError **error)
 {
     struct stat info;
@@ -70,6 +81,18 @@ GPtrArray *files_list(const char *folder)
         words_add(names, name, NULL);
     words_sort(names);
     return names;
+}
+
+void files_walk(const char *path, FileVisit visit, gpointer data)
+{
+    struct stat info;
+    if (lstat(path, &info) != 0 || !visit(path, &info, data) || !S_ISDIR(info.st_mode))
+        return;
+    g_autoptr(GPtrArray) names = files_list(path);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
+        files_walk(inner, visit, data);
+    }
 }
 
 static guint64 measured;

@@ -13,8 +13,11 @@ void files_remove(const char *path);
 /* Writes by rename, so that readers see all of the file or none. Does not wait for the disk. */
 gboolean files_write(const char *path, const void *data, gsize size, int mode, GError **error);
 
+gboolean files_write_text(const char *path, const char *text, GError **error);
 /* Copies through `files_write`, keeping the mode. */
 gboolean files_copy(const char *from, const char *to, GError **error);
+/* Makes a symbolic link at `path`. */
+gboolean files_link(const char *path, const char *target, GError **error);
 
 /* The path with links resolved, or made absolute if it does not exist. */
 char *files_resolve(const char *path);
@@ -24,6 +27,10 @@ gboolean files_is_inside(const char *path, const char *folder);
 
 /* The names in a folder, sorted; empty if it cannot be read. */
 GPtrArray *files_list(const char *folder);
+/* Visits a path and all under it, in that order. `visit` returns whether to go into a folder. Never follows
+ * links. */
+typedef gboolean (*FileVisit)(const char *path, const struct stat *info, gpointer data);
+void files_walk(const char *path, FileVisit visit, gpointer data);
 
 /* The bytes of all files in a folder. */
 guint64 files_measure(const char *folder);

@@ -245,6 +245,13 @@ ChildResult *child_run(const ChildSpec *spec)
     return result;
 }
 
+gboolean child_do(const ChildSpec *spec, const char *action, GError **error)
+{
+    g_autoptr(ChildResult) result = child_run(spec);
+    return child_succeeded(result) ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot %s: %s", action, g_strchomp(result->output));
+}
+
 /* cicc over CUB or Thrust takes most of this. */
 #define BYTES_FOR_A_JOB ((double)(1 << 30))
 

@@ -62,6 +62,8 @@ int pool_interruption(void);
 
 /* Runs one child to its end, in a pool of its own. Not for use inside a callback. */
 ChildResult *child_run(const ChildSpec *spec);
+/* The same for one that must succeed. Otherwise the error is "cannot ACTION: " and what it printed. */
+gboolean child_do(const ChildSpec *spec, const char *action, GError **error);
 
 /* As many compilers as the usable cores and memory have room for, within a container's limits. At least 1. */
 guint machine_jobs(void);

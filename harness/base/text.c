@@ -30,10 +30,21 @@ TextList text_list_of(char *const *strv)
 
 void text_list_add(TextList *list, const char *text)
 {
+    text_list_add_all(list, (char *[]){(char *)text, NULL});
+}
+
+void text_list_add_all(TextList *list, char *const *strv)
+{
     g_autoptr(GPtrArray) words = words_new();
     words_add_all(words, *list);
-    words_add_once(words, text);
+    for (; strv && *strv; strv++)
+        words_add_once(words, *strv);
     *list = text_list_of(words_strv(words));
+}
+
+gboolean text_list_has(char *const *list, const char *text)
+{
+    return list && g_strv_contains((const char *const *)list, text);
 }
 
 char *text_list_join(const char *separator, TextList list)

@@ -26,8 +26,10 @@ int text_choose(const char *what, const char *word, const void *table, gsize siz
 /* Interned strings that end with NULL; NULL is the empty list. Equal lists are one, and never change. */
 typedef char *const *TextList;
 TextList text_list_of(char *const *strv);
-void text_list_add(TextList *list, const char *text);       /* unless it is there, or NULL */
-char *text_list_join(const char *separator, TextList list); /* NULL for the empty list */
+void text_list_add(TextList *list, const char *text);        /* unless it is there, or NULL */
+void text_list_add_all(TextList *list, char *const *strv);   /* `strv` may be NULL */
+gboolean text_list_has(char *const *list, const char *text); /* for any such array, or NULL */
+char *text_list_join(const char *separator, TextList list);  /* NULL for the empty list */
 
 /* A list of strings that it owns. `words_strv` is a view of it that ends with NULL. */
 GPtrArray *words_new(void);

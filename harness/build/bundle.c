@@ -136,12 +136,10 @@ gboolean bundle_add(BundleWriter *writer, const Toolkit *toolkit, const Built *b
     return write_record(writer, record, error);
 }
 
-static gboolean run_tar(char *const *argv, const char *what, GError **error)
+static gboolean run_tar(char *const *argv, const char *action, GError **error)
 {
     g_auto(GStrv) env = g_environ_unsetenv(g_get_environ(), "TAR_OPTIONS");
-    g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = argv, .env = env});
-    return child_succeeded(result) || error_set(error, STATUS_ENVIRONMENT, "cannot %s a project's tree: %s",
-                                                what, g_strchomp(result->output));
+    return child_do(&(ChildSpec){.argv = argv, .env = env}, action, error);
 }
 
 /* A tar file, since artifact stores drop links, modes and times. The copy's repositories only borrow
@@ -157,7 +155,7 @@ gboolean bundle_add_tree(BundleWriter *writer, const Toolkit *toolkit, const Cel
               "--exclude=.git", "--exclude=.hg", "--exclude=.svn", "--exclude=.jj", "--directory", tree->path,
               NULL);
     words_add_all(argv, (char *const *)names);
-    if (!files_make_folder(trees, error) || !run_tar(words_strv(argv), "pack", error) ||
+    if (!files_make_folder(trees, error) || !run_tar(words_strv(argv), "pack a project's tree", error) ||
         !copy_runtime(writer, toolkit, error))
         return FALSE;
     Digest digest = digest_of_file(draft);
@@ -176,7 +174,7 @@ gboolean bundle_unpack_tree(const BundledTree *tree, GError **error)
 {
     return run_tar((char *[]){"tar", "--extract", "--no-same-owner", "--force-local", "--file",
                               (char *)tree->archive, "--directory", (char *)tree->path, NULL},
-                   "unpack", error);
+                   "unpack a project's tree", error);
 }
 
 static gboolean copy_ptx(const BundleWriter *writer, GError **error)
@@ -210,7 +208,7 @@ gboolean bundle_finish(BundleWriter *writer, const Run *run, const GArray *rules
     if (json_array_size(left))
         json_object_set(head, "untried", left);
     g_autofree char *text = json_dumps(head, JSON_INDENT(2));
-    return files_write(path, text, strlen(text), 0666, error);
+    return files_write_text(path, text, error);
 }
 
 void bundle_writer_free(BundleWriter *writer)

@@ -118,7 +118,7 @@ static GPtrArray *compile_host_entry(const Unit *unit, const Source *source, con
         words_printf(words, "-std=%s++%s", source->gnu ? "gnu" : "c", toolchain->std);
     /* nvcc adds these itself. Otherwise, under its own toolkit, an entry that lacks one must fail. */
     for (char **folder = toolchain->toolkit->include_dirs; *folder && !source->own_paths; folder++)
-        if (!g_strv_contains((const char *const *)toolchain->host_cxx->include_dirs, *folder))
+        if (!text_list_has(toolchain->host_cxx->include_dirs, *folder))
             words_add(words, "-isystem", *folder, NULL);
     words_add(words, "-c", source->path, "-o", object, NULL);
     return words;

@@ -88,7 +88,7 @@ static Digest compile_key(const Object *object)
     hash_text(hash, "host compiler", toolchain->host_cxx->identity.hex);
     for (char **word = compilation->plan->compile; *word; word++)
         if (!toolchain->cub || !g_str_has_prefix(*word, "-I") ||
-            !g_strv_contains((const char *const *)toolchain->cub->include_dirs, *word + strlen("-I")))
+            !text_list_has(toolchain->cub->include_dirs, *word + strlen("-I")))
             hash_text(hash, "word", *word);
     for (const char *const *name = (const char *[]){PLAN_HOST_CODE, PLAN_STUB, PLAN_FATBIN, NULL}; *name;
          name++)

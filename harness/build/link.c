@@ -349,8 +349,7 @@ static void judge_relocatable_ptx(Job *job)
             *built = (Built){.cell = built->cell, .link = its_cubin->link, .whole = TRUE};
             built->cell.program = NULL;
             fail(built, OUTCOME_BAD_PTX, STAGE_LINK, its_cubin->cell.diagnostic);
-        } else if (its_cubin->cell.warnings &&
-                   g_strv_contains((const char *const *)its_cubin->cell.warnings, ELSEWHERE)) {
+        } else if (its_cubin->cell.warnings && text_list_has(its_cubin->cell.warnings, ELSEWHERE)) {
             cell_warn(&built->cell, ELSEWHERE);
         }
     }

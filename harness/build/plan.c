@@ -160,11 +160,6 @@ static const char *value_of(GStrv argv, const char *option)
     return "";
 }
 
-static gboolean has(GStrv argv, const char *word)
-{
-    return g_strv_contains((const char *const *)argv, word);
-}
-
 /* Takes `*argv` into the plan if it is a step that may come next. */
 static void add_step(Plan *plan, GStrv *argv)
 {
@@ -179,7 +174,7 @@ static void add_step(Plan *plan, GStrv *argv)
     if (!plan->preprocess && g_str_has_suffix(output, ".cpp4.ii")) {
         plan->preprocess = drop_last(g_steal_pointer(argv), 2);
     } else if (plan->preprocess && !plan->cudafe && !strcmp(tool, "cudafe++") &&
-               has(*argv, "--gen_module_id_file")) {
+               text_list_has(*argv, "--gen_module_id_file")) {
         plan->cudafe = rename_intermediates(g_steal_pointer(argv));
     } else if (plan->cudafe && (!arch || arch_is_open) && g_str_has_suffix(output, ".cpp1.ii")) {
         arch = g_new0(PlanArch, 1);

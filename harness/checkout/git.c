@@ -117,7 +117,7 @@ static void add_path(GHashTable *paths, const char *top, const char *name, GitSt
 static gboolean write_part(const char *git, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(git, name, NULL), *folder = g_path_get_dirname(path);
-    return files_make_folder(folder, error) && files_write(path, text, strlen(text), 0666, error);
+    return files_make_folder(folder, error) && files_write_text(path, text, error);
 }
 
 /* Builds install hooks, and depend on the reflog to see a new commit. */

@@ -43,9 +43,8 @@ static char *find_kept_submodule(const Mirror *mirror, const char *repository, c
     g_autofree char *folder = g_strdup_printf("%s/.kept-%s", mirror->root, digest_of(git, strlen(git)).hex),
                     *file = g_build_filename(folder, ".git", NULL),
                     *text = g_strconcat("gitdir: ", git, NULL);
-    return files_make_folder(folder, NULL) && files_write(file, text, strlen(text), 0666, NULL)
-               ? g_steal_pointer(&folder)
-               : NULL;
+    return files_make_folder(folder, NULL) && files_write_text(file, text, NULL) ? g_steal_pointer(&folder)
+                                                                                 : NULL;
 }
 
 /* One that the user has not checked out is empty on both sides. */

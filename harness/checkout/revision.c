@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "checkout/git.h"
 #include "checkout/snapshot.h"
 
@@ -96,8 +97,7 @@ char *revision_fetch_command(const char *top, const char *ref)
     g_autofree char *name = g_strndup(ref, strcspn(ref, "~^")), *remote = ask_line(top, GIT_WORDS("remote"));
     guint64 steps = count_steps(ref + strlen(name));
     g_auto(GStrv) remotes = g_strsplit(remote ?: "origin", "\n", -1);
-    const char *from = g_strv_contains((const char *const *)remotes, "origin") ? "origin" : remotes[0],
-               *branch = name;
+    const char *from = text_list_has(remotes, "origin") ? "origin" : remotes[0], *branch = name;
     for (char **each = remotes; *each; each++)
         if (g_str_has_prefix(name, *each) && name[strlen(*each)] == '/') {
             from = *each;

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "base/text.h"
 #include "build/bundle.h"
 #include "checkout/git.h"
 
@@ -138,7 +139,7 @@ static void walk_path(SnapshotWalk *walk, const char *path, GHashTable *git, gbo
     gboolean forced = g_hash_table_lookup_extended(walk->forced, path, NULL, &all);
     whole |= all != NULL;
     if (lstat(path, &file.info) != 0 || g_hash_table_contains(walk->seen, path) ||
-        (walk->spec->skipped && g_strv_contains((const char *const *)walk->spec->skipped, path)))
+        text_list_has(walk->spec->skipped, path))
         return;
     mode_t mode = file.info.st_mode;
     gboolean wanted = whole || belongs(walk, path, mode, git);

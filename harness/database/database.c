@@ -59,9 +59,9 @@ static const char *language_of(const DatabaseEntry *entry)
 
 static gboolean made_by_nvcc(const DatabaseEntry *entry)
 {
-    return !entry_uses_nvcc(entry) && (g_strv_contains((const char *const *)entry->argv, "-D__NVCC__") ||
-                                       strstr(entry->file, "/tmpxft_") || strstr(entry->file, ".cudafe1.") ||
-                                       g_str_has_prefix(basename(entry->argv[0]), "cc1"));
+    return !entry_uses_nvcc(entry) &&
+           (text_list_has(entry->argv, "-D__NVCC__") || strstr(entry->file, "/tmpxft_") ||
+            strstr(entry->file, ".cudafe1.") || g_str_has_prefix(basename(entry->argv[0]), "cc1"));
 }
 
 static EntryKind kind_of(const DatabaseEntry *entry)

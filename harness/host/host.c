@@ -158,7 +158,7 @@ void tool_cache_put(Host *host, char *const *argv, Digest state, const char *ans
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *entry = g_strconcat(digest_of(answer, strlen(answer)).hex, answer, NULL);
     if (files_make_folder(folder, NULL))
-        files_write(path, entry, strlen(entry), 0666, NULL);
+        files_write_text(path, entry, NULL);
 }
 
 char *tool_run_cached(Host *host, char *const *argv, Digest state, GError **error)

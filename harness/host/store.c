@@ -101,13 +101,13 @@ gboolean store_source_lacked(const char *prefix, const char *package)
 {
     g_autofree char *marker = g_build_filename(prefix, READY_FILE, NULL), *text = NULL;
     g_auto(GStrv) lacked = g_strsplit(g_file_get_contents(marker, &text, NULL, NULL) ? text : "", "\n", -1);
-    return g_strv_contains((const char *const *)lacked, package);
+    return text_list_has(lacked, package);
 }
 
 gboolean store_publish(const char *staged, const char *prefix, GPtrArray *lacked, GError **error)
 {
     g_autofree char *marker = g_build_filename(staged, READY_FILE, NULL), *text = words_join("\n", lacked);
-    if (!files_write(marker, text, strlen(text), 0666, error))
+    if (!files_write_text(marker, text, error))
         return FALSE;
     /* An exchange lets builds go on with the toolkit meanwhile. NFS has none, and needs two renames. */
     if (renameat2(AT_FDCWD, staged, AT_FDCWD, prefix, RENAME_EXCHANGE) == 0)

@@ -131,7 +131,7 @@ static void check_presence(Inspection *inspection, gboolean count_unknown)
 
 gboolean promise_accepts(const Promise *promise, const char *word)
 {
-    return promise->accept && g_strv_contains((const char *const *)promise->accept, word);
+    return text_list_has(promise->accept, word);
 }
 
 /* The CUDA that a wheel's name claims: 12010 for x-1.0+cu121-... or +torch2.4cu121, and 12 for +cu12.

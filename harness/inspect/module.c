@@ -94,10 +94,9 @@ static gboolean is_accepted(char *const *patterns, const Module *module, const G
 {
     g_autofree char *targets = arch_list_names(module->targets);
     /* Targets must match exactly: "*sm_90*" is meant for kernels, and would accept most of a library. */
-    return g_strv_contains((const char *const *)patterns, targets) || any_matches(patterns, module->member) ||
+    return text_list_has(patterns, targets) || any_matches(patterns, module->member) ||
            kernels_match(patterns, names) ||
-           (g_strv_contains((const char *const *)patterns, ACCEPT_SPECIFIC) &&
-            specific_evidence(module, names));
+           (text_list_has(patterns, ACCEPT_SPECIFIC) && specific_evidence(module, names));
 }
 
 static LinkRole role_of(const Grouping *grouping, const Module *module)

@@ -36,7 +36,7 @@ static gboolean arch_from(const char *operand, const Toolchain *toolchain G_GNUC
 static gboolean arch_among(const char *operand, const Toolchain *toolchain G_GNUC_UNUSED, Target target)
 {
     g_auto(GStrv) forms = g_strsplit(operand, ",", -1);
-    return g_strv_contains((const char *const *)forms, target_name(target_as_cubin(target)) + strlen("sm_"));
+    return text_list_has(forms, target_name(target_as_cubin(target)) + strlen("sm_"));
 }
 
 static gboolean form_among(const char *operand, const Toolchain *toolchain G_GNUC_UNUSED, Target target)

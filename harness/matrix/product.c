@@ -51,8 +51,7 @@ static void names_add(Names *names, const char *text)
 {
     ProductName name = name_parse(text);
     text_list_add(&names->models, name.model);
-    for (TextList variant = name.variants; variant && *variant; variant++)
-        text_list_add(&names->variants, *variant);
+    text_list_add_all(&names->variants, name.variants);
 }
 
 static const Names *names_of(const GpuProduct *product)
@@ -81,17 +80,12 @@ static gboolean has_size(const GpuProduct *product, const char *variant)
     return product->memory_mib && product->memory_mib <= mib && product->memory_mib > mib / 8 * 7;
 }
 
-static gboolean is_listed(TextList list, const char *text)
-{
-    return list && g_strv_contains((const char *const *)list, text);
-}
-
 static gboolean is_named(const GpuProduct *product, ProductName name)
 {
     const Names *names = names_of(product);
-    gboolean named = is_listed(names->models, name.model);
+    gboolean named = text_list_has(names->models, name.model);
     for (TextList variant = name.variants; named && variant && *variant; variant++)
-        named = is_listed(names->variants, *variant) || has_size(product, *variant);
+        named = text_list_has(names->variants, *variant) || has_size(product, *variant);
     return named;
 }
 

@@ -40,10 +40,7 @@ static gboolean move_parts(const char *from, const char *to, GError **error)
     for (char **name = words_strv(names); *name; name++)
         if (**name != '.')
             words_printf(argv, "%s/%s", from, *name);
-    g_autoptr(ChildResult) result = child_run(&(ChildSpec){.argv = words_strv(argv)});
-    return child_succeeded(result) ||
-           error_set(error, STATUS_ENVIRONMENT, "cannot move the built project: %s",
-                     g_strchomp(result->output));
+    return child_do(&(ChildSpec){.argv = words_strv(argv)}, "move the built project", error);
 }
 
 static gboolean park(BenchSide *side, GError **error)

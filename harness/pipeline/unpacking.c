@@ -145,12 +145,6 @@ static gboolean check_bench(const GPtrArray *bundles, const SelectionOptions *wa
                      "--bench; --time times programs");
 }
 
-static void add_all(TextList *list, TextList more)
-{
-    for (; more && *more; more++)
-        text_list_add(list, *more);
-}
-
 static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *wanted)
 {
     Run *run = g_memdup2(run_of(bundles, 0), sizeof *run);
@@ -176,10 +170,10 @@ static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *w
         const Run *part = run_of(bundles, i);
         hash_text(hash, "bundle", part->digest);
         same_selection &= part->digest == run->digest;
-        add_all(&run->toolkits, part->toolkits);
-        add_all(&run->host_compilers, part->host_compilers);
-        add_all(&run->notes, part->notes);
-        add_all(&run->unchecked, part->unchecked);
+        text_list_add_all(&run->toolkits, part->toolkits);
+        text_list_add_all(&run->host_compilers, part->host_compilers);
+        text_list_add_all(&run->notes, part->notes);
+        text_list_add_all(&run->unchecked, part->unchecked);
         run->not_linked = run->not_linked ?: part->not_linked;
     }
     if (!same_selection)

@@ -52,14 +52,7 @@ gboolean watch_set_code(Watch *watch, const char *code, const char *ptx_store, c
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     /* Replacing a file waits for the disk. */
     files_remove(path_in(watch, SWAP_SPEC));
-    return files_write(path_in(watch, SWAP_SPEC), text, strlen(text), 0666, error);
-}
-
-static gboolean make_link(const Watch *watch, const char *name, const char *target, GError **error)
-{
-    return symlink(target, path_in(watch, name)) == 0 ||
-           error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", path_in(watch, name),
-                     g_strerror(errno));
+    return files_write_text(path_in(watch, SWAP_SPEC), text, error);
 }
 
 /* A native run gets neither, so that it differs as little as may be from one without archproof. */
@@ -70,7 +63,7 @@ static gboolean add_pretence(const Watch *watch, GError **error)
                        error) &&
            (!nvml || (files_write(path_in(watch, NVML_LIBRARY), nvml_library, CARRIED_SIZE(nvml_library),
                                   0777, error) &&
-                      make_link(watch, SHIM_NVML, nvml, error)));
+                      files_link(path_in(watch, SHIM_NVML), nvml, error)));
 }
 
 Watch *watch_new(const WatchSpec *spec, GError **error)
@@ -90,8 +83,8 @@ Watch *watch_new(const WatchSpec *spec, GError **error)
         files_make_folder(folder, error) &&
         files_write(path_in(watch, DRIVER_LIBRARY), shim_library, CARRIED_SIZE(shim_library), 0777, error) &&
         (!spec->platform.as || add_pretence(watch, error)) &&
-        make_link(watch, "libcuda.so", DRIVER_LIBRARY, error) &&
-        make_link(watch, SHIM_DRIVER, spec->platform.driver->library, error) &&
+        files_link(path_in(watch, "libcuda.so"), DRIVER_LIBRARY, error) &&
+        files_link(path_in(watch, SHIM_DRIVER), spec->platform.driver->library, error) &&
         files_write(path_in(watch, SHIM_SETTINGS), &settings, sizeof settings, 0666, error) &&
         files_write(path_in(watch, SHIM_TRACE), "", 0, 0666, error) &&
         watch_set_code(watch, spec->code, spec->ptx_store, spec->nvcc, error);

@@ -54,8 +54,7 @@ char *build_tree_part(const BuildTree *tree, const char *name)
 static gboolean link_part(const BuildTree *tree, const char *name, const char *target, GError **error)
 {
     g_autofree char *path = g_build_filename(tree->toolkit, name, NULL);
-    return !target || !g_file_test(target, G_FILE_TEST_EXISTS) || symlink(target, path) == 0 ||
-           error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", path, g_strerror(errno));
+    return !target || !g_file_test(target, G_FILE_TEST_EXISTS) || files_link(path, target, error);
 }
 
 static gboolean write_script(const BuildTree *tree, const char *name, char *const *argv, GError **error)
@@ -98,12 +97,12 @@ static gboolean write_entrance(const BuildTree *tree, const Unit *unit, GError *
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "export", NULL);
     for (char **variable = env; *variable; variable++)
-        if (!g_strv_contains((const char *const *)environ, *variable))
+        if (!text_list_has(environ, *variable))
             words_add(words, *variable, NULL);
     g_autofree char *exports = text_command(words_strv(words)),
                     *cd = text_command((char *[]){"cd", tree->copy, NULL});
     g_autofree char *text = g_strdup_printf("%s\n%s\n", exports, cd), *path = build_tree_part(tree, ENTER);
-    return files_write(path, text, strlen(text), 0666, error);
+    return files_write_text(path, text, error);
 }
 
 static gboolean make_parts(const BuildTree *tree, GError **error)
@@ -145,7 +144,7 @@ gboolean build_tree_fill(const BuildTree *tree, const TreeFilling *filling, GErr
     const char *presets = filling->commands->presets;
     g_autofree char *presets_path = g_build_filename(tree->copy, PRESETS_USER_FILE, NULL);
     return copy_make(filling->snapshot, &(CopyPlaces){tree->top, outside}, error) &&
-           (!presets || files_write(presets_path, presets, strlen(presets), 0666, error)) &&
+           (!presets || files_write_text(presets_path, presets, error)) &&
            python_lay_out(tree, filling->commands->build, error) && make_parts(tree, error) &&
            lay_out_toolkit(tree, unit->toolchain, error) && write_entrance(tree, unit, error) &&
            wrapper_write_settings(tree->folder->path, &settings, error);

@@ -19,7 +19,7 @@ LockedFolder *ccache_open(const char *cache_folder, guint64 cache_limit)
                     *settings = g_build_filename(path, "ccache.conf", NULL);
     g_autofree char *text = g_strdup_printf(SETTINGS, MAX(cache_limit / CACHE_SHARE / 1000, 1));
     g_autoptr(LockedFolder) folder = program ? locked_folder_take(path, LOCK_SHARED, TRUE, NULL) : NULL;
-    return folder && files_write(settings, text, strlen(text), 0666, NULL) ? g_steal_pointer(&folder) : NULL;
+    return folder && files_write_text(settings, text, NULL) ? g_steal_pointer(&folder) : NULL;
 }
 
 /* The project's own use of ccache is turned off, since it would answer for nvcc unseen. */

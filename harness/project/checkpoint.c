@@ -10,11 +10,8 @@ static const char *const parts[] = {BUILD_TREE_COPY, BUILD_TREE_OUTSIDE};
 
 static gboolean copy_whole(const char *from, const char *to, GError **error)
 {
-    g_autoptr(ChildResult) result = child_run(
-        &(ChildSpec){.argv = (char *[]){"cp", "-aT", "--reflink=auto", (char *)from, (char *)to, NULL}});
-    return child_succeeded(result) ||
-           error_set(error, STATUS_ENVIRONMENT, "cannot copy the built project: %s",
-                     g_strchomp(result->output));
+    char *argv[] = {"cp", "-aT", "--reflink=auto", (char *)from, (char *)to, NULL};
+    return child_do(&(ChildSpec){.argv = argv}, "copy the built project", error);
 }
 
 gboolean checkpoint_take(const BuildTree *tree, GError **error)

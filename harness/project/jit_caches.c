@@ -91,5 +91,5 @@ GStrv jit_caches_environment(const LockedFolder *folder, GStrv env)
 void jit_caches_keep(const LockedFolder *folder, const char *inputs)
 {
     g_autofree char *mark = g_build_filename(folder->path, WHOLE_MARK, NULL);
-    files_write(mark, inputs ?: "", strlen(inputs ?: ""), 0666, NULL);
+    files_write_text(mark, inputs ?: "", NULL);
 }

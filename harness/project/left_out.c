@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
 #define COMPLAINT                                                                                            \
     "(?i)no such|not ?found|no rule|no module|can ?not|can't|could ?not|couldn't|unable|failed to|"          \
@@ -30,24 +31,19 @@ static void add_words(GHashTable *words, const char *line)
     }
 }
 
-static void look(LeftOutSearch *search, const char *path)
+static gboolean look(const char *path, const struct stat *info, gpointer data)
 {
+    LeftOutSearch *search = data;
+    if (search->found->len >= NAME_LIMIT || search->looked++ > LOOK_LIMIT)
+        return FALSE;
     const char *name = strrchr(path, '/') + 1;
     g_autofree char *own = g_strconcat(search->tree->top, path + strlen(search->tree->original), NULL);
     g_autofree char *environment = g_build_filename(path, "pyvenv.cfg", NULL);
-    struct stat info;
-    if (g_hash_table_contains(search->words, name) && lstat(own, &info) != 0)
+    struct stat copied;
+    if (g_hash_table_contains(search->words, name) && lstat(own, &copied) != 0)
         words_add(search->found, path + strlen(search->tree->original) + 1, NULL);
-    if (lstat(path, &info) != 0 || !S_ISDIR(info.st_mode) || strcmp(name, ".git") == 0 ||
-        g_file_test(environment, G_FILE_TEST_EXISTS) ||
-        g_strv_contains((const char *const *)search->tree->own_paths, path))
-        return;
-    g_autoptr(GPtrArray) names = files_list(path);
-    for (guint i = 0; i < names->len && search->found->len < NAME_LIMIT && search->looked++ < LOOK_LIMIT;
-         i++) {
-        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
-        look(search, inner);
-    }
+    return S_ISDIR(info->st_mode) && strcmp(name, ".git") != 0 &&
+           !g_file_test(environment, G_FILE_TEST_EXISTS) && !text_list_has(search->tree->own_paths, path);
 }
 
 void left_out_note(const BuildTree *tree, const Shell *shell, Cell *cell)
@@ -58,7 +54,7 @@ void left_out_note(const BuildTree *tree, const Shell *shell, Cell *cell)
     for (guint i = 0; lines && i < lines->len; i++)
         add_words(words, lines->pdata[i]);
     if (g_hash_table_size(words))
-        look(&(LeftOutSearch){tree, words, found, 0}, tree->original);
+        files_walk(tree->original, look, &(LeftOutSearch){tree, words, found, 0});
     g_autofree char *names = words_join(", ", found);
     g_autofree char *warning =
         g_strdup_printf("the command names %s, which the copy leaves out, as a clean checkout would; --copy "

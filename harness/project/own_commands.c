@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "base/text.h"
 #include "build/command.h"
 #include "cuda/dialect.h"
 #include "wrapper/call_unit.h"
@@ -61,7 +62,7 @@ static char *way_between(const char *from, const char *to)
 /* A build folder is needed only where paths start from it. */
 static const char *folder_to_run_in(const BuildTree *tree, const LoggedCall *call)
 {
-    gboolean absolute = g_strv_contains((const char *const *)call->words, call->source);
+    gboolean absolute = text_list_has(call->words, call->source);
     return absolute && !is_in_checkout(tree, call->folder) ? tree->copy : call->folder;
 }
 

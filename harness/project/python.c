@@ -33,7 +33,7 @@ gboolean python_lay_out(const BuildTree *tree, const char *command, GError **err
     gboolean written = files_make_folder(folder, error);
     for (gsize i = 0; written && i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = part(tree, files[i][0]);
-        written = files_write(path, files[i][1], strlen(files[i][1]), 0666, error);
+        written = files_write_text(path, files[i][1], error);
     }
     return written;
 }

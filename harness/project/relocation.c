@@ -102,23 +102,17 @@ static void search(const Relocation *relocation, const char *path, const char *d
                            ((Mentions){g_strdup(path + strlen(relocation->folder)), g_array_ref(digits)}));
 }
 
-static void visit(const Relocation *relocation, const char *folder, char *const *names)
+static gboolean visit(const char *path, const struct stat *info, gpointer relocation)
 {
-    for (; *names; names++) {
-        g_autofree char *path = g_build_filename(folder, *names, NULL);
-        struct stat info;
-        if (lstat(path, &info) != 0 || fnmatch(LEFT_AS_THEY_ARE, *names, FNM_EXTMATCH) == 0)
-            continue;
-        g_autoptr(GPtrArray) inner = S_ISDIR(info.st_mode) ? files_list(path) : NULL;
-        g_autofree char *link = S_ISLNK(info.st_mode) ? g_file_read_link(path, NULL) : NULL;
-        g_autoptr(GMappedFile) file = S_ISREG(info.st_mode) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-        if (inner)
-            visit(relocation, path, words_strv(inner));
-        else if (link)
-            search(relocation, path, link, strlen(link));
-        else if (file)
-            search(relocation, path, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
-    }
+    if (fnmatch(LEFT_AS_THEY_ARE, strrchr(path, '/') + 1, FNM_EXTMATCH) == 0)
+        return FALSE;
+    g_autofree char *link = S_ISLNK(info->st_mode) ? g_file_read_link(path, NULL) : NULL;
+    g_autoptr(GMappedFile) file = S_ISREG(info->st_mode) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    if (link)
+        search(relocation, path, link, strlen(link));
+    else if (file)
+        search(relocation, path, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+    return TRUE;
 }
 
 static void mentions_clear(gpointer data)
@@ -132,7 +126,10 @@ Relocation *relocation_new(const char *folder, char *const *parts)
     Relocation *relocation = g_new(Relocation, 1);
     *relocation = (Relocation){g_strdup(folder), g_array_new(FALSE, FALSE, sizeof(Mentions))};
     g_array_set_clear_func(relocation->files, mentions_clear);
-    visit(relocation, folder, parts);
+    for (; *parts; parts++) {
+        g_autofree char *path = g_build_filename(folder, *parts, NULL);
+        files_walk(path, visit, relocation);
+    }
     return relocation;
 }
 

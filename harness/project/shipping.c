@@ -19,19 +19,11 @@ static GPtrArray *binaries_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)binary_free);
 }
 
-/* The plain files at or under a path. Links are not followed. */
-static void list_files(const char *path, GPtrArray *files)
+static gboolean list_plain_file(const char *path, const struct stat *info, gpointer files)
 {
-    struct stat info;
-    if (lstat(path, &info) != 0 || fnmatch(NOT_BUILT, path, FNM_EXTMATCH) == 0)
-        return;
-    if (S_ISREG(info.st_mode))
-        words_add(files, path, NULL);
-    g_autoptr(GPtrArray) names = S_ISDIR(info.st_mode) ? files_list(path) : words_new();
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *inner = g_build_filename(path, names->pdata[i], NULL);
-        list_files(inner, files);
-    }
+    gboolean built = fnmatch(NOT_BUILT, path, FNM_EXTMATCH) != 0;
+    words_add(files, built && S_ISREG(info->st_mode) ? path : NULL, NULL);
+    return built;
 }
 
 static void add_unknown(GPtrArray *binaries, const BuildTree *tree, const char *path, const char *why)
@@ -79,7 +71,7 @@ static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls)
     g_autoptr(GPtrArray) files = words_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (g_hash_table_size(own))
-        list_files(tree->top, files);
+        files_walk(tree->top, list_plain_file, files);
     g_ptr_array_sort(files, compare_lengths);
     GPtrArray *found = words_new();
     for (char **path = words_strv(files); *path; path++) {

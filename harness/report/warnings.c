@@ -1,4 +1,5 @@
 /* The warnings that can matter, those that are alike told once. */
+#include "base/text.h"
 #include "report/findings.h"
 #include "report/weak_kernels.h"
 #include "report/wording.h"
@@ -146,9 +147,7 @@ static void add_others(GArray *warnings, GHashTable *index, const GPtrArray *cel
         const Cell *cell = cells->pdata[i];
         for (TextList what = cell->warnings; what && *what; what++) {
             Cell built = cell_key_on(cell, AXES_BUILD);
-            if (!cell->kernel_warnings ||
-                !g_strv_contains((const char *const *)cell->kernel_warnings, *what) ||
-                !g_hash_table_contains(done, &built))
+            if (!text_list_has(cell->kernel_warnings, *what) || !g_hash_table_contains(done, &built))
                 add_warning(warnings, index, *what, cell);
         }
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/regex.h"
+#include "base/text.h"
 #include "results/kernel_record.h"
 #include "results/migrate.h"
 #include "results/record.h"
@@ -330,7 +331,7 @@ TextList cell_errors_beyond(const Cell *cell, TextList known)
 {
     g_autoptr(GPtrArray) beyond = words_new();
     for (TextList line = cell->errors; line && *line; line++)
-        if (!known || !g_strv_contains((const char *const *)known, *line))
+        if (!text_list_has(known, *line))
             words_add(beyond, *line, NULL);
     return beyond->len ? text_list_of(words_strv(beyond)) : NULL;
 }

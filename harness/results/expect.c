@@ -76,8 +76,7 @@ static Known *remember(Baseline *baseline, Cell key, const Cell *cell)
         known->kind = key.kind;
         g_hash_table_add(baseline->cells, known);
     }
-    for (TextList line = cell_known_errors(cell); line && *line; line++)
-        text_list_add(&known->errors, *line);
+    text_list_add_all(&known->errors, cell_known_errors(cell));
     known->reason = cell->reason_code == REASON_FAILED_IN_DOUBT ? cell->reason_code : known->reason;
     known->outcome = outcome_is_failure(known->outcome) ? known->outcome : cell->outcome;
     return known;

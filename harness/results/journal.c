@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/input.h"
+#include "base/text.h"
 #include "results/merge.h"
 #include "results/reader.h"
 #include "results/untried.h"
@@ -242,7 +243,7 @@ static gboolean has_warnings(const Cell *earlier, const json_t *record)
 {
     g_auto(GStrv) warnings = g_strsplit(json_get_text(record, "warning") ?: "", "\n", -1);
     for (char **warning = warnings; *warning; warning++)
-        if (!earlier->warnings || !g_strv_contains((const char *const *)earlier->warnings, *warning))
+        if (!text_list_has(earlier->warnings, *warning))
             return FALSE;
     return TRUE;
 }
@@ -326,8 +327,7 @@ gboolean journal_end(Journal *journal, TextList unchecked, GError **error)
                                          "unchecked", unchecked ? json_words(unchecked) : NULL);
     if (results->untried->len)
         json_object_set_new(record, "untried", json_integer(results->untried->len));
-    for (; unchecked && *unchecked; unchecked++)
-        text_list_add(&((Run *)results->runs->pdata[results->runs->len - 1])->unchecked, *unchecked);
+    text_list_add_all(&((Run *)results->runs->pdata[results->runs->len - 1])->unchecked, unchecked);
     results_finish(results);
     /* Network file systems report a full disk only when the file is closed. */
     return write_record(journal, record, error) &&

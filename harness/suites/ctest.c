@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/pool.h"
+#include "base/text.h"
 
 enum { LISTING_SECONDS = 60 };
 
@@ -43,8 +44,7 @@ static json_t *list_from_outside(char *const *ctest, char *const *env)
         g_environ_setenv(g_strdupv((char **)env), "ARCHPROOF_CTEST_FOLDER", ctest[CTEST_BUILD_FOLDER], TRUE);
     char *argv[] = {ctest[CTEST_PROGRAM], *ctest[CTEST_CONFIGURATION] ? "-C" : NULL,
                     ctest[CTEST_CONFIGURATION], NULL};
-    json_t *listed =
-        files_write(file, text, strlen(text), 0666, NULL) ? ctest_list(argv, with_folder, scratch) : NULL;
+    json_t *listed = files_write_text(file, text, NULL) ? ctest_list(argv, with_folder, scratch) : NULL;
     files_remove(scratch);
     return listed;
 }
@@ -80,7 +80,7 @@ static void add_invocation(GArray *invocations, gconstpointer owner, char *const
     for (; *command; command++)
         g_string_append_printf(invocation.command, " %s", *command);
     for (; *settings; settings++) {
-        gboolean usual = !**settings || g_strv_contains((const char *const *)env, *settings);
+        gboolean usual = !**settings || text_list_has(env, *settings);
         for (gsize i = 0; i < G_N_ELEMENTS(own_settings); i++)
             usual |= g_str_has_prefix(*settings, own_settings[i]);
         words_add_once(invocation.settings, usual ? NULL : *settings);

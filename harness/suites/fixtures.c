@@ -26,7 +26,7 @@ GStrv fixtures_environment(const char *folder, GStrv env)
     gboolean written = files_make_folder(metadata, NULL);
     for (gsize i = 0; written && i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = g_build_filename(folder, files[i][0], NULL);
-        written = files_write(path, files[i][1], strlen(files[i][1]), 0666, NULL);
+        written = files_write_text(path, files[i][1], NULL);
     }
     return written ? g_environ_setenv(env_join(env, "PYTHONPATH", NULL, ":", folder), VARIABLE, list, TRUE)
                    : env;

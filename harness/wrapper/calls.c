@@ -31,9 +31,9 @@ gboolean calls_store(const char *log, const LoggedCall *call, GError **error)
                     *text = json_dumps(record, JSON_COMPACT);
     unlink(again);
     unlink(path);
-    return files_write(path, text, strlen(text), 0666, error) &&
+    return files_write_text(path, text, error) &&
            (!call->failed || !call->said ||
-            (files_make_folder(failures, error) && files_write(again, text, strlen(text), 0666, error)));
+            (files_make_folder(failures, error) && files_write_text(again, text, error)));
 }
 
 static const char *text_of(const json_t *record, const char *key)

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "base/text.h"
 #include "build/engine.h"
 #include "cuda/flags.h"
 #include "inspect/fatbin_marks.h"
@@ -83,8 +84,7 @@ static guint count_threads(char *const *words)
 {
     guint64 count;
     if (!g_ascii_string_to_unsigned(flags_last(words, FLAG_THREADS) ?: "1", 10, 0, G_MAXINT, &count, NULL) ||
-        g_strv_contains((const char *const *)words, "--jobserver") ||
-        g_strv_contains((const char *const *)words, "-jobserver"))
+        text_list_has(words, "--jobserver") || text_list_has(words, "-jobserver"))
         return 0;
     return count ? (guint)count : g_get_num_processors();
 }

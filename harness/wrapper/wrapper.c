@@ -40,7 +40,7 @@ gboolean wrapper_write_settings(const char *tree, const WrapperSettings *setting
     g_autofree char *forced = settings->forced ? arch_list_names(settings->forced) : NULL;
     json_object_set_new(record, "forced", json_text(forced));
     g_autofree char *path = g_build_filename(tree, BUILD_TREE_SETTINGS, NULL), *text = json_dumps(record, 0);
-    return files_write(path, text, strlen(text), 0666, error);
+    return files_write_text(path, text, error);
 }
 
 static gboolean is_trial(const char *name, const char *folder)

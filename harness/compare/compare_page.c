@@ -51,11 +51,8 @@ static Axes axes_worth_naming(const Comparison *comparison)
 /* "sm_90 (H100)". Interned. */
 static const char *name_with_gpus(const Cell *cell)
 {
-    const ArchFacts *facts = facts_arch(cell_target(cell).arch);
-    if (!facts || !facts->products)
-        return cell->key[AXIS_TARGET];
-    g_autofree char *name = g_strdup_printf("%s (%.*s)", cell->key[AXIS_TARGET],
-                                            (int)strcspn(facts->products, ","), facts->products);
+    const char *gpu = facts_best_known(cell_target(cell).arch);
+    g_autofree char *name = g_strdup_printf(*gpu ? "%s (%s)" : "%s%s", cell->key[AXIS_TARGET], gpu);
     return text_intern(name);
 }
 

@@ -13,11 +13,6 @@ typedef struct {
     gsize shared;
 } ReleaseFiles;
 
-static gboolean matters(const Binary *binary)
-{
-    return binary_has_code(binary) || binary->unknown;
-}
-
 static char *key_of(const ReleaseFiles *files, const Binary *binary, const GRegex *noise)
 {
     g_autofree char *name = g_regex_replace_literal(noise, binary->path + files->shared, -1, 0, "", 0, NULL);
@@ -51,7 +46,7 @@ static GHashTable *index_files(const ReleaseFiles *files, const GPtrArray *binar
     GHashTable *index =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < binaries->len; i++) {
-        if (with_code && !matters(binaries->pdata[i]))
+        if (with_code && !binary_may_have_code(binaries->pdata[i]))
             continue;
         g_autofree char *key = key_of(files, binaries->pdata[i], noise);
         if (!g_hash_table_contains(index, key))
@@ -72,7 +67,7 @@ static void match_files(GArray *found, ReleaseFiles *old, ReleaseFiles *new, con
             continue;
         Binary *before = g_ptr_array_remove_index(old->left, i--), *after = g_ptr_array_remove_index(same, 0);
         g_ptr_array_remove(new->left, after);
-        if (matters(before) || matters(after))
+        if (binary_may_have_code(before) || binary_may_have_code(after))
             add(found, MATCH_SAME, only(before), only(after));
     }
 }
@@ -85,11 +80,11 @@ static void match_variants(GArray *found, FileMatch match, ReleaseFiles *files, 
         Binary *binary = files->left->pdata[i];
         g_autofree char *key = key_of(files, binary, noise);
         GPtrArray *variants = g_hash_table_lookup(index, key);
-        if (variants && matters(binary) && match == MATCH_DROPPED)
+        if (variants && binary_may_have_code(binary) && match == MATCH_DROPPED)
             add(found, match, only(binary), g_ptr_array_ref(variants));
-        else if (variants && matters(binary))
+        else if (variants && binary_may_have_code(binary))
             add(found, match, g_ptr_array_ref(variants), only(binary));
-        if (variants || !matters(binary))
+        if (variants || !binary_may_have_code(binary))
             g_ptr_array_remove_index(files->left, i--);
     }
 }
@@ -110,7 +105,8 @@ GArray *counterparts_find(const GPtrArray *before, const GPtrArray *after)
     g_autoptr(GPtrArray) old_left = copy_if(before, NULL), new_left = copy_if(after, NULL);
     ReleaseFiles old = {before, old_left, binaries_shared_length(before)},
                  new = {after, new_left, binaries_shared_length(after)};
-    g_autoptr(GPtrArray) old_code = copy_if(before, matters), new_code = copy_if(after, matters);
+    g_autoptr(GPtrArray) old_code = copy_if(before, binary_may_have_code),
+                         new_code = copy_if(after, binary_may_have_code);
     if (old_code->len == 1 && new_code->len == 1) {
         add(found, MATCH_SAME, g_ptr_array_ref(old_code), g_ptr_array_ref(new_code));
         return found;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "inspect/kernel_name.h"
 
 gboolean worse_parse(const char *list, guint *worse, GError **error)
 {
@@ -46,8 +47,7 @@ static void add_change(GArray *changes, const KernelFigures *before, int arch_be
  * template arguments that CUB and Thrust choose for themselves. */
 static char *stem_of(const char *name)
 {
-    gboolean library = g_str_has_prefix(name, "cub::") || g_str_has_prefix(name, "thrust::");
-    if (!library)
+    if (!kernel_is_cccl(name))
         return g_strndup(name, strchr(name, '<') ? strlen(name) : strcspn(name, "("));
     const char *end = name + strcspn(name, "<("), *start = end;
     while (start > name && start[-1] != ':')

@@ -23,7 +23,7 @@ typedef struct {
 
 static gboolean is_required(const Promise *promise, int gpu)
 {
-    return !promise->gpus || target_set_has(promise->gpus, (Target){(guint16)gpu, 0, 0}) ||
+    return !promise->gpus || target_set_has(promise->gpus, target_of_arch(gpu)) ||
            (promise->gpus_from && gpu >= promise->gpus_from);
 }
 
@@ -51,7 +51,7 @@ static void add_change(FileComparison *file, ReleaseChange change, int gpu, char
     }
     g_hash_table_insert(file->changes, text, kept);
     if (gpu)
-        target_set_add(kept->gpus, (Target){(guint16)gpu, 0, 0});
+        target_set_add(kept->gpus, target_of_arch(gpu));
 }
 
 /* Loading at all counts most, then the driver, and then having a cubin. */

@@ -2,6 +2,7 @@
 
 #include "compare/release_formats.h"
 #include "cuda/load.h"
+#include "inspect/kernel_name.h"
 #include "report/wording.h"
 #include "results/shipped.h"
 
@@ -77,7 +78,7 @@ static ReleaseComparison *compare_files(const Cell *before, const Cell *after, c
     g_auto(Promise) promise = {.gpus = options->require ? target_set_new() : NULL,
                                .conditions = options->conditions};
     for (guint i = 0; options->require && i < options->require->len; i++)
-        target_set_add(promise.gpus, (Target){target_set_at(options->require, i).arch, 0, 0});
+        target_set_add(promise.gpus, target_of_arch(target_set_at(options->require, i).arch));
     return releases_compare_files(before->shipped, after->shipped, &(ReleaseOptions){.promise = &promise});
 }
 
@@ -127,8 +128,7 @@ static void find_moves(Shipments *shipments, const Shipment *builds, const GPtrA
     for (guint i = 0; i < new->len; i++) {
         Cell *cell = new->pdata[i];
         for (const KernelFigures *kernel = cell->build.kernels; kernel && kernel->name; kernel++)
-            if (!is_same_source(old_names, cell) && !g_str_has_prefix(kernel->name, "cub::") &&
-                !g_str_has_prefix(kernel->name, "thrust::"))
+            if (!is_same_source(old_names, cell) && !kernel_is_cccl(kernel->name))
                 g_hash_table_insert(homes, (char *)kernel->name, cell);
     }
     for (guint i = 0; i < old->len; i++) {

@@ -201,7 +201,7 @@ TargetSet *arch_list_gpus(const TargetSet *targets)
 {
     TargetSet *gpus = target_set_new();
     for (guint i = 0; i < targets->len; i++)
-        target_set_add(gpus, (Target){target_set_at(targets, i).arch, 0, 0});
+        target_set_add(gpus, target_of_arch(target_set_at(targets, i).arch));
     return gpus;
 }
 

@@ -135,7 +135,7 @@ static gboolean read_name(ArchList *list, const char *text, WordStyle style, GEr
     }
     int arch = style == WORDS_ANY ? find_product(text, names) : 0;
     if (arch)
-        return dialect_add(list, (Target){(guint16)arch, 0, 0}, text, error);
+        return dialect_add(list, target_of_arch(arch), text, error);
     if (g_ascii_strcasecmp(text, "auto") == 0)
         return refuse(text, style, "native", error);
     const char *nearest = text_nearest(text, (const char *const *)words_strv(names));

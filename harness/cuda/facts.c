@@ -1,5 +1,7 @@
 #include "cuda/facts.h"
 
+#include <string.h>
+
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -54,6 +56,24 @@ const char *facts_cuda_name(int cuda)
 const char *facts_arch_name(int arch)
 {
     return dotted(arch / 10, arch % 10);
+}
+
+const char *facts_generation(int arch)
+{
+    const ArchFacts *facts = facts_arch(arch);
+    return facts && facts->generation ? facts->generation : "";
+}
+
+const char *facts_products(int arch)
+{
+    const ArchFacts *facts = facts_arch(arch);
+    return facts && facts->products ? facts->products : arch == FACTS_FUTURE_ARCH ? "future GPUs" : "";
+}
+
+const char *facts_best_known(int arch)
+{
+    g_autofree char *name = g_strndup(facts_products(arch), strcspn(facts_products(arch), ","));
+    return text_intern(name);
 }
 
 int facts_first_toolkit(Target target)

@@ -48,6 +48,11 @@ const ToolkitFacts *facts_newest_toolkit(void);
 /* Interned: "12.4" for 12040, and "9.0" for 90. */
 const char *facts_cuda_name(int cuda);
 const char *facts_arch_name(int arch);
+/* These give "" where none is known: "Hopper"; "H100, H200"; and the first of those. The last two are "future
+ * GPUs" for FACTS_FUTURE_ARCH. */
+const char *facts_generation(int arch);
+const char *facts_products(int arch);
+const char *facts_best_known(int arch);
 
 /* The first toolkit that builds a target; and the last, which is 0 while the newest still does. */
 int facts_first_toolkit(Target target);

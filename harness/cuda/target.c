@@ -33,6 +33,11 @@ const char *target_name(Target target)
     return text_intern(name);
 }
 
+Target target_of_arch(int arch)
+{
+    return (Target){.arch = (guint16)arch};
+}
+
 Target target_as_cubin(Target target)
 {
     return (Target){target.arch, target.suffix, 0};

@@ -14,6 +14,8 @@ typedef struct {
 /* Reads exactly "sm_90a", "compute_90" or "host". */
 gboolean target_parse(const char *name, Target *target);
 const char *target_name(Target target); /* interned */
+/* The plain cubin, which also stands for that GPU in a TargetSet. */
+Target target_of_arch(int arch);
 Target target_as_cubin(Target target);
 Target target_as_ptx(Target target);
 

@@ -8,7 +8,7 @@
 Target unnamed_default_arch(const Toolkit *toolkit)
 {
     const ToolkitFacts *facts = facts_toolkit(load_cuda_number(toolkit->version));
-    return facts ? (Target){.arch = (guint16)facts->default_arch} : target_set_at(toolkit->targets, 0);
+    return facts ? target_of_arch(facts->default_arch) : target_set_at(toolkit->targets, 0);
 }
 
 gboolean unnamed_archs_add(ArchList *list, const Driver *driver, int cuda, Target usual, GError **error)

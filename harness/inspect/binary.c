@@ -41,6 +41,11 @@ FatbinGroup *binary_add_group(Binary *binary, TargetSet *targets, TargetSet *zst
     return group;
 }
 
+gboolean binary_may_have_code(const Binary *binary)
+{
+    return binary_has_code(binary) || binary->unknown;
+}
+
 gboolean binary_is_object(const Binary *binary)
 {
     return g_strcmp0(binary->kind, "object") == 0;

@@ -81,6 +81,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Binary, binary_free)
 FatbinGroup *binary_add_group(Binary *binary, TargetSet *targets, TargetSet *zstd);
 
 gboolean binary_has_code(const Binary *binary);
+gboolean binary_may_have_code(const Binary *binary); /* it has, or some that cannot be judged */
 gboolean binary_is_object(const Binary *binary);
 
 /* How much of their paths all share, up to a slash or "!"; 0 for a single binary. */

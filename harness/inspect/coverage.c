@@ -336,24 +336,19 @@ void coverage_mark_holes(Binary *binary, Conditions conditions)
     }
 }
 
-static void add_gpu(TargetSet *gpus, int arch)
-{
-    target_set_add(gpus, (Target){(guint16)arch, 0, 0});
-}
-
 TargetSet *coverage_gpus(const Binary *binary, const TargetSet *more)
 {
     TargetSet *gpus = target_set_new();
     gboolean x86 = g_strcmp0(binary->machine, "x86-64") == 0;
     for (const ArchFacts *row = facts_archs; row->arch; row++)
         if (row->products && row->arch >= OLDEST_USUAL_GPU && !row->renamed && !(x86 && row->tegra))
-            add_gpu(gpus, row->arch);
+            target_set_add(gpus, target_of_arch(row->arch));
     g_autoptr(TargetSet) targets = binary_targets(binary);
     if (more)
         target_set_add_all(targets, more);
     for (guint i = 0; i < targets->len; i++)
-        add_gpu(gpus, target_set_at(targets, i).arch);
-    add_gpu(gpus, FACTS_FUTURE_ARCH);
+        target_set_add(gpus, target_of_arch(target_set_at(targets, i).arch));
+    target_set_add(gpus, target_of_arch(FACTS_FUTURE_ARCH));
     return gpus;
 }
 

@@ -11,7 +11,7 @@ gboolean promise_require(Promise *promise, const char *list, GError **error)
         promise->gpus = target_set_new();
     g_autofree char *text = g_strstrip(g_strdup(list));
     if (g_ascii_strcasecmp(text, gpu_name(FACTS_FUTURE_ARCH)) == 0) {
-        target_set_add(promise->gpus, (Target){FACTS_FUTURE_ARCH, 0, 0});
+        target_set_add(promise->gpus, target_of_arch(FACTS_FUTURE_ARCH));
         return TRUE;
     }
     gboolean and_later = g_str_has_suffix(text, "+");
@@ -23,7 +23,7 @@ gboolean promise_require(Promise *promise, const char *list, GError **error)
     int highest = 0;
     for (guint i = 0; i < targets->len; i++) {
         highest = target_set_at(targets, i).arch;
-        target_set_add(promise->gpus, (Target){(guint16)highest, 0, 0});
+        target_set_add(promise->gpus, target_of_arch(highest));
     }
     if (and_later && (!promise->gpus_from || highest < promise->gpus_from))
         promise->gpus_from = highest;

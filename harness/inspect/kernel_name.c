@@ -125,3 +125,14 @@ char *kernel_name_brief(const char *mangled, gboolean with_integers)
                                              list, *list ? ">" : "");
     return strlen(brief) > NAME_LIMIT ? shorten(brief, brief) : g_steal_pointer(&brief);
 }
+
+const char *kernel_template(const char *name)
+{
+    g_autofree char *template = g_strndup(name, strcspn(name, "<("));
+    return text_intern(template);
+}
+
+gboolean kernel_is_cccl(const char *name)
+{
+    return g_str_has_prefix(name, "cub::") || g_str_has_prefix(name, "thrust::");
+}

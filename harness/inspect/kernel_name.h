@@ -1,4 +1,4 @@
-/* Kernels' names, as people read them. The caller frees the result. */
+/* Kernels' names, as people read them. The caller frees what is not const. */
 #pragma once
 
 #include <glib.h>
@@ -12,3 +12,7 @@ char *kernel_name(const char *mangled, gboolean with_parameters);
  * arguments, since the rest change with the version: "cub::DeviceScanKernel<MyOp, float>". Integer types,
  * which are mostly the library's offsets, stay only `with_integers`. */
 char *kernel_name_brief(const char *mangled, gboolean with_integers);
+
+/* These take such a name. The first gives it without template arguments or parameters, interned. */
+const char *kernel_template(const char *name);
+gboolean kernel_is_cccl(const char *name);

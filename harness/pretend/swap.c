@@ -35,7 +35,7 @@ static GBytes *source_of(const Swapper *swapper, const Fatbin *fatbin, const Ima
 
 static Target real_target(const Swapper *swapper)
 {
-    return (Target){.arch = (guint16)swapper->gpu};
+    return target_of_arch(swapper->gpu);
 }
 
 static gboolean runs_here(const Swapper *swapper, const Image *image)

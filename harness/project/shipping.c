@@ -50,7 +50,7 @@ static void inspect_file(GPtrArray *binaries, const BuildTree *tree, const char 
         g_autoptr(Binary) binary = g_ptr_array_steal_index(inventory->binaries, 0);
         g_autofree char *whole = binary->path;
         binary->path = g_strdup(build_tree_name(tree, whole));
-        if (binary_has_code(binary) || binary->unknown)
+        if (binary_may_have_code(binary))
             g_ptr_array_add(binaries, g_steal_pointer(&binary));
     }
 }

@@ -23,19 +23,17 @@ void arch_coverage_write(const TargetSet *targets, FILE *out, gboolean colour)
     g_autoptr(TargetSet) gpus = arch_list_gpus(targets);
     for (const ArchFacts *facts = facts_archs; facts->arch; facts++)
         if (facts->products && !facts->renamed)
-            target_set_add(gpus, (Target){(guint16)facts->arch, 0, 0});
+            target_set_add(gpus, target_of_arch(facts->arch));
 
     g_autoptr(Block) page = document_new();
     Table *table = block_table(page, "rl");
     table_row(table, "Arch", "Generation", "GPUs", "Covered by", "Target", NULL);
     for (guint i = 0; i < gpus->len; i++) {
         int arch = target_set_at(gpus, i).arch;
-        const ArchFacts *facts = facts_arch(arch);
-        table_row(table, facts_arch_name(arch), facts && facts->generation ? facts->generation : "",
-                  facts && facts->products ? facts->products : "", NULL);
+        table_row(table, facts_arch_name(arch), facts_generation(arch), facts_products(arch), NULL);
         add_verdict(table, targets, arch);
     }
-    table_row(table, "", "", "future GPUs", NULL);
+    table_row(table, "", "", facts_products(FACTS_FUTURE_ARCH), NULL);
     add_verdict(table, targets, FACTS_FUTURE_ARCH);
     document_write_text(page, out, colour, 0);
 }

@@ -80,7 +80,7 @@ static void add_table(Block *page, const GpuTable *table)
     }
     for (guint row = 0; row < table->gpus->len; row++) {
         int gpu = target_set_at(table->gpus, row).arch;
-        table_row(rows, support_products(gpu), facts_arch(gpu) ? facts_arch(gpu)->generation : "",
+        table_row(rows, support_products(gpu), facts_generation(gpu),
                   gpu == FACTS_FUTURE_ARCH ? "" : gpu_name(gpu), NULL);
         for (guint col = 0; col < table->versions->len; col++) {
             Phrase entry = support_entry(entry_at(table, row, col), NULL);

@@ -8,6 +8,7 @@
 #include "document/document.h"
 #include "report/wording.h"
 #include "results/expect.h"
+#include "results/key_wording.h"
 #include "results/untried.h"
 
 #define EXCERPT_LINES 8
@@ -72,9 +73,7 @@ static Block *add_heading(Block *page, const GPtrArray *cells, const Cell *cell)
     Block *section = block_section(page, verdict_is_unexpected(cell->verdict) ? STYLE_BAD : STYLE_BOLD,
                                    "%s: %s", subject, outcome);
 
-    g_autofree char *count = wording_count(cells->len, "cell");
-    g_autofree char *scope = wording_scope(cells, axes_varying(cells) | wording_stated_axes(cell));
-    g_autofree char *where = g_strdup_printf("%s: %s", count, scope);
+    g_autofree char *where = wording_cells(cells, axes_varying(cells) | wording_stated_axes(cell));
     block_term(section, STYLE_PLAIN, "Where", where);
     g_autofree char *example = cells->len > 1 ? wording_name(cell) : NULL;
     if (example)

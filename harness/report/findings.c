@@ -3,6 +3,7 @@
 #include "advice/explain_advice.h"
 #include "causes/failures.h"
 #include "report/wording.h"
+#include "results/key_wording.h"
 
 #define LISTED_FINDINGS 30
 
@@ -51,9 +52,6 @@ GArray *findings_unexpected(const Report *report)
     GArray *findings = findings_new();
     for (guint i = 0; i < MIN(groups->len, LISTED_FINDINGS); i++) {
         const GPtrArray *cells = groups->pdata[i];
-        g_autofree char *count = wording_count(cells->len, "cell");
-        g_autofree char *scope =
-            wording_scope(cells, report->varying | AXES(AXIS_KERNEL) | AXES(AXIS_TARGET) | AXES_AS);
         /* A project's build repeats the fault of a source, which has the place. */
         guint first = 0;
         while (first + 1 < cells->len && ((const Cell *)cells->pdata[first])->kind == KIND_BUILD)
@@ -61,7 +59,8 @@ GArray *findings_unexpected(const Report *report)
         const Cell *cell = cells->pdata[first];
         Finding finding = {.cell = cell, .what = wording_outcome(cell), .evidence = wording_evidence(cell)};
         finding.log = ((const Cell *)cells->pdata[0])->log;
-        finding.where = g_strconcat(count, ": ", scope, NULL);
+        finding.where =
+            wording_cells(cells, report->varying | AXES(AXIS_KERNEL) | AXES(AXIS_TARGET) | AXES_AS);
         advise(&finding, adviser, cells);
         g_array_append_val(findings, finding);
     }

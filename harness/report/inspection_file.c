@@ -55,10 +55,7 @@ static void add_gpu_row(Table *table, const Binary *binary, int gpu, const GArra
                         Conditions conditions)
 {
     static const Style styles[] = {STYLE_DIM, STYLE_BAD, STYLE_BAD, STYLE_WARN, STYLE_GOOD};
-    const ArchFacts *facts = facts_arch(gpu);
-    const char *unnamed = gpu == FACTS_FUTURE_ARCH ? "future GPUs" : "";
-    table_row(table, gpu_name(gpu), facts && facts->generation ? facts->generation : "",
-              facts && facts->products ? facts->products : unnamed, NULL);
+    table_row(table, gpu_name(gpu), facts_generation(gpu), facts_products(gpu), NULL);
     for (guint i = 0; i < drivers->len; i++) {
         Reach reach =
             coverage_reach(binary, gpu, (Conditions){g_array_index(drivers, int, i), conditions.no_jit});

@@ -34,7 +34,7 @@ static TargetSet *failed_gpus(const InspectionPage *page, guint first, const cha
          i++) {
         const Check *check = check_at(page, i);
         if (check->gpu && !check->met && (!why || strcmp(check->why, why) == 0))
-            target_set_add(gpus, (Target){(guint16)check->gpu, 0, 0});
+            target_set_add(gpus, target_of_arch(check->gpu));
     }
     return gpus;
 }
@@ -181,7 +181,7 @@ static Block *page_new(const Inspection *inspection, gboolean verbose)
     g_autoptr(GPtrArray) with_code = g_ptr_array_new(), without = g_ptr_array_new();
     for (guint i = 0; i < inspection->binaries->len; i++) {
         Binary *binary = inspection->binaries->pdata[i];
-        g_ptr_array_add(binary_has_code(binary) || binary->unknown ? with_code : without, binary);
+        g_ptr_array_add(binary_may_have_code(binary) ? with_code : without, binary);
     }
     add_verdict(&page);
     Block *overview = NULL;

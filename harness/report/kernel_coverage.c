@@ -5,9 +5,9 @@
 #include "inspect/kernel_name.h"
 #include "report/format.h"
 #include "report/wording.h"
+#include "results/key_wording.h"
 
 #define LISTED_NAMES 40
-#define AXES_PLACE (AXES(AXIS_GPU) | AXES_AS)
 
 /* Each form of a template counts, but is listed under the template's name, and that only if no form of it was
  * launched. */
@@ -16,29 +16,12 @@ typedef struct {
     GHashTable *templates;      /* likewise without, of those that were launched */
 } Coverage;
 
-static const char *name_of(const char *mangled, char *(*namer)(const char *))
-{
-    g_autofree char *name = namer(mangled);
-    return text_intern(name);
-}
-
-static char *form_name(const char *mangled)
-{
-    return kernel_name(mangled, TRUE);
-}
-
-static char *template_name(const char *mangled)
-{
-    char *name = kernel_name(mangled, FALSE);
-    name[strcspn(name, "<")] = '\0';
-    return name;
-}
-
 /* `known` gets every template's name. */
 static void add_list(Coverage *coverage, TextList list, gboolean launched, GHashTable *known)
 {
     for (; list && *list; list++) {
-        char *form = (char *)name_of(*list, form_name), *template = (char *)name_of(*list, template_name);
+        g_autofree char *name = kernel_name(*list, TRUE), *bare = kernel_name(*list, FALSE);
+        char *form = (char *)text_intern(name), *template = (char *)kernel_template(bare);
         if (g_str_has_suffix(template, "::EmptyKernel")) /* CUB only asks it for its PTX version */
             continue;
         g_hash_table_add(coverage->all, form);
@@ -72,19 +55,13 @@ static void add_names(GPtrArray *sentences, const char *opening, GPtrArray *name
     }
 }
 
-static char *place_name(const Cell *cell)
-{
-    return cell->key[AXIS_AS] ? g_strconcat("as ", cell_as_name(cell), NULL)
-                              : g_strconcat("on ", cell->key[AXIS_GPU] ?: "the GPU", NULL);
-}
-
 /* Where a template was launched; "" for nowhere, and NULL for everywhere. */
 static const char *places_of(const char *template, const GArray *coverages, const Groups *places)
 {
     g_autoptr(GPtrArray) names = words_new();
     guint count = 0;
     for (guint i = 0; i < coverages->len; i++) {
-        g_autofree char *name = place_name(groups_first(places, i));
+        g_autofree char *name = wording_place(groups_first(places, i));
         gboolean launched = g_hash_table_contains(g_array_index(coverages, Coverage, i).templates, template);
         words_add_once(names, launched ? name : NULL);
         count += launched;
@@ -135,7 +112,7 @@ void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences, gboo
     gboolean has_tests = FALSE;
     for (guint i = 0; i < cells->len; i++) {
         Cell *cell = cells->pdata[i];
-        if ((!cell->launched && !cell->not_launched) || cell->outcome == OUTCOME_NO_LOAD)
+        if (!cell_is_traced(cell))
             continue;
         g_ptr_array_add(watched, cell);
         has_tests |= cell->kind == KIND_TEST_COMMAND;
@@ -154,7 +131,7 @@ void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences, gboo
             add_list(&coverage, ((const Cell *)members->pdata[j])->not_launched, FALSE, known);
         }
         g_array_append_val(coverages, coverage);
-        g_autofree char *place = place_name(members->pdata[0]);
+        g_autofree char *place = wording_place(members->pdata[0]);
         words_printf(counts, "%u of %u %s", g_hash_table_size(coverage.launched),
                      g_hash_table_size(coverage.all), place);
     }

@@ -16,7 +16,6 @@ enum {
     OLDEST_GPU = 50,
     GAP = 2,
 };
-#define AXES_PLACE (AXES(AXIS_GPU) | AXES_AS)
 
 typedef struct {
     const Cell *key, *build; /* the latter may be NULL */
@@ -173,7 +172,7 @@ static Phrase entry_of(const Column *column, int gpu, const Cell *place, gboolea
 static void add_row(Overview *overview, char *name, int gpu, const Cell *place)
 {
     Row row = {name, target_set_new(), place};
-    target_set_add(row.gpus, (Target){(guint16)gpu, 0, 0});
+    target_set_add(row.gpus, target_of_arch(gpu));
     target_set_add_all(overview->gpus, row.gpus);
     g_array_append_val(overview->rows, row);
 }
@@ -210,8 +209,8 @@ static TargetSet *list_usual_gpus(int cuda)
     TargetSet *gpus = target_set_new();
     for (const ArchFacts *row = facts_archs; row->arch; row++)
         if (row->products && row->arch >= OLDEST_GPU && !row->tegra && (!row->dropped || cuda < row->dropped))
-            target_set_add(gpus, (Target){(guint16)row->arch, 0, 0});
-    target_set_add(gpus, (Target){FACTS_FUTURE_ARCH, 0, 0});
+            target_set_add(gpus, target_of_arch(row->arch));
+    target_set_add(gpus, target_of_arch(FACTS_FUTURE_ARCH));
     return gpus;
 }
 
@@ -231,24 +230,18 @@ static TargetSet *find_other_gpus(const Overview *overview)
     return target_set_subtract(gpus, overview->gpus);
 }
 
-static char *best_known(int gpu)
-{
-    const char *products = support_products(gpu);
-    return gpu == FACTS_FUTURE_ARCH ? g_strdup("future GPUs") : g_strndup(products, strcspn(products, ","));
-}
-
 /* Adds a GPU to the last row, if that has room for its name. */
 static gboolean join_last_row(Overview *overview, int gpu)
 {
     Row *row = &g_array_index(overview->rows, Row, overview->rows->len - 1);
-    g_autofree char *before =
-        row->gpus->len > 1 ? g_strdup(row->name) : best_known(target_set_at(row->gpus, 0).arch);
-    g_autofree char *own = best_known(gpu), *name = g_strconcat(before, ", ", own, NULL);
+    const char *before = row->gpus->len > 1 ? row->name : facts_best_known(target_set_at(row->gpus, 0).arch),
+               *own = facts_best_known(gpu);
+    g_autofree char *name = g_strconcat(before, ", ", own, NULL);
     if (!*before || !*own || strlen(name) > NAMES_WIDTH)
         return FALSE;
     g_free(row->name);
     row->name = g_steal_pointer(&name);
-    target_set_add(row->gpus, (Target){(guint16)gpu, 0, 0});
+    target_set_add(row->gpus, target_of_arch(gpu));
     target_set_add_all(overview->gpus, row->gpus);
     return TRUE;
 }

@@ -56,11 +56,9 @@ static void add_archs(Block *page, const Report *report)
     Table *table = block_table(fold, "l");
     table_row(table, "Arch", "Generation", "GPUs", "Targets tried", NULL);
     for (guint i = 0; i < archs->len; i++) {
-        Target target = cell_target(groups_first(archs, i));
-        const ArchFacts *facts = facts_arch(target.arch);
+        int arch = cell_target(groups_first(archs, i)).arch;
         g_autofree char *tried = wording_scope(archs->pdata[i], AXES(AXIS_TARGET));
-        table_row(table, facts_arch_name(target.arch), facts && facts->generation ? facts->generation : "",
-                  facts && facts->products ? facts->products : "", tried, NULL);
+        table_row(table, facts_arch_name(arch), facts_generation(arch), facts_products(arch), tried, NULL);
     }
     block_paragraph(
         fold, STYLE_PLAIN,

@@ -99,13 +99,12 @@ static char *products_of(const Groups *targets, const Range *range)
     g_autoptr(GPtrArray) names = words_new();
     for (guint i = 0; i < range->lines->len; i++) {
         Target target = cell_target(groups_first(targets, range_line(range, i)));
-        const ArchFacts *facts = facts_arch(target.arch);
-        if (!facts || !facts->products)
+        const char *best_known = facts_best_known(target.arch);
+        if (!*best_known)
             continue;
-        g_autofree char *best_known = g_strndup(facts->products, strcspn(facts->products, ","));
         if (target.ptx && !target.suffix)
             return g_strconcat(best_known, " and later", NULL);
-        words_add(names, range->lines->len > 1 ? best_known : facts->products, NULL);
+        words_add(names, range->lines->len > 1 ? best_known : facts_products(target.arch), NULL);
     }
     return words_join(", ", names);
 }

@@ -23,8 +23,7 @@ const SupportLevel support_levels[EVIDENCE_COUNT] = {
 
 const char *support_products(int gpu)
 {
-    const ArchFacts *facts = facts_arch(gpu);
-    return gpu == FACTS_FUTURE_ARCH ? "Future GPUs" : facts && facts->products ? facts->products : "";
+    return gpu == FACTS_FUTURE_ARCH ? "Future GPUs" : facts_products(gpu);
 }
 
 Phrase support_entry(const GpuSupport *support, const char *remark)

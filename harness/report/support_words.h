@@ -14,5 +14,5 @@ extern const SupportLevel support_levels[EVIDENCE_COUNT];
  * `remark`, unless that is NULL. The text is interned. */
 Phrase support_entry(const GpuSupport *support, const char *remark);
 
-/* "T4, RTX 20, GTX 16"; empty if none is known. */
+/* `facts_products`, to start a row. */
 const char *support_products(int gpu);

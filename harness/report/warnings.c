@@ -1,8 +1,10 @@
 /* The warnings that can matter, those that are alike told once. */
 #include "base/text.h"
+#include "inspect/kernel_name.h"
 #include "report/findings.h"
 #include "report/weak_kernels.h"
 #include "report/wording.h"
+#include "results/key_wording.h"
 
 enum { LISTED_WARNINGS = 30, LISTED_BRIEFLY = 8, NAMED_APART = 2, NAMES_SHOWN = 4, FILES_SHOWN = 2 };
 
@@ -33,9 +35,7 @@ static void add_warning(GArray *warnings, GHashTable *index, const char *what, c
 
 static const char *template_of(const WeighedKernel *kernel)
 {
-    const char *name = kernel->weak.kernel->name;
-    g_autofree char *template = g_strndup(name, strcspn(name, "<("));
-    return text_intern(template);
+    return kernel_template(kernel->weak.kernel->name);
 }
 
 static guint count_kernels(const GPtrArray *kernels)
@@ -79,9 +79,8 @@ static char *describe_concern(const WeighedKernel *kernel, gboolean several)
     if (kernel->concern >= CONCERN_UNTESTED)
         return g_strdup(kernel->concern == CONCERN_NONE ? "; the runs kept clear of that" : "");
     g_autofree char *place =
-        several             ? g_strdup(kernel->concern == CONCERN_MET ? "with that code" : "on other GPUs")
-        : run->key[AXIS_AS] ? g_strconcat("as ", cell_as_name(run), NULL)
-                            : g_strconcat("on ", run->key[AXIS_GPU], NULL);
+        several ? g_strdup(kernel->concern == CONCERN_MET ? "with that code" : "on other GPUs")
+                : wording_place(run);
     if (kernel->concern == CONCERN_MET)
         return g_strdup_printf("; a run launched %s %s", them, place);
     g_autofree char *size = kernel->weak.weakness != WEAK_BLOCK || !kernel->threads ? g_strdup("")
@@ -157,12 +156,10 @@ static char *describe_cells(const Report *report, const GPtrArray *cells)
 {
     Axes axes = report->varying | AXES(AXIS_KERNEL) | AXES(AXIS_TARGET) | AXES_AS;
     g_autoptr(Groups) files = groups_by_axes(cells, AXES(AXIS_KERNEL));
-    g_autofree char *count = wording_count(cells->len, "cell");
-    if (!report->summary->brief || files->len <= FILES_SHOWN) {
-        g_autofree char *scope = wording_scope(cells, axes);
-        return g_strconcat(count, ": ", scope, NULL);
-    }
-    g_autofree char *scope = wording_scope(cells, axes & ~AXES(AXIS_KERNEL) & ~AXES(AXIS_FLAGS));
+    if (!report->summary->brief || files->len <= FILES_SHOWN)
+        return wording_cells(cells, axes);
+    g_autofree char *count = wording_count(cells->len, "cell"),
+                    *scope = wording_scope(cells, axes & ~AXES(AXIS_KERNEL) & ~AXES(AXIS_FLAGS));
     return g_strdup_printf("%s: %s and %u more; %s", count, groups_first(files, 0)->key[AXIS_KERNEL],
                            files->len - 1, scope);
 }

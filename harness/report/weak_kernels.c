@@ -82,11 +82,6 @@ static void weigh(const Weighing *weighing, WeighedKernel *kernel)
                                     : CONCERN_UNTESTED;
 }
 
-static gboolean is_traced(const Cell *cell)
-{
-    return (cell->launched || cell->not_launched) && cell->outcome != OUTCOME_NO_LOAD;
-}
-
 static void weigh_unit(GArray *weighed, GHashTable *launches, const GPtrArray *unit,
                        const GPtrArray *commands)
 {
@@ -98,7 +93,7 @@ static void weigh_unit(GArray *weighed, GHashTable *launches, const GPtrArray *u
             g_ptr_array_add(runs, commands->pdata[i]);
     for (guint i = 0; i < unit->len; i++) {
         target_set_add(targets, cell_target(unit->pdata[i]));
-        if (is_traced(unit->pdata[i]))
+        if (cell_is_traced(unit->pdata[i]))
             g_ptr_array_add(runs, unit->pdata[i]);
     }
     g_autofree const KernelFigures **kernels = g_new0(const KernelFigures *, targets->len);
@@ -127,7 +122,7 @@ GArray *weak_kernels_weigh(const GPtrArray *cells)
         Cell *cell = cells->pdata[i];
         if (cell->kernel_warnings)
             g_hash_table_add(names, (char *)cell->key[AXIS_KERNEL]);
-        if (cell->kind == KIND_TEST_COMMAND && is_traced(cell))
+        if (cell->kind == KIND_TEST_COMMAND && cell_is_traced(cell))
             g_ptr_array_add(commands, cell);
     }
     for (guint i = 0; i < cells->len; i++)

@@ -50,6 +50,7 @@ typedef guint Axes; /* a set of Axis */
 #define AXES_TOOLCHAIN (0U AXIS_TABLE(AXIS_IF_TOOLCHAIN))
 #define AXES_RUN (0U AXIS_TABLE(AXIS_IF_RUN))
 #define AXES_AS (AXES(AXIS_AS) | AXES(AXIS_PRODUCT)) /* together, the GPU that a cell ran as */
+#define AXES_PLACE (AXES(AXIS_GPU) | AXES_AS)        /* the GPU that it ran on or as */
 #define AXES_UNIT (AXES(AXIS_KERNEL) | AXES_TOOLCHAIN)
 #define AXES_BUILD (AXES_UNIT | AXES(AXIS_TARGET))
 #define AXES_ALL (AXES_BUILD | AXES_RUN)

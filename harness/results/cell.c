@@ -381,6 +381,11 @@ gboolean cell_is_for_other_gpu(const Cell *cell)
             cell->cause == CAUSE_DRIVER_TOO_OLD);
 }
 
+gboolean cell_is_traced(const Cell *cell)
+{
+    return (cell->launched || cell->not_launched) && cell->outcome != OUTCOME_NO_LOAD;
+}
+
 guint cell_key_hash(gconstpointer cell)
 {
     const char *const *key = cell;

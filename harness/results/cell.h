@@ -272,6 +272,9 @@ Target cell_target(const Cell *cell);
 /* Whether it was refused only because its image is for another GPU or a newer driver. */
 gboolean cell_is_for_other_gpu(const Cell *cell);
 
+/* Whether it is a run that says which kernels it launched. */
+gboolean cell_is_traced(const Cell *cell);
+
 /* For hash tables by key: of cells, or of anything else that starts with a key. */
 guint cell_key_hash(gconstpointer cell);
 gboolean cell_key_equal(gconstpointer a, gconstpointer b);

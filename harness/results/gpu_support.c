@@ -322,20 +322,19 @@ TargetSet *gpu_support_gpus(const GPtrArray *cells)
             target_set_add_all(targets, own);
         }
         if (cell_gpu_arch(cell) && (!cell_target(cell).arch || suits(cell, cell_gpu_arch(cell))))
-            target_set_add(gpus, (Target){(guint16)cell_gpu_arch(cell), 0, 0});
+            target_set_add(gpus, target_of_arch(cell_gpu_arch(cell)));
     }
     for (guint i = 0; i < targets->len; i++) {
         const ArchFacts *facts = facts_arch(target_set_at(targets, i).arch);
         if (!facts || facts->products)
-            target_set_add(gpus, (Target){(guint16)(facts && facts->renamed ? facts->renamed
-                                                                            : target_set_at(targets, i).arch),
-                                          0, 0});
+            target_set_add(gpus, target_of_arch(facts && facts->renamed ? facts->renamed
+                                                                        : target_set_at(targets, i).arch));
     }
     /* Results do not say that the host is an Arm one, so a Jetson has a row only if it was asked for. */
     for (const ArchFacts *row = facts_archs; row->arch; row++)
         if (!row->tegra && load_choose(targets, 0, row->arch, 0, NULL) != LOAD_NO_IMAGE)
-            target_set_add(gpus, (Target){(guint16)row->arch, 0, 0});
+            target_set_add(gpus, target_of_arch(row->arch));
     if (load_choose(targets, 0, FACTS_FUTURE_ARCH, 0, NULL) != LOAD_NO_IMAGE)
-        target_set_add(gpus, (Target){FACTS_FUTURE_ARCH, 0, 0});
+        target_set_add(gpus, target_of_arch(FACTS_FUTURE_ARCH));
     return gpus;
 }

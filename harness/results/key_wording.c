@@ -43,6 +43,12 @@ char *wording_name(const Cell *cell)
     return g_strdup_printf("%s %s [%s]", cell->key[AXIS_KERNEL], cell->key[AXIS_TARGET], rest);
 }
 
+char *wording_place(const Cell *cell)
+{
+    return cell->key[AXIS_AS] ? g_strconcat("as ", cell_as_name(cell), NULL)
+                              : g_strconcat("on ", cell->key[AXIS_GPU] ?: "the GPU", NULL);
+}
+
 static char *list_values(const GPtrArray *cells, Axis axis)
 {
     Axes axes = axis == AXIS_AS ? AXES_AS : AXES(axis);
@@ -69,6 +75,12 @@ char *wording_scope(const GPtrArray *cells, Axes axes)
             words_add(lists, list, NULL);
     }
     return words_join("; ", lists);
+}
+
+char *wording_cells(const GPtrArray *cells, Axes axes)
+{
+    g_autofree char *count = wording_count(cells->len, "cell"), *scope = wording_scope(cells, axes);
+    return g_strconcat(count, ": ", scope, NULL);
 }
 
 char *wording_axis_names(Axes axes)

@@ -11,6 +11,7 @@
 #include "base/pool.h"
 #include "cache/cache.h"
 #include "results/expect.h"
+#include "results/groups.h"
 #include "results/untried.h"
 
 static const char *const parts[] = {"bundle.json", "binaries", "lib", "trees", PTX_STORE};
@@ -330,7 +331,7 @@ Bundle *bundle_load(const char *folder, GError **error)
     *bundle = (Bundle){.folder = files_resolve(folder),
                        .built = g_array_new(FALSE, FALSE, sizeof(Built)),
                        .untried = g_array_new(FALSE, TRUE, sizeof(Built)),
-                       .trees = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, tree_free)};
+                       .trees = keys_new(tree_free)};
     if (!read_head(bundle, error))
         g_clear_pointer(&bundle, bundle_free);
     return bundle;

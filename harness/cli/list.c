@@ -9,6 +9,7 @@
 #include "pipeline/estimating.h"
 #include "report/report.h"
 #include "report/wording.h"
+#include "results/groups.h"
 #include <math.h>
 #include <stdio.h>
 
@@ -330,7 +331,7 @@ static gboolean list_bundles(const SelectionOptions *wanted, Host *host, Listing
     g_autoptr(GPtrArray) bundles = pipeline_load_bundles(host, wanted, error);
     if (!bundles)
         return FALSE;
-    g_autoptr(GHashTable) rows = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    g_autoptr(GHashTable) rows = keys_new(NULL);
     for (guint i = 0; i < bundles->len; i++) {
         const Bundle *bundle = bundles->pdata[i];
         for (guint j = 0; j < bundle->built->len; j++)

@@ -4,6 +4,7 @@
 #include "cuda/load.h"
 #include "inspect/kernel_name.h"
 #include "report/wording.h"
+#include "results/groups.h"
 #include "results/shipped.h"
 
 #define AXES_COMPILERS (AXES(AXIS_TOOLKIT) | AXES(AXIS_HOST_CXX))
@@ -169,8 +170,7 @@ Shipments *shipments_compare(Comparison *comparison, const GPtrArray *before, co
                              Axes ignored, const CompareOptions *options)
 {
     Shipments *shipments = g_new(Shipments, 1);
-    *shipments = (Shipments){g_array_new(FALSE, FALSE, sizeof(Shipment)),
-                             g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL)};
+    *shipments = (Shipments){g_array_new(FALSE, FALSE, sizeof(Shipment)), keys_new(NULL)};
     g_autoptr(GPtrArray) old = builds_of(before), new = builds_of(after);
     for (guint i = 0; i < old->len; i++) {
         g_autoptr(GPtrArray) same = builds_like(new, old->pdata[i], ignored),

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "causes/cause.h"
 #include "compare/compare_wording.h"
+#include "results/groups.h"
 #include "results/merge.h"
 
 typedef struct {
@@ -163,6 +164,6 @@ gboolean thinning_load(char *const paths[2], goffset part_bytes, CompareOptions 
     }
     sides[0] = results_new();
     sides[1] = results_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = keys_new(NULL);
     return load_parts(paths, (FileParts *[]){before, after}, count, &(Thinning){options, sides, seen}, error);
 }

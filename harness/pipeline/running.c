@@ -1,6 +1,7 @@
 #include "pipeline/running.h"
 
 #include "base/text.h"
+#include "results/groups.h"
 
 /* A cell that was under way when the machine went down is next run by itself; after this many, it is given
  * up. */
@@ -73,16 +74,14 @@ static void give_up(Running *running, Cell *cell)
 static guint put_unlike_first(GPtrArray *jobs)
 {
     const Axes views[] = {AXES(AXIS_KERNEL), AXES(AXIS_TOOLKIT) | AXES(AXIS_CUB) | AXES_RUN};
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = keys_new(NULL);
     g_autoptr(GPtrArray) like = g_ptr_array_new(), refused = g_ptr_array_new();
     guint leading = 0;
     for (guint i = 0; i < jobs->len; i++) {
         RunJob *job = jobs->pdata[i];
         gboolean loads = job->cell.expected != OUTCOME_NO_LOAD, unlike = FALSE;
-        for (gsize j = 0; loads && j < G_N_ELEMENTS(views); j++) {
-            Cell key = cell_key_on(&job->cell, views[j]);
-            unlike |= g_hash_table_add(seen, g_memdup2(key.key, sizeof key.key));
-        }
+        for (gsize j = 0; loads && j < G_N_ELEMENTS(views); j++)
+            unlike |= keys_add(seen, cell_key_on(&job->cell, views[j]));
         if (unlike)
             jobs->pdata[leading++] = job;
         else
@@ -114,14 +113,13 @@ static gboolean run_all(Running *running, GPtrArray *usual, const GPtrArray *sus
 /* A cell that was kept from running did build, and is recorded as that. */
 static void leave_pending(const Running *running, const RunQueue *queue, const GArray *jobs)
 {
-    g_autoptr(GHashTable) stopped = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    g_autoptr(GHashTable) stopped = keys_new(NULL);
     for (guint i = 0; i < jobs->len; i++) {
         const Cell *cell = &g_array_index(jobs, RunJob, i).cell;
         if (!g_hash_table_contains(running->pending, cell))
             continue;
         recorder_add_untried(running->recorder, cell);
-        Cell key = cell_key_on(cell, AXES_BUILD);
-        g_hash_table_add(stopped, g_memdup2(key.key, sizeof key.key));
+        keys_add(stopped, cell_key_on(cell, AXES_BUILD));
     }
     run_queue_record_unrun(queue, stopped, stop_reason(running->stop));
 }

@@ -114,21 +114,14 @@ static int compare_groups(gconstpointer a, gconstpointer b)
     return bench_compare_shares((*(GPtrArray *const *)a)->pdata, (*(GPtrArray *const *)b)->pdata);
 }
 
-/* Each toolkit picks a host compiler, which then tells nothing apart. */
-static Axes axes_of_sides(const GPtrArray *cells, const Groups *sides)
-{
-    Axes varying = axes_varying(cells) & ~AXES(AXIS_KERNEL);
-    g_autoptr(Groups) fewer = groups_by_axes(cells, varying & ~AXES(AXIS_HOST_CXX));
-    return fewer->len == sides->len ? varying & ~AXES(AXIS_HOST_CXX) : varying;
-}
-
 static void add_gpu(Block *page, const GPtrArray *cells)
 {
     const Cell *first = cells->pdata[0];
     g_autoptr(Groups) sides = groups_by_axes(cells, AXES_ALL & ~AXES(AXIS_KERNEL)),
                       kernels = groups_by_axes(cells, AXES(AXIS_KERNEL));
     g_ptr_array_sort(kernels, compare_groups);
-    Axes named = axes_of_sides(cells, sides);
+    Axes varying = axes_varying(cells) & ~AXES(AXIS_KERNEL);
+    Axes named = axes_need_compiler(cells, varying) ? varying : varying & ~AXES(AXIS_HOST_CXX);
     g_autofree char *place = wording_axes(first, wording_stated_axes(first) & AXES_RUN);
     Block *section = block_section(page, STYLE_BOLD, "Kernels timed on %s", place);
     g_autofree char *figures = g_strnfill(sides->len + 2 + (sides->len == 1), 'r'),

@@ -5,6 +5,7 @@
 #include "inspect/kernel_name.h"
 #include "report/format.h"
 #include "report/wording.h"
+#include "results/groups.h"
 #include "results/key_wording.h"
 
 #define LISTED_NAMES 40
@@ -108,15 +109,10 @@ static char *describe_fewest(const GArray *coverages)
 
 void kernel_coverage_describe(const GPtrArray *cells, GPtrArray *sentences, gboolean brief)
 {
-    g_autoptr(GPtrArray) watched = g_ptr_array_new();
+    g_autoptr(GPtrArray) watched = cells_where(cells, cell_is_traced);
     gboolean has_tests = FALSE;
-    for (guint i = 0; i < cells->len; i++) {
-        Cell *cell = cells->pdata[i];
-        if (!cell_is_traced(cell))
-            continue;
-        g_ptr_array_add(watched, cell);
-        has_tests |= cell->kind == KIND_TEST_COMMAND;
-    }
+    for (guint i = 0; i < watched->len; i++)
+        has_tests |= ((const Cell *)watched->pdata[i])->kind == KIND_TEST_COMMAND;
     g_autoptr(Groups) places = groups_by_axes(watched, AXES_PLACE);
     g_autoptr(GArray) coverages = g_array_new(FALSE, FALSE, sizeof(Coverage));
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);

@@ -7,6 +7,7 @@
 #include "report/pages.h"
 #include "report/support_words.h"
 #include "report/wording.h"
+#include "results/groups.h"
 #include "results/shipped.h"
 
 enum {
@@ -62,15 +63,6 @@ static gboolean is_no_single_test(const Cell *cell)
     return cell->kind != KIND_TEST;
 }
 
-static GPtrArray *choose(const GPtrArray *cells, gboolean (*test)(const Cell *))
-{
-    GPtrArray *chosen = g_ptr_array_new();
-    for (guint i = 0; i < cells->len; i++)
-        if (test(cells->pdata[i]))
-            g_ptr_array_add(chosen, cells->pdata[i]);
-    return chosen;
-}
-
 static GArray *find_columns(const Results *results)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
@@ -78,7 +70,7 @@ static GArray *find_columns(const Results *results)
     for (guint i = 0; i < results->untried->len; i++)
         if (((const Cell *)results->untried->pdata[i])->kind == KIND_BUILD)
             g_ptr_array_add(cells, results->untried->pdata[i]);
-    g_autoptr(GPtrArray) wholes = choose(cells, is_whole);
+    g_autoptr(GPtrArray) wholes = cells_where(cells, is_whole);
     g_autoptr(Groups) toolchains = groups_by_axes(wholes, AXES_TOOLCHAIN);
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(Column));
     g_array_set_clear_func(columns, column_clear);
@@ -369,17 +361,6 @@ static void add_tables(Block *page, const Overview *overview)
     }
 }
 
-/* A host compiler that differs only with the toolkit tells no columns apart. */
-static gboolean compilers_tell(const GArray *columns)
-{
-    for (guint i = 0; i < columns->len; i++)
-        for (guint j = 0; j < i; j++)
-            if (axes_agree(AXES_TOOLCHAIN & ~AXES(AXIS_HOST_CXX), g_array_index(columns, Column, i).key,
-                           g_array_index(columns, Column, j).key))
-                return TRUE;
-    return FALSE;
-}
-
 void part_overview(Block *page, const Report *report)
 {
     if (!overview_has_project(report->results))
@@ -387,7 +368,10 @@ void part_overview(Block *page, const Report *report)
     g_autoptr(GArray) columns = find_columns(report->results), rows = g_array_new(FALSE, FALSE, sizeof(Row));
     g_autoptr(TargetSet) gpus = target_set_new();
     g_array_set_clear_func(rows, row_clear);
-    Overview overview = {report, columns, rows, gpus, compilers_tell(columns)};
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (guint i = 0; i < columns->len; i++)
+        g_ptr_array_add(keys, (Cell *)g_array_index(columns, Column, i).key);
+    Overview overview = {report, columns, rows, gpus, axes_need_compiler(keys, AXES_TOOLCHAIN)};
     add_tested_rows(&overview);
     add_other_rows(&overview);
     add_tables(page, &overview);
@@ -395,14 +379,14 @@ void part_overview(Block *page, const Report *report)
 
 gboolean overview_has_project(const Results *results)
 {
-    g_autoptr(GPtrArray) wholes = choose(results->cells, is_whole);
+    g_autoptr(GPtrArray) wholes = cells_where(results->cells, is_whole);
     return wholes->len > 0;
 }
 
 GPtrArray *overview_other_cells(const Report *report)
 {
     const GPtrArray *cells = report->results->cells;
-    g_autoptr(GPtrArray) wholes = choose(cells, is_whole);
+    g_autoptr(GPtrArray) wholes = cells_where(cells, is_whole);
     GPtrArray *others = g_ptr_array_new();
     for (guint i = 0; i < cells->len; i++) {
         guint j = 0;
@@ -425,7 +409,7 @@ GPtrArray *overview_table_cells(const Report *report)
     GPtrArray *cells = report->results->cells;
     if (report->verbose || fits(cells))
         return g_ptr_array_ref(cells);
-    GPtrArray *fewer = choose(cells, is_no_single_test);
+    GPtrArray *fewer = cells_where(cells, is_no_single_test);
     if (!fits(fewer))
         g_ptr_array_set_size(fewer, 0);
     return fewer;
@@ -434,7 +418,7 @@ GPtrArray *overview_table_cells(const Report *report)
 GPtrArray *overview_logs(const Report *report)
 {
     GPtrArray *logs = words_new();
-    g_autoptr(GPtrArray) wholes = choose(report->results->cells, is_whole);
+    g_autoptr(GPtrArray) wholes = cells_where(report->results->cells, is_whole);
     for (guint i = 0; i < wholes->len; i++)
         words_add_once(logs, ((const Cell *)wholes->pdata[i])->log);
     return logs;

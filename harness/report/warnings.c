@@ -4,6 +4,7 @@
 #include "report/findings.h"
 #include "report/weak_kernels.h"
 #include "report/wording.h"
+#include "results/groups.h"
 #include "results/key_wording.h"
 
 enum { LISTED_WARNINGS = 30, LISTED_BRIEFLY = 8, NAMED_APART = 2, NAMES_SHOWN = 4, FILES_SHOWN = 2 };
@@ -137,11 +138,9 @@ static void add_concern(GArray *warnings, GHashTable *index, const GArray *weigh
  * stand. */
 static void add_others(GArray *warnings, GHashTable *index, const GPtrArray *cells, const GArray *weighed)
 {
-    g_autoptr(GHashTable) done = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
-    for (guint i = 0; i < weighed->len; i++) {
-        Cell built = cell_key_on(g_array_index(weighed, WeighedKernel, i).cell, AXES_BUILD);
-        g_hash_table_add(done, g_memdup2(built.key, sizeof built.key));
-    }
+    g_autoptr(GHashTable) done = keys_new(NULL);
+    for (guint i = 0; i < weighed->len; i++)
+        keys_add(done, cell_key_on(g_array_index(weighed, WeighedKernel, i).cell, AXES_BUILD));
     for (guint i = 0; i < cells->len; i++) {
         const Cell *cell = cells->pdata[i];
         for (TextList what = cell->warnings; what && *what; what++) {

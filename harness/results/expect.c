@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "cuda/load.h"
+#include "results/groups.h"
 #include "results/merge.h"
 #include "results/untried.h"
 
@@ -88,8 +89,8 @@ Baseline *baseline_load(const char *path, GError **error)
     if (!results)
         return NULL;
     Baseline *baseline = g_new(Baseline, 1);
-    *baseline = (Baseline){g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL),
-                           g_ptr_array_new(), NULL, results->untried->len, results->missing->len > 0};
+    *baseline =
+        (Baseline){keys_new(NULL), g_ptr_array_new(), NULL, results->untried->len, results->missing->len > 0};
     g_autoptr(Hash) hash = hash_new();
     for (guint i = 0; i < results->cells->len; i++) {
         const Cell *cell = results->cells->pdata[i];

@@ -163,15 +163,11 @@ static Evidence judge_tests(const GPtrArray *cells, int gpu, GHashTable *no_verd
  * test speaks only of the GPU that it ran on or as. NOT_TRIED if they show no more than its sources do. */
 static Showing judge_whole(const GPtrArray *cells, int gpu, guint *no_verdict)
 {
-    g_autoptr(GPtrArray) tests = g_ptr_array_new();
+    g_autoptr(GPtrArray) tests = cells_where(cells, cell_is_test);
     const Cell *failure = NULL;
-    for (guint i = 0; i < cells->len; i++) {
-        Cell *cell = cells->pdata[i];
-        if (!failure && !cell_target(cell).arch && evidence_of(cell, gpu) == EVIDENCE_FAILS)
-            failure = cell;
-        if (cell_is_test(cell))
-            g_ptr_array_add(tests, cell);
-    }
+    for (guint i = 0; !failure && i < cells->len; i++)
+        if (!cell_target(cells->pdata[i]).arch && evidence_of(cells->pdata[i], gpu) == EVIDENCE_FAILS)
+            failure = cells->pdata[i];
     g_autoptr(Groups) toolchains = groups_by_axes(tests, AXES_TOOLCHAIN);
     g_autoptr(GHashTable) unjudged = g_hash_table_new(NULL, NULL);
     Evidence worst = toolchains->len ? EVIDENCE_RAN : EVIDENCE_COMPILES;
@@ -196,16 +192,6 @@ static int oldest_driver(int cuda, int gpu, gboolean jit)
                : toolkit ? facts_driver_of_cuda(facts_cuda_of_ptx_isa(toolkit->ptx_isa))
                          : 0;
     return code && arch && !arch->tegra ? MAX(code, facts_driver_of_cuda(arch->added)) : 0;
-}
-
-/* The `(build)` cells whose files say where the project loads. */
-static GPtrArray *find_shipments(const GPtrArray *cells)
-{
-    GPtrArray *builds = g_ptr_array_new();
-    for (guint i = 0; i < cells->len; i++)
-        if (shipped_is_known(cells->pdata[i]))
-            g_ptr_array_add(builds, cells->pdata[i]);
-    return builds;
 }
 
 /* Counts the kernels and sources. Where files speak for a source, it counts only if it fails. */
@@ -267,7 +253,7 @@ static int count_files(GpuSupport *support, const GPtrArray *builds, int gpu)
 GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu)
 {
     GpuSupport support = {.failures = g_ptr_array_new()};
-    g_autoptr(GPtrArray) builds = find_shipments(cells);
+    g_autoptr(GPtrArray) builds = cells_where(cells, shipped_is_known);
     count_sources(&support, cells, builds, gpu);
     int files_driver = count_files(&support, builds, gpu);
     Showing whole = judge_whole(cells, gpu, &support.no_verdict);

@@ -36,6 +36,50 @@ Axes axes_varying(const GPtrArray *cells)
     return varying & AXES(AXIS_AS) && seen[AXIS_PRODUCT] ? varying | AXES_AS : varying;
 }
 
+gboolean axes_need_compiler(const GPtrArray *cells, Axes axes)
+{
+    g_autoptr(Groups) with = groups_by_axes(cells, axes),
+                      without = groups_by_axes(cells, axes & ~AXES(AXIS_HOST_CXX));
+    return without->len < with->len;
+}
+
+GPtrArray *cells_where(const GPtrArray *cells, gboolean (*test)(const Cell *cell))
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < cells->len; i++)
+        if (test(cells->pdata[i]))
+            g_ptr_array_add(chosen, cells->pdata[i]);
+    return chosen;
+}
+
+static int compare_cells(gconstpointer a, gconstpointer b)
+{
+    return cell_key_compare(*(const Cell *const *)a, *(const Cell *const *)b);
+}
+
+void cells_sort(GPtrArray *cells)
+{
+    g_ptr_array_sort(cells, compare_cells);
+}
+
+GHashTable *keys_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, free_value);
+}
+
+gboolean keys_add(GHashTable *keys, Cell cell)
+{
+    return g_hash_table_add(keys, g_memdup2(cell.key, sizeof cell.key));
+}
+
+GPtrArray *keys_list(GHashTable *keys, Cell cell)
+{
+    GPtrArray *list = g_hash_table_lookup(keys, &cell);
+    if (!list)
+        g_hash_table_insert(keys, g_memdup2(cell.key, sizeof cell.key), list = g_ptr_array_new());
+    return list;
+}
+
 const Cell *groups_first(const Groups *groups, guint group)
 {
     const GPtrArray *cells = groups->pdata[group];
@@ -45,14 +89,6 @@ const Cell *groups_first(const Groups *groups, guint group)
 static Groups *groups_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-}
-
-static GPtrArray *start_group(Groups *groups, GHashTable *by_key, gpointer key)
-{
-    GPtrArray *group = g_ptr_array_new();
-    g_ptr_array_add(groups, group);
-    g_hash_table_insert(by_key, key, group);
-    return group;
 }
 
 static int compare_groups(gconstpointer a, gconstpointer b, gpointer axes)
@@ -67,12 +103,12 @@ static int compare_groups(gconstpointer a, gconstpointer b, gpointer axes)
 Groups *groups_by_axes(const GPtrArray *cells, Axes axes)
 {
     Groups *groups = groups_new();
-    g_autoptr(GHashTable) by_key = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_key = keys_new(NULL);
     for (guint i = 0; i < cells->len; i++) {
-        Cell *cell = cells->pdata[i], probe = cell_key_on(cell, axes);
-        GPtrArray *group = g_hash_table_lookup(by_key, &probe);
-        g_ptr_array_add(group ? group : start_group(groups, by_key, g_memdup2(probe.key, sizeof probe.key)),
-                        cell);
+        GPtrArray *group = keys_list(by_key, cell_key_on(cells->pdata[i], axes));
+        if (!group->len)
+            g_ptr_array_add(groups, group);
+        g_ptr_array_add(group, cells->pdata[i]);
     }
     g_ptr_array_sort_with_data(groups, compare_groups, &axes);
     return groups;
@@ -87,7 +123,11 @@ Groups *groups_by_key(const GPtrArray *cells, char *(*key)(const Cell *cell))
         if (!text)
             continue;
         GPtrArray *group = g_hash_table_lookup(by_key, text);
-        g_ptr_array_add(group ? group : start_group(groups, by_key, g_strdup(text)), cells->pdata[i]);
+        if (!group) {
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+            g_hash_table_insert(by_key, g_steal_pointer(&text), group);
+        }
+        g_ptr_array_add(group, cells->pdata[i]);
     }
     return groups;
 }

@@ -9,6 +9,21 @@ gboolean cell_shares_build(const Cell *cell, const Cell *whole);
 /* The axes that take more than one value. Having no GPU is not a value. */
 Axes axes_varying(const GPtrArray *cells);
 
+/* Whether host compilers tell any of the cells apart on `axes`. One that differs only with the toolkit does
+ * not. */
+gboolean axes_need_compiler(const GPtrArray *cells, Axes axes);
+
+GPtrArray *cells_where(const GPtrArray *cells, gboolean (*test)(const Cell *cell));
+/* Into key order. */
+void cells_sort(GPtrArray *cells);
+
+/* A hash table that owns its keys, which are those of cells. `free_value` may be NULL. */
+GHashTable *keys_new(GDestroyNotify free_value);
+/* Adds the cell's key to a set. TRUE if it is new. */
+gboolean keys_add(GHashTable *keys, Cell cell);
+/* In a table of GPtrArray: the one for the cell's key, which starts empty. */
+GPtrArray *keys_list(GHashTable *keys, Cell cell);
+
 /* Lists of cells, none of them empty. */
 typedef GPtrArray Groups;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, g_ptr_array_unref)

@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/input.h"
 #include "base/text.h"
+#include "results/groups.h"
 #include "results/merge.h"
 #include "results/reader.h"
 #include "results/untried.h"
@@ -120,7 +121,7 @@ static gboolean resume_run(Journal *journal, const Run *run, const Reading *read
     if (problem)
         return error_set(error, STATUS_INPUT, "cannot resume %s: %s; use another -o, or leave out --resume",
                          journal->path, problem);
-    journal->resumed = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    journal->resumed = keys_new(NULL);
     for (guint i = 0; i < journal->results->cells->len; i++) {
         Cell *cell = cell_copy(journal->results->cells->pdata[i]);
         /* Format 1 does not say which baseline it had. */

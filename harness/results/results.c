@@ -97,11 +97,6 @@ static void mark_drivers(const GPtrArray *cells)
         ((Cell *)cells->pdata[i])->among_drivers = several;
 }
 
-static int compare_cells(gconstpointer a, gconstpointer b)
-{
-    return cell_key_compare(*(const Cell *const *)a, *(const Cell *const *)b);
-}
-
 /* In key order, a cell with no GPU comes just before its runs. One as another GPU does not stand for a native
  * one. */
 static gboolean gives_way(const Cell *cell, const Cell *next)
@@ -114,7 +109,7 @@ static gboolean gives_way(const Cell *cell, const Cell *next)
 
 void results_finish(Results *results)
 {
-    g_ptr_array_sort(results->cells, compare_cells);
+    cells_sort(results->cells);
     mark_drivers(results->cells);
     untried_settle(results->untried, results->cells);
     gsize count;

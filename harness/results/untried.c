@@ -1,29 +1,15 @@
 #include "results/untried.h"
 
+#include "results/groups.h"
+
 struct UntriedIndex {
     GHashTable *keys;
     Axes axes;
 };
 
-static GHashTable *keys_new(void)
-{
-    return g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
-}
-
-/* TRUE if it is new. */
-static gboolean keys_add(GHashTable *keys, Cell cell)
-{
-    return g_hash_table_add(keys, g_memdup2(cell.key, sizeof cell.key));
-}
-
-static int compare_cells(gconstpointer a, gconstpointer b)
-{
-    return cell_key_compare(*(const Cell *const *)a, *(const Cell *const *)b);
-}
-
 void untried_settle(GPtrArray *untried, const GPtrArray *cells)
 {
-    g_autoptr(GHashTable) seen = keys_new();
+    g_autoptr(GHashTable) seen = keys_new(NULL);
     for (guint i = 0; untried->len && i < cells->len; i++) {
         keys_add(seen, cell_key_on(cells->pdata[i], AXES_ALL));
         keys_add(seen, cell_key_on(cells->pdata[i], AXES_BUILD));
@@ -31,7 +17,7 @@ void untried_settle(GPtrArray *untried, const GPtrArray *cells)
     for (guint i = untried->len; i-- > 0;)
         if (!keys_add(seen, *(Cell *)untried->pdata[i]))
             g_ptr_array_remove_index_fast(untried, i);
-    g_ptr_array_sort(untried, compare_cells);
+    cells_sort(untried);
 }
 
 char *untried_describe(const GPtrArray *untried)
@@ -59,7 +45,7 @@ static Cell key_of_toolchain(const UntriedIndex *index, const Cell *coarse)
 UntriedIndex *untried_index_new(const GPtrArray *untried, Axes ignored)
 {
     UntriedIndex *index = g_new(UntriedIndex, 1);
-    *index = (UntriedIndex){keys_new(), AXES_ALL & ~AXES(AXIS_DRIVER) & ~AXES(AXIS_PRODUCT) & ~ignored};
+    *index = (UntriedIndex){keys_new(NULL), AXES_ALL & ~AXES(AXIS_DRIVER) & ~AXES(AXIS_PRODUCT) & ~ignored};
     for (guint i = 0; i < untried->len; i++) {
         Cell coarse = cell_coarse(untried->pdata[i]);
         keys_add(index->keys, coarse.kind == KIND_BUILD ? key_of_toolchain(index, &coarse)

@@ -112,10 +112,7 @@ static void link_one(const GPtrArray *cells)
 
 void workloads_link(const GPtrArray *cells)
 {
-    g_autoptr(GPtrArray) timed = g_ptr_array_new();
-    for (guint i = 0; i < cells->len; i++)
-        if (cell_is_bench(cells->pdata[i]))
-            g_ptr_array_add(timed, cells->pdata[i]);
+    g_autoptr(GPtrArray) timed = cells_where(cells, cell_is_bench);
     g_autoptr(Groups) groups = groups_by_axes(timed, AXES_ALL & ~AXES(AXIS_KERNEL));
     for (guint i = 0; i < groups->len; i++)
         link_one(groups->pdata[i]);

@@ -7,6 +7,7 @@
 #include "checkout/copy.h"
 #include "inspect/fatbin_marks.h"
 #include "inspect/walk.h"
+#include "results/record.h"
 #include "results/shipped.h"
 
 /* Folders that hold only a build system's trials of the compiler, or git's own files. */
@@ -175,5 +176,5 @@ void shipping_inspect(const BuildTree *tree, const ProjectSources *sources, Text
     words_sort(files);
     for (guint i = 0; i < files->len; i++)
         inspect_file(binaries, tree, files->pdata[i]);
-    build->shipped = shipped_keep(binaries);
+    build->shipped = record_keep(binaries);
 }

@@ -5,6 +5,13 @@
 #include "base/error.h"
 #include "base/text.h"
 
+gpointer record_keep(gpointer memory)
+{
+    static GSList *kept;
+    kept = g_slist_prepend(kept, memory);
+    return memory;
+}
+
 json_t *record_figure(double value)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];

@@ -28,6 +28,9 @@ typedef struct {
     const char *const *names; /* an enum's; the first may be NULL, and NULL follows the last */
 } Field;
 
+/* Takes memory that a cell points to, which then lasts as long as the process, as its strings do. */
+gpointer record_keep(gpointer memory);
+
 void record_write(json_t *record, const Field *fields, const void *from);
 /* `noun` is for messages. Absent members are left as they are. */
 gboolean record_read(const json_t *record, const Field *fields, void *to, const char *noun, GError **error);

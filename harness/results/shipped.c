@@ -39,13 +39,6 @@ static const Field group_fields[] = {
     {0},
 };
 
-const GPtrArray *shipped_keep(GPtrArray *binaries)
-{
-    static GSList *lasting;
-    lasting = g_slist_prepend(lasting, binaries);
-    return lasting->data;
-}
-
 static TextList spell_targets(const TargetSet *targets)
 {
     TextList names = NULL;
@@ -134,7 +127,7 @@ gboolean shipped_read(const json_t *record, const GPtrArray **binaries, GError *
     for (size_t i = 0; i < json_array_size(files); i++)
         if (!read_binary(json_array_get(files, i), read, error))
             return FALSE;
-    *binaries = shipped_keep(g_steal_pointer(&read));
+    *binaries = record_keep(g_steal_pointer(&read));
     return TRUE;
 }
 

@@ -4,9 +4,6 @@
 #include "inspect/binary.h"
 #include "results/cell.h"
 
-/* Takes a list of Binary, which then lasts as long as the process, as a cell's strings do. */
-const GPtrArray *shipped_keep(GPtrArray *binaries);
-
 /* As the member `shipped` of a cell's record. Kernels and sizes are left to the sources' cells. */
 void shipped_write(json_t *record, const GPtrArray *binaries);
 gboolean shipped_read(const json_t *record, const GPtrArray **binaries, GError **error);

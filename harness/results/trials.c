@@ -14,9 +14,7 @@ static const Field fields[] = {
 
 const Trial *trials_keep(GArray *trials)
 {
-    static GSList *lasting;
-    lasting = g_slist_prepend(lasting, g_array_free(trials, FALSE));
-    return lasting->data;
+    return record_keep(g_array_free(trials, FALSE));
 }
 
 json_t *trials_to_json(const Trial *trials)

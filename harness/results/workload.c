@@ -24,13 +24,6 @@ static const Field bench_fields[] = {
     {BENCH(code, TEXT)},     {BENCH(stack_bytes, INT)}, {BENCH(tests, TEXT)},   {0},
 };
 
-static gpointer keep(gpointer memory)
-{
-    static GSList *kept;
-    kept = g_slist_prepend(kept, memory);
-    return memory;
-}
-
 double shape_size(const char *dimensions)
 {
     double size = 1;
@@ -42,7 +35,7 @@ double shape_size(const char *dimensions)
 const Shape *shapes_keep(GArray *shapes)
 {
     g_array_append_vals(shapes, &(Shape){0}, 1);
-    return keep(g_array_free(shapes, FALSE));
+    return record_keep(g_array_free(shapes, FALSE));
 }
 
 void bench_record_write(json_t *record, const Bench *bench)
@@ -102,7 +95,7 @@ static void link_one(const GPtrArray *cells)
             g_array_append_val(shapes, named);
         }
     }
-    Workload *workload = keep(g_malloc(sizeof *workload + shapes->len * sizeof(Shape)));
+    Workload *workload = record_keep(g_malloc(sizeof *workload + shapes->len * sizeof(Shape)));
     workload->tests = tests;
     for (workload->count = 0; workload->count < shapes->len; workload->count++)
         workload->shapes[workload->count] = g_array_index(shapes, Shape, workload->count);

@@ -181,14 +181,19 @@ char *words_join(const char *separator, GPtrArray *words)
     return g_strjoinv(separator, words_strv(words));
 }
 
-char *words_join_some(const GPtrArray *words, guint shown)
+char *words_join_first(const char *separator, const GPtrArray *words, guint shown)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < MIN(words->len, shown); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", (const char *)words->pdata[i]);
+        g_string_append_printf(text, "%s%s", i ? separator : "", (const char *)words->pdata[i]);
     if (words->len > shown)
         g_string_append_printf(text, " and %u more", words->len - shown);
     return g_string_free(text, FALSE);
+}
+
+char *words_join_some(const GPtrArray *words, guint shown)
+{
+    return words_join_first(", ", words, shown);
 }
 
 char **words_strv(GPtrArray *words)

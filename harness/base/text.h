@@ -41,7 +41,8 @@ void words_printf_once(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(
 void words_sort(GPtrArray *words);
 char **words_strv(GPtrArray *words);
 char *words_join(const char *separator, GPtrArray *words);
-char *words_join_some(const GPtrArray *words, guint shown); /* "a, b and 3 more" */
+char *words_join_first(const char *separator, const GPtrArray *words, guint shown); /* "a b and 3 more" */
+char *words_join_some(const GPtrArray *words, guint shown); /* the same, with commas */
 
 /* One line that a shell reads back as `argv`, quoted only where it must be. The caller frees it. */
 char *text_command(char *const *argv);

@@ -99,12 +99,8 @@ static GPtrArray *gather_rows(Section section, const Comparison *comparison)
 
 static void add_row(Table *table, const Row *row)
 {
-    g_autoptr(GString) targets = g_string_new(NULL);
-    for (guint i = 0; i < MIN(row->targets->len, LISTED_TARGETS); i++)
-        g_string_append_printf(targets, "%s%s", i ? " " : "", (const char *)row->targets->pdata[i]);
-    if (row->targets->len > LISTED_TARGETS)
-        g_string_append_printf(targets, " and %u more", row->targets->len - LISTED_TARGETS);
-    table_row(table, row->kernel, row->toolchain, targets->str, NULL);
+    g_autofree char *targets = words_join_first(" ", row->targets, LISTED_TARGETS);
+    table_row(table, row->kernel, row->toolchain, targets, NULL);
     g_auto(GStrv) columns = g_strsplit(row->columns, "\t", -1);
     for (char **column = columns; *column; column++)
         table_cell(table, STYLE_PLAIN, "%s", *column);

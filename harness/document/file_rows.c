@@ -35,13 +35,10 @@ static char *fold_names(const GPtrArray *names)
     char *braced = names->len > 1 ? brace_names(names) : NULL;
     if (braced)
         return braced;
-    GString *text = g_string_new(NULL);
     guint shown = 0;
-    for (; shown < MIN(names->len, NAMES_SHOWN) && text->len < FOLDED_WIDTH / 2; shown++)
-        g_string_append_printf(text, "%s%s", shown ? ", " : "", (const char *)names->pdata[shown]);
-    if (shown < names->len)
-        g_string_append_printf(text, " and %u more", names->len - shown);
-    return g_string_free(text, FALSE);
+    for (gsize width = 0; shown < MIN(names->len, NAMES_SHOWN) && width < FOLDED_WIDTH / 2; shown++)
+        width += strlen(names->pdata[shown]) + (shown ? strlen(", ") : 0);
+    return words_join_some(names, shown);
 }
 
 typedef struct {

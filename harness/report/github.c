@@ -120,12 +120,9 @@ static void append_left_out(GString *text, guint count, const char *level)
 /* Returns the count of errors that it wrote. */
 static guint write_lead(FILE *out, const ReportLead *lead)
 {
-    g_autoptr(GString) text = g_string_new(lead->headline);
-    for (guint i = 0; i < MIN(lead->lines->len, LEAD_LINES); i++)
-        g_string_append_printf(text, "\n%s", (const char *)lead->lines->pdata[i]);
-    if (lead->lines->len > LEAD_LINES)
-        g_string_append_printf(text, "\nand %u more", lead->lines->len - LEAD_LINES);
-    write_command(out, lead->status == STATUS_OK ? "notice" : "error", NULL, "archproof", text->str);
+    g_autofree char *lines = words_join_first("\n", lead->lines, LEAD_LINES),
+                    *text = g_strjoin("\n", lead->headline, lines, NULL);
+    write_command(out, lead->status == STATUS_OK ? "notice" : "error", NULL, "archproof", text);
     return lead->status != STATUS_OK;
 }
 

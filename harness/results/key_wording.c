@@ -58,12 +58,10 @@ static char *list_values(const GPtrArray *cells, Axis axis)
         g_ptr_array_remove_index(values, 0);
         words_add(listed, axis == AXIS_AS && values->len ? "natively" : NULL, NULL);
     }
-    guint shown = values->len > LISTED_VALUES ? LISTED_VALUES - 2 : values->len;
-    for (guint i = 0; i < shown; i++)
-        g_ptr_array_add(listed, wording_axes(groups_first(values, i), axes));
-    if (shown < values->len)
-        words_printf(listed, "and %u more", values->len - shown);
-    return words_join(", ", listed);
+    guint shown = listed->len + (values->len > LISTED_VALUES ? LISTED_VALUES - 2 : values->len);
+    for (guint i = 0; i < values->len; i++)
+        g_ptr_array_add(listed, listed->len < shown ? wording_axes(groups_first(values, i), axes) : NULL);
+    return words_join_some(listed, shown);
 }
 
 char *wording_scope(const GPtrArray *cells, Axes axes)

@@ -10,9 +10,9 @@ typedef struct {
     gboolean with_system;
     GPtrArray *names; /* as make spells them */
     GHashTable *seen;
-} Rule;
+} MakeRule;
 
-static gboolean add_name(Rule *rule, const char *name, gsize length)
+static gboolean add_name(MakeRule *rule, const char *name, gsize length)
 {
     g_autoptr(GString) escaped = g_string_new_len(name, (gssize)length);
     if (strpbrk(escaped->str, "\\\""))
@@ -24,7 +24,7 @@ static gboolean add_name(Rule *rule, const char *name, gsize length)
 }
 
 /* nvcc takes any marker of a first line for a file, even from #line or a raw string. */
-static gboolean add_marker(Rule *rule, const char *line)
+static gboolean add_marker(MakeRule *rule, const char *line)
 {
     if (!g_str_has_prefix(line, FIRST_LINE)) {
         const char *number = strchr(line, '#') + 1;
@@ -38,7 +38,7 @@ static gboolean add_marker(Rule *rule, const char *line)
     return !is_file || (is_system && !rule->with_system) || add_name(rule, name, (gsize)(end - name));
 }
 
-static gboolean add_text(Rule *rule, const char *path)
+static gboolean add_text(MakeRule *rule, const char *path)
 {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
@@ -55,7 +55,7 @@ gboolean dependencies_write(const LiveCall *call, const char *source, char *cons
 {
     g_autoptr(GPtrArray) names = words_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Rule rule = {flags_have(call->words, "-MD") != NULL, names, seen};
+    MakeRule rule = {flags_have(call->words, "-MD") != NULL, names, seen};
     if (!call->dependencies || (rule.with_system && flags_have(call->words, "-MMD")) ||
         !add_name(&rule, source, strlen(source)))
         return FALSE;

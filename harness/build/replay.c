@@ -26,18 +26,18 @@ typedef enum {
     COMMAND_CACHED,
     COMMAND_DEPENDENCIES,
     COMMAND_GATHERING, /* it reads files that it does not name, or makes the call's output */
-} CommandKind;
+} ReplayStepKind;
 
 typedef struct Replay Replay;
 
 typedef struct {
     Replay *replay;
     GStrv argv;
-    CommandKind kind;
+    ReplayStepKind kind;
     gboolean started, ended;
     const char *home; /* where a cached tool writes, under names that are the same in every call */
     StepResult result;
-} Command;
+} ReplayStep;
 
 struct Replay {
     Job *job;
@@ -48,9 +48,9 @@ struct Replay {
     guint threads, running;
     DryRun *run;
     double plan_seconds;
-    Command *commands;
+    ReplayStep *commands;
     guint count;        /* it ends with the first that has failed */
-    GHashTable *makers; /* each kept file's path to its Command, which is the first to name it */
+    GHashTable *makers; /* each kept file's path to its ReplayStep, which is the first to name it */
     const char *stub;   /* the path of the one stub that is compiled, or NULL */
     gboolean unsure;    /* only the real nvcc can say how the call ends */
     gboolean over;
@@ -61,7 +61,7 @@ static gboolean matches(const char *pattern, const char *word)
     return fnmatch(pattern, word, FNM_EXTMATCH) == 0;
 }
 
-static Command *maker_of(const Replay *replay, const char *word)
+static ReplayStep *maker_of(const Replay *replay, const char *word)
 {
     return g_hash_table_lookup(replay->makers, word);
 }
@@ -82,7 +82,7 @@ static gboolean is_stub(const char *path)
 }
 
 /* Whether a tool's file is of any use. cicc is told of some that it does not write. */
-static gboolean is_wanted(const Command *maker, const char *path)
+static gboolean is_wanted(const ReplayStep *maker, const char *path)
 {
     const Replay *replay = maker->replay;
     if (is_stub(path))
@@ -115,7 +115,7 @@ static gboolean writes_elsewhere(const Replay *replay, GStrv argv)
     return FALSE;
 }
 
-static void read_command(Replay *replay, Command *command, gboolean last)
+static void read_command(Replay *replay, ReplayStep *command, gboolean last)
 {
     GStrv argv = command->argv;
     guint length = g_strv_length(argv);
@@ -146,7 +146,7 @@ static void advance(Replay *replay);
 
 static void ended(const StepResult *result, gpointer data)
 {
-    Command *command = data;
+    ReplayStep *command = data;
     Replay *replay = command->replay;
     command->result = *result;
     command->result.output = job_own(replay->job, g_strdup(result->output), g_free);
@@ -168,7 +168,7 @@ static const char *own_name(const char *path)
 /* Puts the tool's files where nvcc has them. */
 static void tool_ended(const StepResult *result, gpointer data)
 {
-    Command *command = data;
+    ReplayStep *command = data;
     Replay *replay = command->replay;
     Job *job = replay->job;
     for (char **word = command->argv; *word && result->ok; word++) {
@@ -186,7 +186,7 @@ static void tool_ended(const StepResult *result, gpointer data)
 
 /* An edit that adds a line moves all that follows, in every pass. PTX shows that only if it is asked to, but
  * cudafe++'s code and a stub always do. */
-static gboolean hides_lines(const Command *command)
+static gboolean hides_lines(const ReplayStep *command)
 {
     gboolean hides = matches("?(*/)cicc", *command->argv);
     for (char **word = command->argv; *word; word++)
@@ -197,7 +197,7 @@ static gboolean hides_lines(const Command *command)
 
 /* FALSE if there is no such key. A pass is known by its preprocessed text, so the list of archs counts only
  * where the code uses it. */
-static gboolean find_key(const Command *command, gboolean with_lines, Digest *key)
+static gboolean find_key(const ReplayStep *command, gboolean with_lines, Digest *key)
 {
     const Replay *replay = command->replay;
     g_autoptr(Hash) hash = hash_new();
@@ -207,7 +207,7 @@ static gboolean find_key(const Command *command, gboolean with_lines, Digest *ke
     hash_text(hash, "folder", replay->call.child.folder);
     gboolean found = TRUE;
     for (char **word = command->argv; *word; word++) {
-        const Command *maker = maker_of(replay, *word);
+        const ReplayStep *maker = maker_of(replay, *word);
         hash_text(hash, maker ? "file" : "word", maker ? ending_of(*word) : *word);
         if (maker == command && is_wanted(command, *word))
             hash_text(hash, "stored", NULL);
@@ -223,7 +223,7 @@ static gboolean find_key(const Command *command, gboolean with_lines, Digest *ke
     return found;
 }
 
-static void run_tool(Command *command, Step step)
+static void run_tool(ReplayStep *command, Step step)
 {
     Replay *replay = command->replay;
     Job *job = replay->job;
@@ -244,13 +244,13 @@ static void run_tool(Command *command, Step step)
     job_step(job, step, tool_ended, command);
 }
 
-static void list_dependencies(Command *command)
+static void list_dependencies(ReplayStep *command)
 {
     Replay *replay = command->replay;
     const LiveCall *live = job_live_call(replay->job);
     g_autoptr(GPtrArray) texts = words_new();
     const char *source = NULL;
-    for (const Command *earlier = replay->commands; earlier < command; earlier++) {
+    for (const ReplayStep *earlier = replay->commands; earlier < command; earlier++) {
         char *const *end = earlier->argv + g_strv_length(earlier->argv);
         if (earlier->kind == COMMAND_PREPROCESS) {
             source = end[-3];
@@ -261,7 +261,7 @@ static void list_dependencies(Command *command)
     ended(&(StepResult){.ok = TRUE, .output = ""}, command);
 }
 
-static void start(Command *command)
+static void start(ReplayStep *command)
 {
     Replay *replay = command->replay;
     gboolean last = (guint)(command - replay->commands) + 1 == replay->run->commands->len;
@@ -279,14 +279,14 @@ static void start(Command *command)
         job_step(replay->job, step, ended, command);
 }
 
-static gboolean is_ready(const Command *command)
+static gboolean is_ready(const ReplayStep *command)
 {
     gboolean ready = !command->started;
     for (char **word = command->argv; *word && ready; word++) {
-        const Command *maker = maker_of(command->replay, *word);
+        const ReplayStep *maker = maker_of(command->replay, *word);
         ready = !maker || maker == command || maker->ended;
     }
-    for (const Command *earlier = command->replay->commands; earlier < command; earlier++)
+    for (const ReplayStep *earlier = command->replay->commands; earlier < command; earlier++)
         ready &= earlier->ended || command->kind == COMMAND_PREPROCESS || command->kind == COMMAND_CACHED;
     return ready;
 }
@@ -330,9 +330,9 @@ static void planned(const StepResult *result, gpointer data)
     replay->plan_seconds = result->cpu_seconds;
     replay->unsure = !replay->run;
     replay->count = replay->run ? replay->run->commands->len : 0;
-    replay->commands = job_own(job, g_new(Command, replay->count), g_free);
+    replay->commands = job_own(job, g_new(ReplayStep, replay->count), g_free);
     for (guint i = 0; i < replay->count; i++) {
-        replay->commands[i] = (Command){.replay = replay, .argv = replay->run->commands->pdata[i]};
+        replay->commands[i] = (ReplayStep){.replay = replay, .argv = replay->run->commands->pdata[i]};
         read_command(replay, &replay->commands[i], i + 1 == replay->count);
     }
     replay->unsure |= replay->stub && !maker_of(replay, replay->stub);

@@ -110,6 +110,6 @@ Pair pair_judge(const Cell *before, const Cell *after, gboolean stopped, double 
     pair.both_passed = before && after && has_passed_natively(before) && has_passed_natively(after) &&
                        before->key[AXIS_GPU] == after->key[AXIS_GPU];
     if (pair.both_passed)
-        pair.shift = gate_judge_cells(before, after, threshold);
+        pair.shift = shift_of_cells(before, after, threshold);
     return pair;
 }

@@ -75,16 +75,16 @@ static Shift judge(const Timing *before, const Timing *after, double floor_ms, d
     return shift;
 }
 
-Shift gate_judge(const Timing *before, const Timing *after, double threshold)
+Shift shift_of_timings(const Timing *before, const Timing *after, double threshold)
 {
     return judge(before, after, before->includes_host || after->includes_host ? HOST_FLOOR_MS : FLOOR_MS,
                  CHANCE, threshold);
 }
 
-Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold)
+Shift shift_of_cells(const Cell *before, const Cell *after, double threshold)
 {
     if (!cell_is_bench(before) || !cell_is_bench(after))
-        return gate_judge(&before->timing, &after->timing, threshold);
+        return shift_of_timings(&before->timing, &after->timing, threshold);
     Work work = same_work(before, after);
     Timing was = {work.before_ms, .noise = before->timing.noise, .processes = before->timing.processes},
            is = {work.after_ms, .noise = after->timing.noise, .processes = after->timing.processes};

@@ -14,7 +14,7 @@ typedef struct {
 } Shift;
 
 /* `threshold` is on that scale too. */
-Shift gate_judge(const Timing *before, const Timing *after, double threshold);
+Shift shift_of_timings(const Timing *before, const Timing *after, double threshold);
 
 /* The same for any two cells. Those of a timed command are judged by the time of the same work. */
-Shift gate_judge_cells(const Cell *before, const Cell *after, double threshold);
+Shift shift_of_cells(const Cell *before, const Cell *after, double threshold);

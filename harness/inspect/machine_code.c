@@ -14,28 +14,28 @@ typedef struct {
     GPtrArray *symbols, *relocations; /* those that lie in it */
     gboolean is_hashed;
     Digest own;         /* without what it calls */
-    GPtrArray *reaches; /* Section: the code that it names */
-} Section;
+    GPtrArray *reaches; /* CubinSection: the code that it names */
+} CubinSection;
 
 struct MachineCode {
     int arch;
     gboolean is_relocatable; /* so relocations name its constants, and instructions have no offsets yet */
     GArray *symbols, *relocations;
-    GHashTable *sections, *by_name; /* an index, or a name, to its Section */
+    GHashTable *sections, *by_name; /* an index, or a name, to its CubinSection */
     GHashTable *symbol_at;          /* an index to its ElfSymbol */
     GHashTable *identities;         /* an ElfSymbol to its Digest */
 };
 
 static void section_free(gpointer data)
 {
-    Section *section = data;
+    CubinSection *section = data;
     g_ptr_array_unref(section->symbols);
     g_ptr_array_unref(section->relocations);
     g_ptr_array_unref(section->reaches);
     g_free(section);
 }
 
-static Section *section_at(const MachineCode *code, guint index)
+static CubinSection *section_at(const MachineCode *code, guint index)
 {
     return g_hash_table_lookup(code->sections, GUINT_TO_POINTER(index));
 }
@@ -54,9 +54,9 @@ MachineCode *machine_code_new(Span cubin, int arch)
                           g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     g_autoptr(GArray) sections = elf_all_sections(cubin);
     for (guint i = 0; i < sections->len; i++) {
-        Section *section = g_new(Section, 1);
-        *section = (Section){g_array_index(sections, ElfSection, i), g_ptr_array_new(), g_ptr_array_new(),
-                             .reaches = g_ptr_array_new()};
+        CubinSection *section = g_new(CubinSection, 1);
+        *section = (CubinSection){g_array_index(sections, ElfSection, i), g_ptr_array_new(),
+                                  g_ptr_array_new(), .reaches = g_ptr_array_new()};
         g_hash_table_insert(code->sections, GUINT_TO_POINTER(section->elf.index), section);
         g_hash_table_insert(code->by_name, (char *)section->elf.name, section);
     }
@@ -85,14 +85,14 @@ void machine_code_free(MachineCode *code)
     g_free(code);
 }
 
-static gboolean is_code(const Section *section)
+static gboolean is_code(const CubinSection *section)
 {
     return section && g_str_has_prefix(section->elf.name, ".text.");
 }
 
 /* The compiler numbers what has no name, such as strings, which may hold the source's path. Code goes by its
  * content alone. */
-static Digest identify(const ElfSymbol *symbol, const Section *home)
+static Digest identify(const ElfSymbol *symbol, const CubinSection *home)
 {
     g_autoptr(Hash) hash = hash_new();
     if (is_code(home) || strstr(symbol->name, "$str") || strstr(symbol->name, "__unnamed_"))
@@ -105,11 +105,11 @@ static Digest identify(const ElfSymbol *symbol, const Section *home)
     return hash_digest(hash);
 }
 
-static void hash_symbol(MachineCode *code, const ElfSymbol *symbol, Hash *hash, Section *user)
+static void hash_symbol(MachineCode *code, const ElfSymbol *symbol, Hash *hash, CubinSection *user)
 {
     if (!symbol)
         return;
-    Section *home = section_at(code, symbol->section);
+    CubinSection *home = section_at(code, symbol->section);
     if (!g_hash_table_contains(code->identities, symbol))
         g_hash_table_insert(code->identities, (gpointer)symbol,
                             g_memdup2((Digest[]){identify(symbol, home)}, sizeof(Digest)));
@@ -127,9 +127,9 @@ static void hash_symbol(MachineCode *code, const ElfSymbol *symbol, Hash *hash, 
 }
 
 /* Hashes what lies at an offset in a shared bank, in place of the offset. FALSE if nothing is known there. */
-static gboolean hash_constant(MachineCode *code, guint bank, guint64 offset, Hash *hash, Section *user)
+static gboolean hash_constant(MachineCode *code, guint bank, guint64 offset, Hash *hash, CubinSection *user)
 {
-    const Section *section =
+    const CubinSection *section =
         g_hash_table_lookup(code->by_name, bank == BANK_VARIABLES ? ".nv.constant3" : ".nv.constant4");
     for (guint i = 0; section && bank == BANK_VARIABLES && i < section->symbols->len; i++) {
         const ElfSymbol *symbol = section->symbols->pdata[i];
@@ -189,12 +189,12 @@ static gboolean sets_register(guint64 word)
 
 /* `setter` is the instruction that last set its index register to a number, or NULL. A call of printf or of
  * another function by address has the offset there. */
-static void hash_operand(MachineCode *code, Section *user, guint64 *word, Operand operand, guint64 *setter,
-                         Hash *hash)
+static void hash_operand(MachineCode *code, CubinSection *user, guint64 *word, Operand operand,
+                         guint64 *setter, Hash *hash)
 {
     guint bank = *word >> operand.bank_bit & 0x1f;
     guint64 offset = *word >> operand.offset_bit & operand.offset_mask;
-    const Section *variables = g_hash_table_lookup(code->by_name, ".nv.constant3");
+    const CubinSection *variables = g_hash_table_lookup(code->by_name, ".nv.constant3");
     if (bank != BANK_VARIABLES && bank != BANK_ADDRESSES)
         return;
     if (operand.index == NO_REGISTER) {
@@ -208,7 +208,7 @@ static void hash_operand(MachineCode *code, Section *user, guint64 *word, Operan
     }
 }
 
-static void hash_instructions(MachineCode *code, Section *section, Hash *hash)
+static void hash_instructions(MachineCode *code, CubinSection *section, Hash *hash)
 {
     gsize size = section->elf.content.data ? section->elf.content.size : 0;
     g_autofree guint64 *words = g_memdup2(section->elf.content.data, size);
@@ -226,7 +226,7 @@ static void hash_instructions(MachineCode *code, Section *section, Hash *hash)
     hash_bytes(hash, "instructions", words, size);
 }
 
-static void hash_section(MachineCode *code, Section *section)
+static void hash_section(MachineCode *code, CubinSection *section)
 {
     g_autoptr(Hash) hash = hash_new();
     hash_instructions(code, section, hash);
@@ -237,7 +237,7 @@ static void hash_section(MachineCode *code, Section *section)
                     section);
     }
     g_autofree char *name = g_strconcat(".nv.constant2.", section->elf.name + strlen(".text."), NULL);
-    const Section *literals = g_hash_table_lookup(code->by_name, name);
+    const CubinSection *literals = g_hash_table_lookup(code->by_name, name);
     if (literals && literals->elf.content.data)
         hash_bytes(hash, "literals", literals->elf.content.data, literals->elf.content.size);
     section->own = hash_digest(hash);
@@ -253,7 +253,7 @@ guint64 machine_code_hash(MachineCode *code, guint section)
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
     g_ptr_array_add(reached, section_at(code, section));
     for (guint i = 0; i < reached->len; i++) {
-        Section *next = reached->pdata[i];
+        CubinSection *next = reached->pdata[i];
         if (!next->is_hashed)
             hash_section(code, next);
         hash_text(hash, "code", next->own.hex);

@@ -221,9 +221,9 @@ const char *matrix_find_project_file(const char *folder)
 typedef struct {
     GPtrArray *files;
     const char *project, *matrix_file;
-} Inputs;
+} NamedInputs;
 
-static gboolean sort_inputs(Inputs *inputs, const SelectionOptions *wanted, GError **error)
+static gboolean sort_inputs(NamedInputs *inputs, const SelectionOptions *wanted, GError **error)
 {
     for (char **input = wanted->inputs; input && *input; input++) {
         gboolean folder = g_file_test(*input, G_FILE_TEST_IS_DIR);
@@ -245,7 +245,8 @@ static gboolean sort_inputs(Inputs *inputs, const SelectionOptions *wanted, GErr
 }
 
 /* A folder with a file of its own stands for that file. With no input, --kernel names the corpus. */
-static gboolean read_inputs(Matrix *matrix, Inputs *inputs, const SelectionOptions *wanted, GError **error)
+static gboolean read_inputs(Matrix *matrix, NamedInputs *inputs, const SelectionOptions *wanted,
+                            GError **error)
 {
     gboolean has_files = inputs->files->len || wanted->databases;
     if (!inputs->matrix_file && (inputs->project || (!has_files && !wanted->kernels)))
@@ -290,7 +291,7 @@ static gboolean check_project(const Matrix *matrix, GError **error)
                      common->test.where ?: common->bench.where, common->test.text ? "test" : "bench");
 }
 
-static gboolean set_project(Matrix *matrix, const Inputs *inputs, const SelectionOptions *wanted,
+static gboolean set_project(Matrix *matrix, const NamedInputs *inputs, const SelectionOptions *wanted,
                             GError **error)
 {
     matrix->skip_statuses = wanted->skip_statuses ?: matrix->skip_statuses;
@@ -325,7 +326,7 @@ Matrix *matrix_new(const SelectionOptions *wanted, GError **error)
         .expects = g_ptr_array_new_with_free_func(clause_free),
     };
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    Inputs inputs = {.files = files};
+    NamedInputs inputs = {.files = files};
     if (!sort_inputs(&inputs, wanted, error) || !read_inputs(matrix, &inputs, wanted, error) ||
         !override_axes(matrix, wanted, here, error))
         return NULL;

@@ -68,7 +68,7 @@ static gboolean settle(const Benching *benching, const GPtrArray *all)
             Cell *after = turns->cells->pdata[j],
                  *before = g_hash_table_lookup(earlier, after->key[AXIS_KERNEL]) ?: after;
             double threshold = benching->session->options->threshold;
-            Shift shift = gate_judge_cells(before, after, threshold);
+            Shift shift = shift_of_cells(before, after, threshold);
             gboolean matters = after->bench.share >= MINOR_SHARE || shift.change > threshold;
             after->timing.ended = shift.clear ? ENDED_CLEAR : matters ? ENDED_LIMIT : ENDED_UNTOLD;
             before->timing.ended = after->timing.ended == ENDED_LIMIT ? ENDED_LIMIT : before->timing.ended;

@@ -12,9 +12,9 @@
 
 typedef struct {
     const char *mark, *pattern, *replacement;
-} Rewrite;
+} PtxRewrite;
 
-static Rewrite rewrites[] = {
+static PtxRewrite rewrites[] = {
 #define REWRITE(mark, pattern, replacement) {mark, "(?<![\\w.%$])" pattern "\\s*;", replacement},
 #include "pretend/rewrites.def"
 };
@@ -61,14 +61,14 @@ static gboolean replace(const GMatchInfo *match, GString *text, gpointer rewrite
 {
     g_autofree char *guard = take_guard(text);
     append_replacement(text, "{" SCRATCH, "", match);
-    append_replacement(text, ((const Rewrite *)rewrite)->replacement, guard, match);
+    append_replacement(text, ((const PtxRewrite *)rewrite)->replacement, guard, match);
     g_string_append(text, ";}");
     return FALSE;
 }
 
 static void rewrite_instructions(GString *text)
 {
-    for (Rewrite *rewrite = rewrites; rewrite < rewrites + G_N_ELEMENTS(rewrites); rewrite++) {
+    for (PtxRewrite *rewrite = rewrites; rewrite < rewrites + G_N_ELEMENTS(rewrites); rewrite++) {
         if (!strstr(text->str, rewrite->mark))
             continue;
         g_autofree char *result = g_regex_replace_eval(regex_of(rewrite->pattern), text->str,

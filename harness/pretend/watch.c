@@ -153,11 +153,11 @@ Judged watch_judged(const Watch *watch, JudgedKind kind)
 typedef struct {
     const Watch *watch;
     GHashTable *stored, *others; /* sets of names */
-} Inventory;
+} KernelCensus;
 
 static void list_kernels(const Fatbin *fatbin, gboolean relocatable G_GNUC_UNUSED, gpointer data)
 {
-    const Inventory *inventory = data;
+    const KernelCensus *inventory = data;
     const WatchSpec *spec = &inventory->watch->spec;
     Image image;
     if (!fatbin_choose(fatbin, pretended_arch(spec->platform.as) ?: spec->platform.gpu->arch, &image) &&
@@ -174,7 +174,7 @@ static void add_kernels(const Watch *watch, TextList launched, Cell *cell)
     g_autoptr(GHashTable) stored = kernel_table_new();
     g_autoptr(GHashTable) others = kernel_table_new();
     if (watch->spec.code)
-        fatbins_visit(watch->spec.code, list_kernels, &(Inventory){watch, stored, others});
+        fatbins_visit(watch->spec.code, list_kernels, &(KernelCensus){watch, stored, others});
     /* What the build made is the project's. The rest may be a static library's. */
     KernelTable *kernels = g_hash_table_size(stored) ? stored : others;
     for (TextList name = launched; name && *name; name++)

@@ -19,11 +19,11 @@ enum { NAME_LENGTH = 32, DIGIT = NAME_LENGTH / 2, VECTOR_BYTES = 16, WORD_BYTES 
 typedef struct {
     char *path;     /* within the folder, from its first slash */
     GArray *digits; /* gsize: where the digit is, in the file or in a link's text */
-} Mentions;
+} RelocatedFile;
 
 struct Relocation {
     char *folder;
-    GArray *files; /* Mentions */
+    GArray *files; /* RelocatedFile */
 };
 
 static const char *name_of(const char *folder)
@@ -98,8 +98,8 @@ static void search(const Relocation *relocation, const char *path, const char *d
     if (digits->len)
         spare_device_code(digits, data, size);
     if (digits->len)
-        g_array_append_val(relocation->files,
-                           ((Mentions){g_strdup(path + strlen(relocation->folder)), g_array_ref(digits)}));
+        g_array_append_val(relocation->files, ((RelocatedFile){g_strdup(path + strlen(relocation->folder)),
+                                                               g_array_ref(digits)}));
 }
 
 static gboolean visit(const char *path, const struct stat *info, gpointer relocation)
@@ -117,14 +117,14 @@ static gboolean visit(const char *path, const struct stat *info, gpointer reloca
 
 static void mentions_clear(gpointer data)
 {
-    g_free(((Mentions *)data)->path);
-    g_array_unref(((Mentions *)data)->digits);
+    g_free(((RelocatedFile *)data)->path);
+    g_array_unref(((RelocatedFile *)data)->digits);
 }
 
 Relocation *relocation_new(const char *folder, char *const *parts)
 {
     Relocation *relocation = g_new(Relocation, 1);
-    *relocation = (Relocation){g_strdup(folder), g_array_new(FALSE, FALSE, sizeof(Mentions))};
+    *relocation = (Relocation){g_strdup(folder), g_array_new(FALSE, FALSE, sizeof(RelocatedFile))};
     g_array_set_clear_func(relocation->files, mentions_clear);
     for (; *parts; parts++) {
         g_autofree char *path = g_build_filename(folder, *parts, NULL);
@@ -164,7 +164,7 @@ void relocation_apply(const Relocation *relocation, guint place)
     g_autofree char *folder = relocation_place(relocation->folder, place);
     char digit = other_digit(relocation->folder, place);
     for (guint i = 0; i < relocation->files->len; i++) {
-        const Mentions *mentions = &g_array_index(relocation->files, Mentions, i);
+        const RelocatedFile *mentions = &g_array_index(relocation->files, RelocatedFile, i);
         g_autofree char *path = g_strconcat(folder, mentions->path, NULL);
         struct stat info;
         if (lstat(path, &info) == 0 &&

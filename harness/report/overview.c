@@ -98,9 +98,9 @@ static Axes place_axes(const Cell *cell)
 
 typedef struct {
     guint all, failed, unexpected, passed;
-} Tally;
+} TestCount;
 
-static void count(Tally *tally, const Cell *cell)
+static void count(TestCount *tally, const Cell *cell)
 {
     tally->all++;
     tally->failed += outcome_is_failure(cell->outcome) || cell->verdict == VERDICT_FLAKY;
@@ -133,7 +133,7 @@ static Phrase entry_of(const Column *column, int gpu, const Cell *place, gboolea
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     g_ptr_array_extend(cells, column->built, NULL, NULL);
-    Tally commands = {0}, tests = {0};
+    TestCount commands = {0}, tests = {0};
     for (guint i = 0; place && i < column->tests->len; i++) {
         Cell *cell = column->tests->pdata[i];
         if (axes_agree(place_axes(place), cell, place)) {

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-typedef enum { SIDE_SOURCE, SIDE_TOOLCHAIN, SIDE_TARGET, SIDE_RUN } AxisSide;
+typedef enum { ABOUT_SOURCE, ABOUT_TOOLCHAIN, ABOUT_TARGET, ABOUT_RUN } AxisAbout;
 
 /* How values are ordered, and how a pattern selects them. */
 typedef enum {
@@ -17,19 +17,19 @@ typedef enum {
  * did not run. The last two columns are what reports put before a value, and in place of the default. */
 /* clang-format off */
 #define AXIS_TABLE(X) \
-    /*          name        alias       side            values          default */ \
-    X(KERNEL,   "kernel",   NULL,       SIDE_SOURCE,    VALUES_NAME,    NULL,      "",      NULL) \
-    X(TOOLKIT,  "toolkit",  NULL,       SIDE_TOOLCHAIN, VALUES_VERSION, NULL,      "CUDA ", NULL) \
-    X(CUB,      "cub",      NULL,       SIDE_TOOLCHAIN, VALUES_VERSION, "bundled", "CUB ",  "bundled CUB") \
-    X(HOST_CXX, "host_cxx", "host-cxx", SIDE_TOOLCHAIN, VALUES_VERSION, NULL,      "",      NULL) \
-    X(STD,      "std",      NULL,       SIDE_TOOLCHAIN, VALUES_EXACT,   "default", "C++",   "default C++") \
-    X(FLAGS,    "flags",    NULL,       SIDE_TOOLCHAIN, VALUES_EXACT,   "",        "",      "no flags") \
-    X(CONFIG,   "config",   NULL,       SIDE_TOOLCHAIN, VALUES_NAME,    "",        "config ", "no configuration") \
-    X(TARGET,   "target",   "arch",     SIDE_TARGET,    VALUES_TARGET,  NULL,      "",      NULL) \
-    X(GPU,      "gpu",      NULL,       SIDE_RUN,       VALUES_NAME,    NULL,      "",      "no GPU") \
-    X(AS,       "as",       NULL,       SIDE_RUN,       VALUES_EXACT,   NULL,      "as ",   "native") \
-    X(PRODUCT,  "product",  NULL,       SIDE_RUN,       VALUES_NAME,    NULL,      "as ",   "no product") \
-    X(DRIVER,   "driver",   NULL,       SIDE_RUN,       VALUES_VERSION, NULL,      "driver ", NULL)
+    /*          name        alias       about           values          default */ \
+    X(KERNEL,   "kernel",   NULL,       ABOUT_SOURCE,    VALUES_NAME,    NULL,      "",      NULL) \
+    X(TOOLKIT,  "toolkit",  NULL,       ABOUT_TOOLCHAIN, VALUES_VERSION, NULL,      "CUDA ", NULL) \
+    X(CUB,      "cub",      NULL,       ABOUT_TOOLCHAIN, VALUES_VERSION, "bundled", "CUB ",  "bundled CUB") \
+    X(HOST_CXX, "host_cxx", "host-cxx", ABOUT_TOOLCHAIN, VALUES_VERSION, NULL,      "",      NULL) \
+    X(STD,      "std",      NULL,       ABOUT_TOOLCHAIN, VALUES_EXACT,   "default", "C++",   "default C++") \
+    X(FLAGS,    "flags",    NULL,       ABOUT_TOOLCHAIN, VALUES_EXACT,   "",        "",      "no flags") \
+    X(CONFIG,   "config",   NULL,       ABOUT_TOOLCHAIN, VALUES_NAME,    "",        "config ", "no configuration") \
+    X(TARGET,   "target",   "arch",     ABOUT_TARGET,    VALUES_TARGET,  NULL,      "",      NULL) \
+    X(GPU,      "gpu",      NULL,       ABOUT_RUN,       VALUES_NAME,    NULL,      "",      "no GPU") \
+    X(AS,       "as",       NULL,       ABOUT_RUN,       VALUES_EXACT,   NULL,      "as ",   "native") \
+    X(PRODUCT,  "product",  NULL,       ABOUT_RUN,       VALUES_NAME,    NULL,      "as ",   "no product") \
+    X(DRIVER,   "driver",   NULL,       ABOUT_RUN,       VALUES_VERSION, NULL,      "driver ", NULL)
 /* clang-format on */
 
 #define AXIS_ID(id, ...) AXIS_##id,
@@ -37,7 +37,7 @@ typedef enum { AXIS_TABLE(AXIS_ID) AXIS_COUNT } Axis;
 
 typedef struct {
     const char *name, *alias;
-    AxisSide side;
+    AxisAbout about;
     AxisValues values;
     const char *usual, *prefix, *usual_words;
 } AxisInfo;
@@ -45,8 +45,8 @@ extern const AxisInfo axis_info[AXIS_COUNT];
 
 typedef guint Axes; /* a set of Axis */
 #define AXES(axis) (1U << (axis))
-#define AXIS_IF_TOOLCHAIN(id, name, alias, side, ...) | ((side) == SIDE_TOOLCHAIN) << AXIS_##id
-#define AXIS_IF_RUN(id, name, alias, side, ...) | ((side) == SIDE_RUN) << AXIS_##id
+#define AXIS_IF_TOOLCHAIN(id, name, alias, about, ...) | ((about) == ABOUT_TOOLCHAIN) << AXIS_##id
+#define AXIS_IF_RUN(id, name, alias, about, ...) | ((about) == ABOUT_RUN) << AXIS_##id
 #define AXES_TOOLCHAIN (0U AXIS_TABLE(AXIS_IF_TOOLCHAIN))
 #define AXES_RUN (0U AXIS_TABLE(AXIS_IF_RUN))
 #define AXES_AS (AXES(AXIS_AS) | AXES(AXIS_PRODUCT)) /* together, the GPU that a cell ran as */

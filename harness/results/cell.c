@@ -474,7 +474,7 @@ static gboolean read_key(const json_t *record, Cell *cell, GError **error)
     FOR_EACH_AXIS (axis, AXES_ALL) {
         const json_t *value = json_object_get(record, axis_name(axis));
         cell->key[axis] = text_intern(value ? json_string_value(value) : axis_info[axis].usual);
-        if (!cell->key[axis] && (axis_info[axis].side != SIDE_RUN || (value && !json_is_null(value))))
+        if (!cell->key[axis] && (axis_info[axis].about != ABOUT_RUN || (value && !json_is_null(value))))
             return record_refuse("cell", axis_name(axis), value, error);
     }
     return record_read(record, untried_fields, cell, "cell", error);

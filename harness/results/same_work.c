@@ -24,11 +24,11 @@ typedef struct {
     double saved_ms; /* by its shapes that are gone, new or out of step */
     int loop;        /* the earlier side's that has most of its time */
     double loop_ms;
-} Kernel;
+} MatchedKernel;
 
 typedef struct {
     const Workload *before, *after;
-    GHashTable *kernels; /* a name to its Kernel */
+    GHashTable *kernels; /* a name to its MatchedKernel */
     GHashTable *saved;   /* a loop of the earlier side to the sum of `saved_ms` there */
     Work whole;
     gboolean partial;
@@ -134,7 +134,7 @@ static void add(Match *match, const Shape *before, const Shape *after, double la
         return;
     }
     const char *name = before ? before->kernel : after->kernel;
-    Kernel *kernel = entry(match->kernels, name, sizeof *kernel);
+    MatchedKernel *kernel = entry(match->kernels, name, sizeof *kernel);
     double was = before ? before->launches : 0;
     gboolean in_step = before && after &&
                        (match->partial || fmax(launches / was, was / launches) < OUT_OF_STEP ||
@@ -236,7 +236,7 @@ Work same_work(const Cell *before, const Cell *after)
     const Match *match = match_of(before, after);
     if (!match || before->kind == KIND_BENCH)
         return match ? match->whole : (Work){0};
-    const Kernel *kernel = g_hash_table_lookup(match->kernels, before->key[AXIS_KERNEL]);
+    const MatchedKernel *kernel = g_hash_table_lookup(match->kernels, before->key[AXIS_KERNEL]);
     if (!kernel || kernel->all.work.before_ms <= 0 || kernel->all.work.after_ms <= 0)
         return (Work){0};
     Work all = kernel->all.work;
@@ -267,7 +267,7 @@ GArray *same_work_by_kernel(const Cell *before, const Cell *after)
     const Match *match = match_of(before, after);
     g_autoptr(GList) kernels = match ? g_hash_table_get_values(match->kernels) : NULL;
     for (const GList *at = kernels; at; at = at->next)
-        g_array_append_val(list, ((const Kernel *)at->data)->all);
+        g_array_append_val(list, ((const MatchedKernel *)at->data)->all);
     g_array_sort(list, compare_differences);
     return list;
 }

@@ -11,14 +11,14 @@
 typedef struct {
     double launches, all_launches; /* without and with the warm-up */
     double total_ms, medians_ms;   /* each process's mean and median, times its launches */
-} Tally;
+} ShapeInRun;
 
 /* A shape over all runs. */
 typedef struct {
     Shape shape;
     double first, last; /* in the last run that has it */
     guint placed;       /* that run, from 1 */
-    Tally tallies[];
+    ShapeInRun tallies[];
 } Track;
 
 typedef struct {
@@ -26,15 +26,15 @@ typedef struct {
     GPtrArray *tracks;
     GHashTable *mangled; /* its names, as a set */
     double warm_up, tuning;
-} Kernel;
+} TimedKernel;
 
 typedef struct {
     TimedRun *const *runs;
     guint count;
     GHashTable *names;   /* a mangled name to the one that is shown */
-    GHashTable *kernels; /* that to its Kernel */
+    GHashTable *kernels; /* that to its TimedKernel */
     GPtrArray *tracks;
-} Gathering;
+} TimedRuns;
 
 static char *key_of(const char *name, const char *grid, const char *block)
 {
@@ -137,19 +137,19 @@ static GHashTable *name_kernels(TimedRun *const *runs, guint count)
 
 static void kernel_free(gpointer data)
 {
-    Kernel *kernel = data;
+    TimedKernel *kernel = data;
     g_ptr_array_unref(kernel->tracks);
     g_hash_table_unref(kernel->mangled);
     g_free(kernel);
 }
 
-static Kernel *kernel_of(const Gathering *gathering, const Series *series)
+static TimedKernel *kernel_of(const TimedRuns *gathering, const Series *series)
 {
     const char *name = g_hash_table_lookup(gathering->names, series->name);
-    Kernel *kernel = g_hash_table_lookup(gathering->kernels, name);
+    TimedKernel *kernel = g_hash_table_lookup(gathering->kernels, name);
     if (!kernel) {
-        kernel = g_new(Kernel, 1);
-        *kernel = (Kernel){name, g_ptr_array_new(), g_hash_table_new(NULL, NULL), 0, 0};
+        kernel = g_new(TimedKernel, 1);
+        *kernel = (TimedKernel){name, g_ptr_array_new(), g_hash_table_new(NULL, NULL), 0, 0};
         g_hash_table_insert(gathering->kernels, (gpointer)name, kernel);
     }
     return kernel;
@@ -157,7 +157,7 @@ static Kernel *kernel_of(const Gathering *gathering, const Series *series)
 
 static void tally(Track *track, guint run, const Series *series)
 {
-    Tally *own = &track->tallies[run];
+    ShapeInRun *own = &track->tallies[run];
     own->launches += series->launches;
     own->all_launches += series->launches + series->warm_up;
     own->total_ms += series->launches * series->mean_ms;
@@ -169,7 +169,7 @@ static void tally(Track *track, guint run, const Series *series)
     track->placed = run + 1;
 }
 
-static void gather(const Gathering *gathering)
+static void gather(const TimedRuns *gathering)
 {
     g_autoptr(GHashTable) steady = shapes_of(gathering->runs[0], gathering->names);
     for (guint i = 1; i < gathering->count; i++) {
@@ -180,7 +180,7 @@ static void gather(const Gathering *gathering)
     for (guint i = 0; i < gathering->count; i++) {
         for (guint j = 0; j < gathering->runs[i]->series->len; j++) {
             const Series *series = &g_array_index(gathering->runs[i]->series, Series, j);
-            Kernel *kernel = kernel_of(gathering, series);
+            TimedKernel *kernel = kernel_of(gathering, series);
             kernel->warm_up += series->warm_up / gathering->count;
             kernel->tuning += series->tuning / gathering->count;
             if (series->launches <= 0)
@@ -192,7 +192,7 @@ static void gather(const Gathering *gathering)
             g_autofree char *key = key_of(kernel->name, shape.grid, shape.block);
             Track *track = g_hash_table_lookup(tracks, key);
             if (!track) {
-                track = g_malloc0(sizeof *track + gathering->count * sizeof(Tally));
+                track = g_malloc0(sizeof *track + gathering->count * sizeof(ShapeInRun));
                 track->shape = shape;
                 g_hash_table_insert(tracks, g_steal_pointer(&key), track);
                 g_ptr_array_add(gathering->tracks, track);
@@ -228,7 +228,7 @@ static int occupancy(const Shape *shape, int arch)
 static void sum_up(Track *track, guint count, int arch)
 {
     Samples means = {0}, medians = {0};
-    for (const Tally *own = track->tallies; own < track->tallies + count; own++) {
+    for (const ShapeInRun *own = track->tallies; own < track->tallies + count; own++) {
         track->shape.launches += own->launches / count;
         track->shape.count_varies |= own->all_launches != track->tallies[0].all_launches;
         if (own->launches > 0) {
@@ -290,7 +290,7 @@ static void time_cell(Cell *cell, const GPtrArray *tracks, guint count)
         double medians = 0;
         for (guint i = 0; i < tracks->len; i++) {
             const Track *track = tracks->pdata[i];
-            const Tally *own = &track->tallies[run];
+            const ShapeInRun *own = &track->tallies[run];
             double weight = own->launches > 0 ? track->shape.launches / own->launches : 0;
             totals[run].median_ms +=
                 weight ? weight * own->total_ms : track->shape.launches * track->shape.mean_ms;
@@ -316,7 +316,7 @@ static double total_ms(const GPtrArray *tracks)
     return total;
 }
 
-static void describe_code(Bench *bench, const Kernel *kernel, GHashTable *code)
+static void describe_code(Bench *bench, const TimedKernel *kernel, GHashTable *code)
 {
     guint64 sum = 0;
     g_autoptr(GList) names = g_hash_table_get_keys(kernel->mangled);
@@ -331,7 +331,7 @@ static void describe_code(Bench *bench, const Kernel *kernel, GHashTable *code)
     bench->code = text_intern(digest);
 }
 
-static Cell *kernel_cell(const Cell *whole, Kernel *kernel, guint count, GHashTable *code)
+static Cell *kernel_cell(const Cell *whole, TimedKernel *kernel, guint count, GHashTable *code)
 {
     Cell *cell = cell_copy(whole);
     cell_set_kind(cell, KIND_BENCH_KERNEL, kernel->name);
@@ -353,7 +353,7 @@ GPtrArray *bench_cells_new(const Cell *whole, TimedRun *const *runs, guint count
     g_autoptr(GHashTable) names = name_kernels(runs, count),
                           kernels = g_hash_table_new_full(NULL, NULL, NULL, kernel_free);
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(g_free);
-    gather(&(Gathering){runs, count, names, kernels, tracks});
+    gather(&(TimedRuns){runs, count, names, kernels, tracks});
     for (guint i = 0; i < tracks->len; i++)
         sum_up(tracks->pdata[i], count, whole->gpu_arch);
     find_loops(tracks, count);
@@ -366,7 +366,7 @@ GPtrArray *bench_cells_new(const Cell *whole, TimedRun *const *runs, guint count
     double whole_ms = total_ms(tracks);
     g_autoptr(GList) list = g_hash_table_get_values(kernels);
     for (const GList *at = list; at; at = at->next) {
-        Kernel *kernel = at->data;
+        TimedKernel *kernel = at->data;
         all->bench.warm_up += kernel->warm_up;
         all->bench.tuning += kernel->tuning;
         if (!kernel->tracks->len)

@@ -46,7 +46,7 @@ static guint count_alarms(guint32 seed, size_t first, size_t end, double slowdow
         gboolean alarm = FALSE;
         for (size_t kernel = first; kernel < end; kernel++) {
             Timing before = measure(random, kernel, 0), after = measure(random, kernel, slowdown);
-            Shift shift = gate_judge(&before, &after, THRESHOLD);
+            Shift shift = shift_of_timings(&before, &after, THRESHOLD);
             alarm |= heed_noise ? shift.speed == SPEED_SLOWER : shift.change > THRESHOLD;
         }
         alarms += (guint)alarm;
@@ -83,7 +83,7 @@ static void test_seven_percent_is_caught(void)
 
 static Speed speed_of(Timing before, Timing after)
 {
-    return gate_judge(&before, &after, THRESHOLD).speed;
+    return shift_of_timings(&before, &after, THRESHOLD).speed;
 }
 
 static void test_edges(void)
@@ -127,12 +127,12 @@ static void test_margins(void)
         {{.median_ms = 1, .noise = 0.04, .processes = 16}, {.median_ms = 1, .processes = 6}, 0.0355},
     };
     FOR_EACH_ROW (row, rows) {
-        Shift shift = gate_judge(&row->before, &row->after, THRESHOLD);
+        Shift shift = shift_of_timings(&row->before, &row->after, THRESHOLD);
         g_assert_cmpfloat_with_epsilon(shift.margin / row->margin, 1, 0.02);
         g_assert_cmpfloat_with_epsilon(row->before.median_ms * (1 + shift.change), row->after.median_ms,
                                        1e-9);
     }
-    Shift untimed = gate_judge(&(Timing){0}, &rows[0].after, THRESHOLD);
+    Shift untimed = shift_of_timings(&(Timing){0}, &rows[0].after, THRESHOLD);
     g_assert_true(untimed.speed == SPEED_UNTIMED && untimed.change == 0 && untimed.margin == 0);
 }
 

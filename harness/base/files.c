@@ -73,6 +73,12 @@ gboolean files_is_inside(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }
 
+gboolean files_exist_in(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
 GPtrArray *files_list(const char *folder)
 {
     GPtrArray *names = words_new();

@@ -25,6 +25,8 @@ char *files_resolve(const char *path);
 /* Whether `path` is `folder` or lies under it, by name alone. */
 gboolean files_is_inside(const char *path, const char *folder);
 
+/* Whether `name`, which may be a path, leads to anything from the folder. */
+gboolean files_exist_in(const char *folder, const char *name);
 /* The names in a folder, sorted; empty if it cannot be read. */
 GPtrArray *files_list(const char *folder);
 /* Visits a path and all under it, in that order. `visit` returns whether to go into a folder. Never follows

@@ -22,18 +22,12 @@ struct BundleWriter {
     const char *ptx_store; /* of the build */
 };
 
-static gboolean holds(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static gboolean holds_only_parts(const char *folder)
 {
     g_autoptr(GPtrArray) names = files_list(folder);
-    guint known = holds(folder, "cells.jsonl");
+    guint known = files_exist_in(folder, "cells.jsonl");
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
-        known += holds(folder, parts[i]);
+        known += files_exist_in(folder, parts[i]);
     return known == names->len;
 }
 
@@ -54,7 +48,7 @@ gboolean bundle_is_at(const char *path)
     g_autofree char *name = g_build_filename(path, "bundle.json", NULL);
     g_autoptr(json_t) head = json_load_file(name, 0, NULL);
     return (json_object_get(head, "format") && json_object_get(head, "cells")) ||
-           (was_written_here(path) && (holds(path, "bundle.json") || holds_only_parts(path)));
+           (was_written_here(path) && (files_exist_in(path, "bundle.json") || holds_only_parts(path)));
 }
 
 gboolean bundle_check_folder(const char *folder, GError **error)

@@ -51,10 +51,9 @@ Hash *compilation_key(const Compilation *compilation, GStrv argv)
 void compilation_share(Compilation *compilation, const DevicePass *pass, const char *name)
 {
     Job *job = compilation->job;
-    const char *link = job_path(job, pass->folder, name);
-    if (symlink(job_path(job, compilation->folder, name), link) != 0)
-        pool_fail(job->context->pool, g_error_new(ARCHPROOF_ERROR, STATUS_ENVIRONMENT, "cannot make %s: %s",
-                                                  link, g_strerror(errno)));
+    GError *error = NULL;
+    if (!files_link(job_path(job, pass->folder, name), job_path(job, compilation->folder, name), &error))
+        pool_fail(job->context->pool, error);
 }
 
 static void ask_for_plan(Compilation *compilation, const TargetSet *targets, StepDone done, gpointer data)

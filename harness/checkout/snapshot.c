@@ -38,20 +38,14 @@ typedef struct {
     GError *error;
 } SnapshotWalk;
 
-static gboolean holds(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 /* A subproject that was once configured in place is still a source folder. */
 static gboolean is_made_by_tool(const char *path, mode_t mode)
 {
     if (g_strv_contains(left_by_tools, strrchr(path, '/') + 1))
         return TRUE;
     for (gsize i = 0; S_ISDIR(mode) && i < G_N_ELEMENTS(made_by_tools); i++)
-        if (holds(path, made_by_tools[i]))
-            return !holds(path, "CMakeLists.txt");
+        if (files_exist_in(path, made_by_tools[i]))
+            return !files_exist_in(path, "CMakeLists.txt");
     return S_ISDIR(mode) && bundle_is_at(path);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "cuda/flags.h"
 
@@ -167,10 +168,9 @@ gboolean config_apply(const Matrix *matrix, const Config *config, Project *proje
         own->build.text || own->cmake.text || own->preset.text ? &own->build : &common->build;
     const Value *for_cmake[] = {&own->preset, own->build.text ? &none.cmake : &common->cmake, &own->cmake,
                                 &matrix->defines};
-    g_autofree char *lists = g_build_filename(project->folder ?: ".", "CMakeLists.txt", NULL);
     g_autoptr(GPtrArray) cmake = words_new(), env = words_new();
     for (gsize i = 0; i < G_N_ELEMENTS(for_cmake); i++) {
-        if (for_cmake[i]->text && (build->text || !g_file_test(lists, G_FILE_TEST_EXISTS)))
+        if (for_cmake[i]->text && (build->text || !files_exist_in(project->folder ?: ".", "CMakeLists.txt")))
             return refuse_cmake(for_cmake[i], build, project->folder, error);
         if (for_cmake[i] != &own->preset && !add_cmake_text(cmake, for_cmake[i], error))
             return FALSE;

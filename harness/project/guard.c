@@ -41,9 +41,8 @@ static void add_environments(GPtrArray *folders, const BuildTree *tree, const ch
 {
     g_autoptr(GPtrArray) names = files_list(folder);
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL),
-                        *sign = g_build_filename(path, "pyvenv.cfg", NULL);
-        if (g_file_test(sign, G_FILE_TEST_EXISTS))
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        if (files_exist_in(path, "pyvenv.cfg"))
             add_unguarded(folders, tree, path);
     }
 }

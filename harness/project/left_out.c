@@ -38,12 +38,11 @@ static gboolean look(const char *path, const struct stat *info, gpointer data)
         return FALSE;
     const char *name = strrchr(path, '/') + 1;
     g_autofree char *own = g_strconcat(search->tree->top, path + strlen(search->tree->original), NULL);
-    g_autofree char *environment = g_build_filename(path, "pyvenv.cfg", NULL);
     struct stat copied;
     if (g_hash_table_contains(search->words, name) && lstat(own, &copied) != 0)
         words_add(search->found, path + strlen(search->tree->original) + 1, NULL);
-    return S_ISDIR(info->st_mode) && strcmp(name, ".git") != 0 &&
-           !g_file_test(environment, G_FILE_TEST_EXISTS) && !text_list_has(search->tree->own_paths, path);
+    return S_ISDIR(info->st_mode) && strcmp(name, ".git") != 0 && !files_exist_in(path, "pyvenv.cfg") &&
+           !text_list_has(search->tree->own_paths, path);
 }
 
 void left_out_note(const BuildTree *tree, const Shell *shell, Cell *cell)

@@ -35,10 +35,8 @@ static void copied(const ChildResult *result, gpointer data)
 
 static void add_parts(GPtrArray *names, const BuildTree *tree, const char *const *parts, gsize count)
 {
-    for (gsize i = 0; i < count; i++) {
-        g_autofree char *path = build_tree_part(tree, parts[i]);
-        words_add(names, g_file_test(path, G_FILE_TEST_EXISTS) ? parts[i] : NULL, NULL);
-    }
+    for (gsize i = 0; i < count; i++)
+        words_add(names, files_exist_in(tree->folder->path, parts[i]) ? parts[i] : NULL, NULL);
 }
 
 /* All share the store of PTX, whose files are named by their content. */
@@ -59,8 +57,8 @@ static gboolean add_replica(Replicas *replicas, GPtrArray *parts, Pool *pool, GE
     replicas->trees[replicas->count++] = tree;
     g_autofree char *store = build_tree_part(first, BUILD_TREE_PTX),
                     *link = build_tree_part(tree, BUILD_TREE_PTX);
-    if (symlink(store, link) != 0)
-        return error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", link, g_strerror(errno));
+    if (!files_link(link, store, error))
+        return FALSE;
     replicas->temporary[index] = g_dir_make_tmp("archproof-XXXXXX", error);
     if (!replicas->temporary[index] || !build_tree_add_preload(tree, error))
         return FALSE;

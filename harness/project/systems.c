@@ -56,17 +56,12 @@ typedef struct {
     gboolean asked, spurned; /* --test runs Python, or runs something else */
 } Python;
 
-static gboolean holds(const char *folder, const char *subfolder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, subfolder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 static Python look_for_python(const Project *project, const Snapshot *snapshot)
 {
     const char *folder = project->folder, *test = project->test ?: "";
     gboolean asked = strstr(test, "pytest") || strstr(test, "python");
-    return (Python){.packaged = holds(folder, "", "setup.py") || holds(folder, "", "pyproject.toml"),
+    return (Python){.packaged =
+                        files_exist_in(folder, "setup.py") || files_exist_in(folder, "pyproject.toml"),
                     .compiles = survey_file_says(folder, "setup.py", COMPILING_SETUP) ||
                                 survey_file_says(folder, "pyproject.toml", COMPILING_PYPROJECT),
                     .has_tests = survey_finds(snapshot, folder, PYTEST_FILES, NULL) ||
@@ -136,7 +131,7 @@ gboolean systems_choose(const Project *project, const Snapshot *snapshot, Comman
     if (project->build || project->preset)
         return project->build || choose_cmake(project, commands, error);
     const System *system = systems;
-    while (*system->file && !holds(project->folder, "", system->file))
+    while (*system->file && !files_exist_in(project->folder, system->file))
         system++;
     Python python = look_for_python(project, snapshot);
     if (gives_way(system, &python, project->folder, snapshot)) {
@@ -159,9 +154,9 @@ gboolean systems_choose(const Project *project, const Snapshot *snapshot, Comman
 }
 
 /* As `regex_capture`, in a file. */
-static char *find_in_file(const char *tree, const char *folder, const char *name, const char *pattern)
+static char *find_in_file(const char *folder, const char *name, const char *pattern)
 {
-    g_autofree char *path = g_build_filename(tree, folder, name, NULL), *text = NULL;
+    g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? regex_capture(text, pattern) : NULL;
 }
 
@@ -170,7 +165,7 @@ static char *find_in_file(const char *tree, const char *folder, const char *name
 static gboolean is_own_build(const char *tree, const char *folder, const char *build)
 {
     g_autofree char *home =
-        find_in_file(tree, folder, "CMakeCache.txt", "(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$");
+        find_in_file(folder, "CMakeCache.txt", "(?m)^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)$");
     if (!home || !files_is_inside(home, tree))
         return FALSE;
     return strcmp(home, tree) == 0 || strstr(build, home + strlen(tree) + 1);
@@ -179,8 +174,9 @@ static gboolean is_own_build(const char *tree, const char *folder, const char *b
 /* Under Ninja Multi-Config, CTest runs nothing until it is told which configuration was built. */
 static char *ctest_command(const char *tree, const char *folder, const Commands *commands)
 {
-    g_autofree char *built = holds(tree, folder, "CMakeFiles/common.ninja")
-                                 ? find_in_file(tree, folder, ".ninja_log", "\\.dir/([\\w-]+)/\\S+\\.o\\t")
+    g_autofree char *path = g_build_filename(tree, folder, NULL);
+    g_autofree char *built = files_exist_in(path, "CMakeFiles/common.ninja")
+                                 ? find_in_file(path, ".ninja_log", "\\.dir/([\\w-]+)/\\S+\\.o\\t")
                                  : NULL;
     g_autofree char *enter = text_command((char *[]){"cd", (char *)folder, NULL});
     return g_strdup_printf(
@@ -198,9 +194,9 @@ static char *find_ctest(const char *tree, const Commands *commands)
         const char *folder = folders->pdata[i];
         depth += i == next_level;
         next_level = i == next_level ? folders->len : next_level;
-        if (holds(tree, folder, "CTestTestfile.cmake") && is_own_build(tree, folder, commands->build))
-            return ctest_command(tree, folder, commands);
         g_autofree char *path = g_build_filename(tree, folder, NULL);
+        if (files_exist_in(path, "CTestTestfile.cmake") && is_own_build(tree, path, commands->build))
+            return ctest_command(tree, folder, commands);
         g_autoptr(GPtrArray) names = depth < deepest ? files_list(path) : words_new();
         for (guint j = 0; j < names->len; j++)
             words_printf(folders, "%s/%s", folder, (char *)names->pdata[j]);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/env.h"
 #include "base/text.h"
 #include "host/loader.h"
 #include "inspect/elf.h"
@@ -30,8 +31,7 @@ char *libraries_path(Host *host, const Bundle *bundle, const char *toolkit_versi
 
 static const char *ask_loader(const char *binary, const char *library_path)
 {
-    g_autofree char *path = g_strjoin(":", library_path, g_getenv("LD_LIBRARY_PATH"), NULL);
-    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LD_LIBRARY_PATH", path, TRUE);
+    g_auto(GStrv) env = env_add_libraries(g_get_environ(), library_path);
     g_autoptr(GPtrArray) lacking = loader_lacks(binary, env, NULL);
     g_autofree char *sentence =
         lacking->len ? g_strconcat("this host lacks ", lacking->pdata[0], NULL) : NULL;

@@ -13,7 +13,7 @@
 /* For a side whose command is the tests', which have run on this platform. */
 static void look_at_tests(Turns *turns)
 {
-    const GPtrArray *cells = journal_results(recorder_journal(turns->side->session->recorder))->cells;
+    const GPtrArray *cells = recorder_results(turns->side->session->recorder)->cells;
     g_autoptr(GPtrArray) names = words_new();
     for (guint i = 0; i < cells->len; i++) {
         const Cell *cell = cells->pdata[i];

@@ -216,11 +216,6 @@ static gboolean time_all(Benching *benching, GError **error)
     return going;
 }
 
-static const GPtrArray *cells_of(const Session *session)
-{
-    return journal_results(recorder_journal(session->recorder))->cells;
-}
-
 /* Sides are compared by how they did beside each other, so a resumed run keeps all of its timings or none. */
 static gboolean is_timed_already(const GPtrArray *sides)
 {
@@ -239,14 +234,9 @@ static gboolean is_timed_already(const GPtrArray *sides)
     return sides->len > 0;
 }
 
-static gboolean retract_timings(const Session *session, GError **error)
+static gboolean is_timing(const Cell *cell, gconstpointer data G_GNUC_UNUSED)
 {
-    const GPtrArray *cells = cells_of(session);
-    for (guint i = cells->len; i > 0; i = MIN(i - 1, cells->len))
-        if (cell_is_bench(cells->pdata[i - 1]) &&
-            !journal_retract(recorder_journal(session->recorder), cells->pdata[i - 1], error))
-            return FALSE;
-    return TRUE;
+    return cell_is_bench(cell);
 }
 
 static gboolean can_be_timed(const BenchSide *side)
@@ -269,7 +259,7 @@ static void record_the_rest(const Session *session)
         if (!side->unbuilt && !can_be_timed(side))
             record_untimed(side, no_gpu ?: "the project has no test command; name one to time with --bench");
     }
-    const GPtrArray *cells = cells_of(session);
+    const GPtrArray *cells = recorder_results(session->recorder)->cells;
     for (guint i = 0; i < cells->len; i++)
         told |= ((const Cell *)cells->pdata[i])->timing.median_ms > 0;
     if (told || !cells->len || stop_has_come(session->stop) || !(unbuilt || session->options->time))
@@ -299,7 +289,8 @@ gboolean benching_run(Session *const *sessions, guint count, GError **error)
         return TRUE;
     }
     for (guint i = 0; i < count; i++) {
-        if ((sessions[i]->sides->len || sessions[i]->options->time) && !retract_timings(sessions[i], error))
+        if ((sessions[i]->sides->len || sessions[i]->options->time) &&
+            !journal_retract(recorder_journal(sessions[i]->recorder), is_timing, NULL, error))
             return FALSE;
         record_the_rest(sessions[i]);
     }

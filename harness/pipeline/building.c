@@ -190,5 +190,5 @@ gboolean building_feed(Session *session, const SelectionOptions *wanted, GError 
     return (bundle || !options->bundle) && build_units(&building, error) &&
            projects_feed(projects, bundle, error) &&
            (!bundle || bundle_finish(bundle, run, selection->rules,
-                                     journal_results(recorder_journal(session->recorder))->untried, error));
+                                     recorder_results(session->recorder)->untried, error));
 }

@@ -207,29 +207,31 @@ static gboolean check_memory(const Shell *shell, GError **error)
                      "a compiler was killed or ran out of memory; a lower -j needs less; see %s", shell->log);
 }
 
+/* What a build gives. */
+typedef struct {
+    const Cell *build;
+    GHashTable *sources; /* a set of Cell */
+    gboolean tested;
+} Given;
+
+static gboolean is_gone(const Cell *cell, gconstpointer data)
+{
+    const Given *given = data;
+    return cell_is_test(cell) ? !given->tested && axes_agree(AXES_TOOLCHAIN, cell, given->build)
+                              : cell->kind != KIND_BUILD && cell->log == given->build->log &&
+                                    !g_hash_table_contains(given->sources, cell);
+}
+
 /* Takes back what an earlier part of a resumed run recorded of this toolchain, and this build does not give.
  */
 static gboolean retract_gone(const ProjectContext *context, const ProjectBuild *build, const GArray *cells,
                              gboolean tested, GError **error)
 {
-    Journal *journal = recorder_journal(context->session->recorder);
-    const Results *results = journal_results(journal);
-    g_autoptr(GHashTable) given = g_hash_table_new(cell_key_hash, cell_key_equal);
-    g_autoptr(GArray) gone = g_array_new(FALSE, FALSE, sizeof(Cell));
+    g_autoptr(GHashTable) sources = g_hash_table_new(cell_key_hash, cell_key_equal);
     for (guint i = 0; i < cells->len; i++)
-        g_hash_table_add(given, &g_array_index(cells, Cell, i));
-    for (guint i = 0; i < results->cells->len; i++) {
-        const Cell *cell = results->cells->pdata[i];
-        if (cell_is_test(cell) ? !tested && axes_agree(AXES_TOOLCHAIN, cell, &build->cell)
-                               : cell->kind != KIND_BUILD && cell->log == build->cell.log &&
-                                     !g_hash_table_contains(given, cell))
-            g_array_append_val(gone, *cell);
-    }
-    for (guint i = 0; i < gone->len; i++)
-        if (g_hash_table_contains(results->by_key, &g_array_index(gone, Cell, i)) &&
-            !journal_retract(journal, &g_array_index(gone, Cell, i), error))
-            return FALSE;
-    return TRUE;
+        g_hash_table_add(sources, &g_array_index(cells, Cell, i));
+    return journal_retract(recorder_journal(context->session->recorder), is_gone,
+                           &(Given){&build->cell, sources, tested}, error);
 }
 
 /* What the cache answered counts as what it once took. */

@@ -297,20 +297,15 @@ static gboolean test_side_by_side(Testing *testing, guint count, GError **error)
     return TRUE;
 }
 
+static gboolean is_stale(const Cell *cell, gconstpointer data)
+{
+    const Cell *test = data;
+    return cell_is_test(cell) && axes_agree(AXES_TOOLCHAIN, cell, test) && cell->program != test->program;
+}
+
 gboolean project_tests_refresh(const Session *session, const Cell *test, GError **error)
 {
-    const Results *results = journal_results(recorder_journal(session->recorder));
-    g_autoptr(GArray) stale = g_array_new(FALSE, FALSE, sizeof(Cell));
-    for (guint i = 0; i < results->cells->len; i++) {
-        const Cell *cell = results->cells->pdata[i];
-        if (cell_is_test(cell) && axes_agree(AXES_TOOLCHAIN, cell, test) && cell->program != test->program)
-            g_array_append_val(stale, *cell);
-    }
-    for (guint i = 0; i < stale->len; i++)
-        if (g_hash_table_contains(results->by_key, &g_array_index(stale, Cell, i)) &&
-            !journal_retract(recorder_journal(session->recorder), &g_array_index(stale, Cell, i), error))
-            return FALSE;
-    return TRUE;
+    return journal_retract(recorder_journal(session->recorder), is_stale, test, error);
 }
 
 gboolean project_tests_run(const Session *session, const ProjectTests *tests, GError **error)

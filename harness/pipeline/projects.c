@@ -201,7 +201,6 @@ gboolean projects_feed(Projects *projects, BundleWriter *bundle, GError **error)
         ((projects->context.folder.snapshot ? build_all : test_installed)(projects, units, &failure) ||
          stop_explains(failure, error)) &&
         leave_unfinished(projects, units, error);
-    pool_set_tick(session->pool, NULL, NULL);
     g_ptr_array_set_size(projects->builds, 0);
     g_clear_pointer(&projects->context.ccache, locked_folder_release);
     logs_close(projects->context.logs, session);

@@ -108,8 +108,7 @@ gboolean test_run_judge(TestRun *run, GError **error)
     run->suite = verdict_read_suite(shell, run->junit);
     run->cells = verdict_of_tests(shell, run->suite, run->tree, run->session->skip_statuses, &run->whole);
     run->unsure = test_judging_amend(run->watch, run->suite, shell->env,
-                                     journal_results(recorder_journal(run->session->recorder)), run->cells,
-                                     &run->whole);
+                                     recorder_results(run->session->recorder), run->cells, &run->whole);
     if (is_guarded(run))
         left_out_note(run->tree, shell, &run->whole);
     return TRUE;

@@ -223,7 +223,7 @@ gboolean journal_add_trials(Journal *journal, Cell *cell, const struct Trial *tr
     return write_record(journal, record, error);
 }
 
-gboolean journal_retract(Journal *journal, const Cell *cell, GError **error)
+static gboolean retract(Journal *journal, const Cell *cell, GError **error)
 {
     Cell key = cell_key_on(cell, AXES_BUILD);
     key.outcome = cell->outcome;
@@ -231,6 +231,16 @@ gboolean journal_retract(Journal *journal, const Cell *cell, GError **error)
     json_object_set_new(record, "type", json_string("retract"));
     results_retract(journal->results, &key);
     return write_record(journal, record, error);
+}
+
+/* Taking a cell back fills the gaps from the end of the list. */
+gboolean journal_retract(Journal *journal, CellTest test, gconstpointer data, GError **error)
+{
+    const GPtrArray *cells = journal->results->cells;
+    for (guint i = cells->len; i > 0; i = MIN(i - 1, cells->len))
+        if (test(cells->pdata[i - 1], data) && !retract(journal, cells->pdata[i - 1], error))
+            return FALSE;
+    return TRUE;
 }
 
 void journal_leave(Journal *journal, const Cell *cell)
@@ -262,7 +272,7 @@ gboolean journal_refresh(Journal *journal, const Cell *built, GError **error)
             : earlier->program == built->program && earlier->build.image_bytes == built->build.image_bytes;
     same = same && has_warnings(earlier, record);
     g_hash_table_remove(journal->resumed, built);
-    return same || journal_retract(journal, built, error);
+    return same || retract(journal, built, error);
 }
 
 gboolean journal_add_base(Journal *journal, const char *path, GError **error)

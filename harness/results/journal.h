@@ -18,8 +18,9 @@ gboolean journal_add(Journal *journal, const Cell *cell, GError **error);
 
 /* Takes back what a resumed run has recorded of this cell, if its build has since come out differently. */
 gboolean journal_refresh(Journal *journal, const Cell *built, GError **error);
-/* Takes back the cell as it was built, and all its runs. It may be one of the journal's own. */
-gboolean journal_retract(Journal *journal, const Cell *cell, GError **error);
+/* Takes back each cell that passes the test, as it was built and with all its runs. */
+typedef gboolean (*CellTest)(const Cell *cell, gconstpointer data);
+gboolean journal_retract(Journal *journal, CellTest test, gconstpointer data, GError **error);
 /* Notes a cell that the run leaves untried, for the end of the file. */
 void journal_leave(Journal *journal, const Cell *cell);
 /* Records what --diagnose tried on one of the journal's own cells. */

@@ -89,6 +89,11 @@ Journal *recorder_journal(const Recorder *recorder)
     return recorder->journal;
 }
 
+const Results *recorder_results(const Recorder *recorder)
+{
+    return journal_results(recorder->journal);
+}
+
 const Cell *recorder_find(const Recorder *recorder, const Cell *cell)
 {
     return g_hash_table_lookup(journal_results(recorder->journal)->by_key, cell);

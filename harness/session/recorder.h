@@ -19,8 +19,10 @@ void recorder_free(Recorder *recorder);
 const char *recorder_path(const Recorder *recorder);
 /* Whether the file held this run already. */
 gboolean recorder_resumed(const Recorder *recorder);
-/* For its records other than cells, and for all that it holds so far. */
+/* For its records other than cells. */
 Journal *recorder_journal(const Recorder *recorder);
+/* All that it holds so far. */
+const Results *recorder_results(const Recorder *recorder);
 /* The recorded cell of the same key, or NULL. */
 const Cell *recorder_find(const Recorder *recorder, const Cell *cell);
 

@@ -91,17 +91,15 @@ static void note_failure(Turns *turns, const Shell *shell)
         turns_give_up(turns, why);
         return;
     }
-    gboolean killed =
-        shell->result.end == CHILD_SIGNALLED || (shell->result.code > 128 && shell->result.code < 160);
     cell_fail(&turns->cell,
-              shell->stopped && !shell->flooded ? OUTCOME_TIMEOUT
-              : killed                          ? OUTCOME_CRASHED
-                                                : OUTCOME_WRONG,
-              STAGE_RUN, "%s%s\n%s", line,
-              shell->stopped && !shell->flooded ? "; --test-timeout gives it longer" : "", tail);
+              shell_timed_out(shell)    ? OUTCOME_TIMEOUT
+              : shell_was_killed(shell) ? OUTCOME_CRASHED
+                                        : OUTCOME_WRONG,
+              STAGE_RUN, "%s%s\n%s", line, shell_timed_out(shell) ? "; --test-timeout gives it longer" : "",
+              tail);
     turns->cell.diagnostic = build_tree_translate(side->tree, NULL, turns->cell.diagnostic);
     cell_add_error(&turns->cell, line);
-    if (side->tree && !side->tree->from_bundle) {
+    if (build_tree_has_checkout(side->tree)) {
         turns->cell.command = build_tree_command(side->tree, side->command);
         left_out_note(side->tree, shell, &turns->cell);
     }
@@ -146,7 +144,7 @@ gboolean turns_take(Turns *turns, const Session *session, TimerSpec timer, Progr
         return FALSE;
     timer.records = records;
     timer.cubins = ++turns->taken == 2 ? cubins : NULL;
-    gboolean guarded = side->tree && !side->tree->from_bundle, programs = side->cell.key[AXIS_GPU] != NULL;
+    gboolean guarded = build_tree_has_checkout(side->tree), programs = side->cell.key[AXIS_GPU] != NULL;
     g_auto(GStrv) env = g_strdupv(turns->env);
     env = timer_environment(&timer, guarded ? guard_start(side->tree, env) : env);
     g_autoptr(Shell) shell = shell_start(session->pool, &(ShellSpec){.command = side->command,

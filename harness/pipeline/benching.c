@@ -115,7 +115,7 @@ static const Logs *logs_for(const Benching *benching, const BenchSide *side, GEr
 {
     Logs *logs = g_hash_table_lookup(benching->logs, side->session);
     if (!logs) {
-        const char *project = side->tree && !side->tree->from_bundle ? side->tree->original : NULL;
+        const char *project = build_tree_has_checkout(side->tree) ? side->tree->original : NULL;
         logs = logs_open(side->session, project, side->is_public, error);
     }
     if (logs)

@@ -11,11 +11,6 @@
 #include "project/widening.h"
 #include "suites/fixtures.h"
 
-static gboolean is_guarded(const TestRun *run)
-{
-    return run->tree && !run->tree->from_bundle;
-}
-
 static gboolean open_folders(TestRun *run, GError **error)
 {
     const ProjectTests *tests = run->tests;
@@ -54,7 +49,7 @@ TestRun *test_run_new(const Session *session, const ProjectTests *tests, const P
     env = watch_environment(run->watch, environment_with_reports(env, tests->command, run->junit));
     env = fixtures_environment(plugin, jit_caches_environment(run->caches, env));
     env = platform_is_other_gpu(platform) ? widening_test_environment(session->host, env) : env;
-    run->env = is_guarded(run) || tree != tests->tree ? guard_start(tree, env) : env;
+    run->env = build_tree_has_checkout(run->tree) || tree != tests->tree ? guard_start(tree, env) : env;
     run->log =
         keeps_log ? logs_assign(tests->logs, &run->whole) : g_build_filename(run->scratch, "log", NULL);
     watch_prepare(run->watch, session->pool);
@@ -99,7 +94,8 @@ gboolean test_run_has_ended(const TestRun *run)
 gboolean test_run_judge(TestRun *run, GError **error)
 {
     const Shell *shell = run->shell;
-    if (!shell_check(shell, error) || (is_guarded(run) && !guard_check(run->tree, TRUE, error)))
+    if (!shell_check(shell, error) ||
+        (build_tree_has_checkout(run->tree) && !guard_check(run->tree, TRUE, error)))
         return FALSE;
     if (!shell->stopped && shell->result.end == CHILD_EXITED && shell->result.code <= 128)
         jit_caches_keep(run->caches, run->inputs);
@@ -109,7 +105,7 @@ gboolean test_run_judge(TestRun *run, GError **error)
     run->cells = verdict_of_tests(shell, run->suite, run->tree, run->session->skip_statuses, &run->whole);
     run->unsure = test_judging_amend(run->watch, run->suite, shell->env,
                                      recorder_results(run->session->recorder), run->cells, &run->whole);
-    if (is_guarded(run))
+    if (build_tree_has_checkout(run->tree))
         left_out_note(run->tree, shell, &run->whole);
     return TRUE;
 }
@@ -128,7 +124,7 @@ void test_run_record(TestRun *run)
         record(run, run->cells->pdata[i]);
         g_free(g_steal_pointer(&run->cells->pdata[i]));
     }
-    if (outcome_is_failure(run->whole.outcome) && is_guarded(run) && !run->platform->as) {
+    if (outcome_is_failure(run->whole.outcome) && build_tree_has_checkout(run->tree) && !run->platform->as) {
         g_autofree char *command =
             g_strconcat("export " JUNIT_VARIABLE "=$(mktemp -u); ", run->tests->command, NULL);
         run->whole.command = build_tree_command(run->tests->tree, command);

@@ -168,6 +168,22 @@ void build_tree_free(BuildTree *tree)
     g_free(tree);
 }
 
+gboolean build_tree_has_checkout(const BuildTree *tree)
+{
+    return tree && !tree->from_bundle;
+}
+
+char *build_tree_to_checkout(const BuildTree *tree, const char *path)
+{
+    return files_is_inside(path, tree->top) ? g_strconcat(tree->original, path + strlen(tree->top), NULL)
+                                            : NULL;
+}
+
+char *build_tree_to_copy(const BuildTree *tree, const char *path)
+{
+    return g_strconcat(tree->top, path + strlen(tree->original), NULL);
+}
+
 const char *build_tree_name(const BuildTree *tree, const char *path)
 {
     g_autofree char *outside = build_tree_part(tree, BUILD_TREE_OUTSIDE);

@@ -48,6 +48,13 @@ gboolean build_tree_add_preload(const BuildTree *tree, GError **error);
 /* For a tree from a bundle, which carries nothing from outside the project. */
 gboolean build_tree_fetch_outside(const BuildTree *tree, guint64 limit, GError **error);
 
+/* Whether the user's checkout is on this host, beside the tree. `tree` may be NULL. */
+gboolean build_tree_has_checkout(const BuildTree *tree);
+/* The checkout's path for one in the copy, or NULL if it is not in the copy; and back. The caller frees them.
+ */
+char *build_tree_to_checkout(const BuildTree *tree, const char *path);
+char *build_tree_to_copy(const BuildTree *tree, const char *path);
+
 /* A path as seen from the project's folder, if it is in the copy. Interned. */
 const char *build_tree_name(const BuildTree *tree, const char *path);
 

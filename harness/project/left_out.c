@@ -37,7 +37,7 @@ static gboolean look(const char *path, const struct stat *info, gpointer data)
     if (search->found->len >= NAME_LIMIT || search->looked++ > LOOK_LIMIT)
         return FALSE;
     const char *name = strrchr(path, '/') + 1;
-    g_autofree char *own = g_strconcat(search->tree->top, path + strlen(search->tree->original), NULL);
+    g_autofree char *own = build_tree_to_copy(search->tree, path);
     struct stat copied;
     if (g_hash_table_contains(search->words, name) && lstat(own, &copied) != 0)
         words_add(search->found, path + strlen(search->tree->original) + 1, NULL);

@@ -47,8 +47,7 @@ TextList own_commands_options(const Unit *unit)
 /* Whether the checkout has what a path in the copy names. Paths outside the copy are there. */
 static gboolean is_in_checkout(const BuildTree *tree, const char *path)
 {
-    g_autofree char *own =
-        files_is_inside(path, tree->top) ? g_strconcat(tree->original, path + strlen(tree->top), NULL) : NULL;
+    g_autofree char *own = build_tree_to_checkout(tree, path);
     return !own || g_file_test(own, G_FILE_TEST_EXISTS);
 }
 

@@ -1,5 +1,6 @@
 #include "project/shell.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -83,6 +84,17 @@ gboolean shell_check(const Shell *shell, GError **error)
                          shell->result.output);
     return child_succeeded(&shell->result) || shell->flooded || !fault_disk_is_full(shell->log) ||
            error_set(error, STATUS_ENVIRONMENT, "the disk that holds %s is full", shell->log);
+}
+
+gboolean shell_was_killed(const Shell *shell)
+{
+    return shell->result.end == CHILD_SIGNALLED ||
+           (shell->result.code > 128 && shell->result.code <= 128 + SIGSYS);
+}
+
+gboolean shell_timed_out(const Shell *shell)
+{
+    return shell->stopped && !shell->flooded;
 }
 
 char *shell_ending(const Shell *shell)

@@ -33,6 +33,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shell, shell_free)
 /* Whether its end says anything of the project. If not, that is STATUS_ENVIRONMENT. */
 gboolean shell_check(const Shell *shell, GError **error);
 
+/* Whether a signal ended it. A shell reports the signal that killed its last command as a
+ * status above 128. */
+gboolean shell_was_killed(const Shell *shell);
+/* Whether archproof stopped it for the time that it took. */
+gboolean shell_timed_out(const Shell *shell);
+
 /* "exited with status 2", or why it was stopped. Callers free these. */
 char *shell_ending(const Shell *shell);
 /* The log from its first line that matches `pattern`, cut to a length to read; NULL if none does. */

@@ -110,9 +110,7 @@ static gboolean is_check(const BuildTree *tree G_GNUC_UNUSED, const LoggedCall *
 /* Until the build has ended, any file that the project does not have may be such a trial. */
 static gboolean is_final(const BuildTree *tree, const LoggedCall *call)
 {
-    g_autofree char *own = files_is_inside(call->source, tree->top)
-                               ? g_strconcat(tree->original, call->source + strlen(tree->top), NULL)
-                               : NULL;
+    g_autofree char *own = build_tree_to_checkout(tree, call->source);
     return call->said && !call->fault && keeps_output(call) && own && g_file_test(own, G_FILE_TEST_EXISTS);
 }
 

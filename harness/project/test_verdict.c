@@ -1,7 +1,5 @@
 #include "project/test_verdict.h"
 
-#include <signal.h>
-
 #include "base/exit_statuses.h"
 #include "base/text.h"
 #include "pretend/judge.h"
@@ -62,7 +60,7 @@ static void note_errors(const Shell *shell, const Suite *suite, guint failures, 
         cell_add_error(whole, "the test command did not report all of its tests");
 }
 
-/* A shell reports the signal that killed its last command as a status above 128. */
+/* A status may also be the count of failed tests. */
 static void judge_ending(const Shell *shell, const Suite *suite, Cell *whole)
 {
     guint failures = suite_count_failures(suite);
@@ -78,10 +76,9 @@ static void judge_ending(const Shell *shell, const Suite *suite, Cell *whole)
         cell_fail(whole, OUTCOME_WRONG, STAGE_RUN, "the test command %s\n%s", ending, tail);
     else if (suite->fault)
         cell_fail(whole, OUTCOME_WRONG, STAGE_RUN, "the test command %s, but %s", ending, suite->fault);
-    if (shell->stopped && !shell->flooded)
+    if (shell_timed_out(shell))
         whole->outcome = OUTCOME_TIMEOUT;
-    else if (result->end == CHILD_SIGNALLED ||
-             (!failures && result->code > 128 && result->code <= 128 + SIGSYS))
+    else if (result->end == CHILD_SIGNALLED || (!failures && shell_was_killed(shell)))
         whole->outcome = OUTCOME_CRASHED;
     if (suite->fault && (failures || !child_succeeded(result)))
         cell_warn(whole, suite->fault);

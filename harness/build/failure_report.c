@@ -69,9 +69,9 @@ static const char *caveat(const Cell *cell)
     const char *diagnostic = cell->diagnostic ?: "";
     if (cell->other_toolkit.found && !strchr(diagnostic, '\n'))
         return " # passes here, but only by reading another toolkit's file";
-    if (strstr(diagnostic, "; see --build-timeout"))
+    if (strstr(diagnostic, STEP_SAYS_TIMED_OUT))
         return " # may pass, given more time";
-    return strstr(diagnostic, "died due to signal") ? " # a crash may not repeat" : "";
+    return strstr(diagnostic, STEP_SAYS_DIED) ? " # a crash may not repeat" : "";
 }
 
 /* Only relative paths in flags make the folder matter. */

@@ -76,7 +76,7 @@ static gboolean is_tight(int resource)
 
 static gboolean crashed(const ChildResult *result)
 {
-    return result->end == CHILD_SIGNALLED || tool_says(result->output, "died due to signal") ||
+    return result->end == CHILD_SIGNALLED || tool_says(result->output, STEP_SAYS_DIED) ||
            tool_says(result->output, "Segmentation fault");
 }
 
@@ -227,10 +227,10 @@ static const char *find_fault(const Step *step, const ChildResult *ended)
 static char *describe(const char *tool, const ChildResult *ended, double timeout)
 {
     if (ended->end == CHILD_SIGNALLED)
-        return g_strdup_printf("%s'%s' died due to signal %d (%s)\n", ended->output, tool, ended->code,
+        return g_strdup_printf("%s'%s' " STEP_SAYS_DIED " %d (%s)\n", ended->output, tool, ended->code,
                                g_strsignal(ended->code));
     if (ended->end == CHILD_TIMED_OUT)
-        return g_strdup_printf("%s'%s' did not finish in %g s; see --build-timeout\n", ended->output, tool,
+        return g_strdup_printf("%s'%s' did not finish in %g s" STEP_SAYS_TIMED_OUT "\n", ended->output, tool,
                                timeout);
     if (!child_succeeded(ended) && !*ended->output)
         return g_strdup_printf("'%s' exited with status %d\n", tool, ended->code);

@@ -19,6 +19,9 @@ typedef struct {
 } Step;
 
 enum { STEP_TIMED_OUT = -1 };
+/* In the output of a tool that was stopped, and of one that died. nvcc says the latter of its own tools. */
+#define STEP_SAYS_TIMED_OUT "; see --build-timeout"
+#define STEP_SAYS_DIED "died due to signal"
 
 typedef struct {
     gboolean ok;

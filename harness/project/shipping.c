@@ -10,7 +10,7 @@
 #include "results/record.h"
 #include "results/shipped.h"
 
-/* Folders that hold only a build system's trials of the compiler, or git's own files. */
+/* Folders that hold only a build system's tryouts of the compiler, or git's own files. */
 #define NOT_BUILT "*/@(.git|CMakeFiles/[0-9]*.*|CMakeTmp|CMakeScratch|meson-private)"
 
 enum { NAMES_SHOWN = 4 };

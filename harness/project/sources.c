@@ -107,7 +107,7 @@ static gboolean is_check(const BuildTree *tree G_GNUC_UNUSED, const LoggedCall *
     return keeps_output(call) || g_file_test(call->source, G_FILE_TEST_EXISTS);
 }
 
-/* Until the build has ended, any file that the project does not have may be such a trial. */
+/* Until the build has ended, any file that the project does not have may be such a tryout. */
 static gboolean is_final(const BuildTree *tree, const LoggedCall *call)
 {
     g_autofree char *own = build_tree_to_checkout(tree, call->source);

@@ -120,8 +120,8 @@ static gboolean are_rivals(const Series *a, const Series *b)
     return same_threads && differ_only_in_numbers(a->name, b->name);
 }
 
-/* A trial is a burst of launches that a rival outlasts, with more launches that are no slower. */
-static gboolean was_trial(const Series *series, const GArray *all)
+/* Tuning is a burst of launches that a rival outlasts, with more launches that are no slower. */
+static gboolean was_tuning(const Series *series, const GArray *all)
 {
     double count = series->launches + series->warm_up;
     for (guint i = 0; series->last - series->first < 3 * count && i < all->len; i++) {
@@ -205,7 +205,7 @@ TimedRun *timer_read(const char *records)
         for (guint j = 0; j < list->len; j++) {
             Series series = g_array_index(list, Series, j);
             all += series.launches + series.warm_up;
-            if (was_trial(&series, list)) {
+            if (was_tuning(&series, list)) {
                 series.tuning = series.launches + series.warm_up;
                 series.launches = series.warm_up = 0;
             }

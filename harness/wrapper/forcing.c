@@ -47,7 +47,7 @@ static void add_lto(GPtrArray *words, const TargetSet *targets)
     }
 }
 
-void forcing_rewrite(GPtrArray *words, const char *names, const char *folder, gboolean trial)
+void forcing_rewrite(GPtrArray *words, const char *names, const char *folder, gboolean tryout)
 {
     g_autoptr(ArchList) list = arch_list_parse(names, "targets", NULL);
     g_auto(GStrv) all = flags_expand(words_strv(words), folder, NULL);
@@ -62,7 +62,7 @@ void forcing_rewrite(GPtrArray *words, const char *names, const char *folder, gb
     g_autoptr(GPtrArray) own = words_new(), lto = words_new(), rest = sort_out(all, FLAG_ARCH, own);
     clear_variable("NVCC_PREPEND_FLAGS", own);
     clear_variable("NVCC_APPEND_FLAGS", own);
-    if (trial && !own->len)
+    if (tryout && !own->len)
         return;
 
     /* -dlto takes no -gencode in a call that compiles. One that does not link can do without it. */

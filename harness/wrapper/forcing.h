@@ -4,6 +4,6 @@
 #include <glib.h>
 
 /* Rewrites the call's `words`, and takes arch flags out of nvcc's variables. `names` are the targets, with
- * spaces between. A build system's `trial` that names no arch stays as it is, since it may be asking for the
+ * spaces between. A build system's `tryout` that names no arch stays as it is, since it may be asking for the
  * default. */
-void forcing_rewrite(GPtrArray *words, const char *names, const char *folder, gboolean trial);
+void forcing_rewrite(GPtrArray *words, const char *names, const char *folder, gboolean tryout);

@@ -103,7 +103,7 @@ static void describe_variables(LiveCall *live, Host *host)
 static gboolean log_call(const WrappedCall *wrapper, const LoggedCall *call, GError **error)
 {
     g_autofree char *log = g_build_filename(wrapper->tree, BUILD_TREE_CALLS, NULL);
-    return wrapper->trial || g_getenv(JUNIT_VARIABLE) || calls_store(log, call, error);
+    return wrapper->tryout || g_getenv(JUNIT_VARIABLE) || calls_store(log, call, error);
 }
 
 static void fail_cells(GArray *cells, const Unit *unit, const char *diagnostic, OtherToolkit other)
@@ -234,11 +234,11 @@ int wrapped_compile(const WrappedCall *wrapper, char *const *typed, gboolean tem
     LiveCall live = {.argv = with_nvcc(wrapper->called, typed),
                      .env = env,
                      .words = words,
-                     .temporary_output = temporary || wrapper->trial,
-                     .temporary_folder = wrapper->trial,
+                     .temporary_output = temporary || wrapper->tryout,
+                     .temporary_folder = wrapper->tryout,
                      .threads = count_threads(words),
                      .blames =
-                         call->rebuildable && !wrapper->trial && !other.found && !g_getenv(JUNIT_VARIABLE),
+                         call->rebuildable && !wrapper->tryout && !other.found && !g_getenv(JUNIT_VARIABLE),
                      .not_cached = !call->known_cxx || other.found ? "its compiler is not known" : NULL};
     describe_files(&live, logged.source, logged.folder);
     describe_variables(&live, host);

@@ -13,7 +13,7 @@ typedef struct {
     const char *ccache; /* for the host sources in the call, or NULL */
     const char *folder, *scratch;
     const char *output; /* of the whole call, or its folder */
-    gboolean trial;     /* a build system is trying the compiler, in a temporary folder */
+    gboolean tryout;    /* a build system is trying the compiler, in a temporary folder */
 } WrappedCall;
 
 /* The flags as they would be typed with no response file, and with nothing set in the environment. */

@@ -23,7 +23,7 @@
 
 /* Where CMake, Meson, autoconf and Rust's cc try the compiler out. Such a call is meant to be able to fail.
  */
-#define TRIALS                                                                                               \
+#define TRYOUTS                                                                                              \
     "@(*/CMakeFiles/@(CMakeTmp|CMakeScratch|*/CompilerIdCUDA)?(/*)|*/meson-private?(/*)|*/conftest.*|"       \
     "*/out/flag_check*|/dev/@(null|std*|fd/*))"
 
@@ -43,10 +43,10 @@ gboolean wrapper_write_settings(const char *tree, const WrapperSettings *setting
     return files_write_text(path, text, error);
 }
 
-static gboolean is_trial(const char *name, const char *folder)
+static gboolean is_tryout(const char *name, const char *folder)
 {
     g_autofree char *path = name ? g_canonicalize_filename(name, folder) : NULL;
-    return path && (fnmatch(TRIALS, path, FNM_EXTMATCH) == 0 || strcmp(name, "-") == 0);
+    return path && (fnmatch(TRYOUTS, path, FNM_EXTMATCH) == 0 || strcmp(name, "-") == 0);
 }
 
 static int become_nvcc(const WrappedCall *wrapper, char *const *words, GError **error)
@@ -79,7 +79,7 @@ static int compile_each(const WrappedCall *wrapper, char *const *words, GError *
                         *folder = g_strdup_printf("%s/%u", wrapper->scratch, i);
         words_printf(objects, "%s/%s.o", folder, name);
         g_autoptr(GPtrArray) part =
-            split_compile(words, index, links ? objects->pdata[i] : NULL, !wrapper->trial);
+            split_compile(words, index, links ? objects->pdata[i] : NULL, !wrapper->tryout);
         if (!files_make_folder(folder, error))
             return STATUS_ENVIRONMENT;
         int own = wrapped_compile(wrapper, words_strv(part), links, error);
@@ -105,15 +105,16 @@ static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words
 {
     g_autoptr(GArray) sources = split_find_sources(words), visible = split_find_sources(typed);
     const char *output = flags_last(words, FLAG_OUTPUT), *folder = wrapper->folder;
-    wrapper->trial = is_trial(".", folder);
-    gboolean own_trial = sources->len && (is_trial(words[g_array_index(sources, guint, 0)], folder) ||
-                                          (is_trial(output, folder) && strcmp(output, CALLS_NO_OUTPUT) != 0));
-    /* CMake makes the same trials in each run, and they take most of its time. */
-    gboolean repeats = wrapper->trial && sources->len &&
+    wrapper->tryout = is_tryout(".", folder);
+    gboolean own_tryout =
+        sources->len && (is_tryout(words[g_array_index(sources, guint, 0)], folder) ||
+                         (is_tryout(output, folder) && strcmp(output, CALLS_NO_OUTPUT) != 0));
+    /* CMake makes the same tryouts in each run, and they take most of its time. */
+    gboolean repeats = wrapper->tryout && sources->len &&
                        fnmatch(CMAKES_OWN, words[g_array_index(sources, guint, 0)], 0) == 0;
     if (sources->len && split_is_impossible(words))
         name_stray_word(words);
-    if (!sources->len || split_is_impossible(words) || ((wrapper->trial || own_trial) && !repeats))
+    if (!sources->len || split_is_impossible(words) || ((wrapper->tryout || own_tryout) && !repeats))
         return become_nvcc(wrapper, typed, error);
 
     g_autofree char *scratch = g_build_filename(wrapper->tree, BUILD_TREE_SCRATCH, "XXXXXX", NULL);
@@ -168,10 +169,10 @@ int wrapper_run(char **argv, GError **error)
     g_ptr_array_extend_and_steal(typed, json_get_words(settings, "after"));
     g_autoptr(GPtrArray) widened = json_get_words(settings, "widened");
     /* What a test compiles is for the GPU that the test sees. */
-    if (!g_getenv(JUNIT_VARIABLE) && !is_trial(".", folder))
+    if (!g_getenv(JUNIT_VARIABLE) && !is_tryout(".", folder))
         at_hand_widen(typed, words_strv(widened), folder);
     if (json_get_text(settings, "forced"))
-        forcing_rewrite(typed, json_get_text(settings, "forced"), folder, is_trial(".", folder));
+        forcing_rewrite(typed, json_get_text(settings, "forced"), folder, is_tryout(".", folder));
     g_auto(GStrv) spelled = wrapped_spell_out(words_strv(typed), folder);
     if (!flags_last(spelled, FLAG_CCBIN)) {
         g_ptr_array_insert(typed, 0, g_strdup("-ccbin"));

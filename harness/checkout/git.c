@@ -78,9 +78,10 @@ GString *git_ask(const char *top, gboolean trusted, const char *const *arguments
     words_add_all(argv, (char *const *)arguments);
     int answer = memfd_create("git", MFD_CLOEXEC);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", answer), *text = NULL;
-    /* A partial clone would fetch what it lacks. */
+    /* A partial clone would fetch what it lacks, and so would LFS. */
     g_auto(GStrv) env =
         g_environ_setenv(git_clear_environment(g_get_environ()), "GIT_ALLOW_PROTOCOL", "none", TRUE);
+    env = g_environ_setenv(env, "GIT_LFS_SKIP_SMUDGE", "1", TRUE);
     g_autoptr(ChildResult) result =
         child_run(&(ChildSpec){.argv = words_strv(argv), .env = env, .folder = top, .stdout_path = path});
     gsize size = 0;

@@ -1,5 +1,6 @@
 #include "checkout/mirror.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -30,6 +31,58 @@ static gboolean note_ignored(Mirror *mirror, const char *original, const char *c
             g_string_append_printf(patterns, "%s%c", strchr("\\*?[ ", *c) ? "\\" : "", *c == '\n' ? '?' : *c);
     }
     return files_write(exclude, patterns->str, patterns->len, 0666, error);
+}
+
+static gboolean is_plain_file(const char *path)
+{
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+/* The filter of LFS or git-crypt works only in the user's repository, whose checkout has what it gave. */
+static gboolean take_filtered(Mirror *mirror, const char *original, const char *copy, const char *commit,
+                              GError **error)
+{
+    g_autoptr(GString) list =
+        git_ask(copy, TRUE, GIT_WORDS("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)"), NULL);
+    if (!list || !list->len)
+        return TRUE;
+    g_autoptr(GString) changes =
+        git_ask(original, TRUE, GIT_WORDS("diff-index", "-z", "--name-only", commit, "--"), error);
+    if (!changes)
+        return FALSE;
+    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) lacking = words_new();
+    for (char *name = changes->str; *name; name += strlen(name) + 1)
+        g_hash_table_add(changed, name);
+    for (const char *name = list->str; *name; name += strlen(name) + 1) {
+        g_autofree char *from = g_build_filename(original, name, NULL),
+                        *to = g_build_filename(copy, name, NULL);
+        if (!is_plain_file(to))
+            continue;
+        if (g_hash_table_contains(changed, name) || !is_plain_file(from))
+            words_add(lacking, from + strlen(mirror->original) + 1, NULL);
+        else if (!files_copy(from, to, error))
+            return FALSE;
+    }
+    g_autofree char *names = words_join_some(lacking, 3);
+    if (lacking->len)
+        words_printf(mirror->notes,
+                     "The base may fail for lack of files that git keeps through a filter, such as LFS: %s.",
+                     names);
+    return TRUE;
+}
+
+/* A link that names the checkout by its absolute path would lead to the working tree's files. */
+static gboolean turn_link(const Mirror *mirror, const char *link, GError **error)
+{
+    g_autofree char *text = g_file_read_link(link, NULL),
+                    *target = text && g_path_is_absolute(text) ? files_resolve(text) : NULL;
+    if (!target || !files_is_inside(target, mirror->original))
+        return TRUE;
+    g_autofree char *own = g_strconcat(mirror->root, target, NULL);
+    return (unlink(link) == 0 && symlink(own, link) == 0) ||
+           error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", link, g_strerror(errno));
 }
 
 /* Git keeps the repository of a submodule that has left the working tree. This is a folder that names it. */
@@ -76,16 +129,22 @@ static gboolean check_out(Mirror *mirror, const char *repository, const char *pa
 {
     g_autofree char *copy = g_strconcat(mirror->root, path, NULL);
     if (!git_check_out(repository, commit, copy, error) ||
-        (strcmp(repository, path) == 0 && !note_ignored(mirror, path, copy, error)))
+        (strcmp(repository, path) == 0 &&
+         (!note_ignored(mirror, path, copy, error) || !take_filtered(mirror, path, copy, commit, error))))
         return FALSE;
     g_autoptr(GString) list = git_ask(copy, TRUE, GIT_WORDS("ls-files", "-z", "--stage"), error);
     for (char *line = list ? list->str : NULL, *next; line && *line; line = next) {
         next = line + strlen(line) + 1;
-        if (!g_str_has_prefix(line, "160000 ") || !strchr(line, '\t'))
+        const char *name = strchr(line, '\t');
+        g_autofree char *link =
+            name && g_str_has_prefix(line, "120000 ") ? g_build_filename(copy, name + 1, NULL) : NULL;
+        if (link && !turn_link(mirror, link, error))
+            return FALSE;
+        if (!g_str_has_prefix(line, "160000 ") || !name)
             continue;
         const char *id = line + strlen("160000 ");
         g_autofree char *own = g_strndup(id, strcspn(id, " "));
-        if (!check_out_submodule(mirror, repository, path, strchr(line, '\t') + 1, own, error))
+        if (!check_out_submodule(mirror, repository, path, name + 1, own, error))
             return FALSE;
     }
     return list != NULL;

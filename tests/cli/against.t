@@ -66,6 +66,11 @@ HERE=$PWD refuses "a base that reads the working tree's edit" 3 "read $PWD/a.c f
 echo 'build: cc -c a.c' >archproof.yml
 against HEAD .
 exits "a base without the matrix file gets it under either name" 1
+git config filter.rot.clean 'tr a-z n-za-m' && git config filter.rot.smudge 'tr a-z n-za-m'
+echo '*.h filter=rot' >.gitattributes && echo 'int kept;' >kept.h && ln -s "$PWD/a.c" link.c
+git checkout -q a.c && touch -d yesterday kept.h && commit filter && echo 'int b = c;' >>a.c
+against HEAD . --build 'cc -c -include kept.h link.c'
+has "a base has what a filter gave, and its own file behind an absolute link" "$status $out" "1 Regression in 1 cell compared: 1 lost"
 
 # shellcheck source=tests/standin.sh
 . "$ROOT/tests/standin.sh"

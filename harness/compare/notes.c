@@ -73,6 +73,21 @@ static void note_untimed(Comparison *comparison, const Pair *pair)
     }
 }
 
+/* A solver that converges later looks like a benchmark that was told to run for longer. */
+static void note_rounds(Comparison *comparison, const Pair *pair)
+{
+    if (pair->after->kind != KIND_BENCH || pair->shift.speed == SPEED_SLOWER || !pair->shift.speed ||
+        same_work_is_partial(pair->before, pair->after))
+        return;
+    double growth = pair->after->timing.median_ms / pair->before->timing.median_ms - 1;
+    if (growth > MAX(pair->shift.change, 0) + MAX(comparison->threshold, pair->shift.margin))
+        words_printf_once(
+            comparison->notes,
+            "The kernels take %.0f%% longer in all, since a loop makes more rounds; that does not "
+            "count as slower.",
+            100 * growth);
+}
+
 static void note_timings(Comparison *comparison)
 {
     guint one_sided = 0, busy = 0, noisy = 0, unclear = 0;
@@ -82,6 +97,7 @@ static void note_timings(Comparison *comparison)
         note_untimed(comparison, pair);
         if (!pair->both_passed)
             continue;
+        note_rounds(comparison, pair);
         unclear += pair->after->timing.ended == ENDED_LIMIT && !pair->shift.clear;
         runs = pair->after->kind == KIND_BENCH ? MAX(runs, pair->after->timing.processes) : runs;
         one_sided += pair->before->timing.median_ms > 0 && pair->after->timing.median_ms <= 0;

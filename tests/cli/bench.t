@@ -40,6 +40,7 @@ same=('smooth 64 256 500' 'settle 64 256 300' 'scale 64 256 30 40')
 after() { echo 'fill 8 256 2000' && loop "$@"; }
 versus 'more rounds are no slower' 0 < <(after 170 "${same[@]}")
 has 'and no faster' "$out" '0 slower and 0 faster'
+has 'but are told' "$out" 'take 68% longer in all'
 versus 'a slower kernel in a fixed time is caught' 1 < <(after 93 'smooth 64 256 560 24' "${same[@]:1}")
 has 'with its share and what changed' "$out" '+12.0% ± 0.5%; 61% of the whole; registers 16 -> 24'
 has 'and in the whole' "$out" '+7.1% from smooth'

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.23)
+project(sum LANGUAGES CUDA)
+set(SUM_CUDA_ARCHITECTURES all-major CACHE STRING "The archs to build for")
+add_library(sum STATIC sum.cu)
+set_target_properties(sum PROPERTIES CUDA_ARCHITECTURES "${SUM_CUDA_ARCHITECTURES}")

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(sum LANGUAGES CXX)
+find_package(CUDA REQUIRED)
+cuda_select_nvcc_arch_flags(ARCH_FLAGS Auto)
+list(APPEND CUDA_NVCC_FLAGS ${ARCH_FLAGS})
+cuda_add_library(sum STATIC sum.cu)

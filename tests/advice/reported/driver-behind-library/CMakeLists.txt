@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.18)
+set(CMAKE_CUDA_ARCHITECTURES 80)
+project(device LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+add_library(device SHARED device.cu)
+target_link_libraries(device PRIVATE CUDA::cuda_driver)
+add_executable(example example.cpp)
+target_link_libraries(example PRIVATE device)

@@ -1,0 +1,3 @@
+bool has_context();
+
+int main() { return has_context(); }

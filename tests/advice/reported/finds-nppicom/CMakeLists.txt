@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.18)
+set(CMAKE_CUDA_ARCHITECTURES 80)
+project(fill LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+find_library(CUDA_nppicom_LIBRARY nppicom HINTS ${CUDAToolkit_LIBRARY_DIR})
+add_library(fill SHARED fill.cu)
+target_link_libraries(fill PRIVATE ${CUDA_nppicom_LIBRARY})

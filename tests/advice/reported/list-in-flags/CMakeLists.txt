@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.18)
+project(fill LANGUAGES CUDA)
+set(CMAKE_CUDA_ARCHITECTURES OFF)
+set(CUDA_ARCH_FLAGS -gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_80)
+set(CMAKE_CUDA_FLAGS "${CMAKE_CUDA_FLAGS} ${CUDA_ARCH_FLAGS}")
+add_library(fill STATIC fill.cu)

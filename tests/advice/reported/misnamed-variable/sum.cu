@@ -1,0 +1,1 @@
+__global__ void sum(double *total, const double *x) { atomicAdd(total, x[threadIdx.x]); }

@@ -21,21 +21,19 @@ static const struct {
                             "build it. To try other archs with no edit, use --arch LIST --force-arch."},
     [ARCHS_SETTING] = {"{target} comes from outside the build scripts.",
                        "Take {target} out of that setting."},
-    [ARCHS_ALL] = {"`all` and `all-major` include {target}.",
-                   "Name the archs in its place, from {better} up."},
+    [ARCHS_ALL] = {"`all` and `all-major` leave the list to the toolkit, and this one includes {target}.",
+                   "Name the archs in place of that word, from {better} up."},
     [ARCHS_DEFAULT] = {"The project names no arch, so it got nvcc's default, {target}.",
                        "Add -arch={better}, or a -gencode flag for each arch, to every nvcc call.",
-                       "Write " BEFORE_PROJECT
-                       ", or a list of the archs that it is for; with cuda_add_library and "
-                       "its like, add -arch={better} to CUDA_NVCC_FLAGS."},
+                       "Write " BEFORE_PROJECT ", or a list of the archs that it is for."},
     [ARCHS_NATIVE] =
         {"The arch is `native`, which means the build host's GPU, or nvcc's default if there is none. "
          "Here that is {target}.",
          "Name the archs in place of -arch=native, as in -arch={better}.",
          "Name the archs in place of `native`, as in " BEFORE_PROJECT ".", TRUE},
     [ARCHS_DETECTED] =
-        {"The script asks the GPU for its arch, and falls back to a list of its own, which has {target}.",
-         "Name the archs in its place, as in -arch={better}.",
+        {"The script asks the GPU for its arch, or else takes a list of its own. Here that gives {target}.",
+         "Drop that call, and give nvcc the archs yourself, as in -arch={better}.",
          "Drop that call and the flags that it makes, and write " BEFORE_PROJECT "."},
     [ARCHS_TORCH] =
         {"PyTorch chose {target}: it ignores CMAKE_CUDA_ARCHITECTURES, and without TORCH_CUDA_ARCH_LIST "
@@ -68,6 +66,10 @@ static const struct {
          "variable's name is the same in the rule, and that nothing replaces it.",
          "That line is skipped, or is in another scope or another target's flags. Write " BEFORE_PROJECT
          " in the top CMakeLists.txt, with all the archs."},
+    [ARCHS_CONDITIONAL] =
+        {"The project names archs under a condition, and this nvcc call got the default, {target}.",
+         "The arch flags depend on that test. Check that each variable in it is set, under that very name, "
+         "and give nvcc -arch={better} where no branch names an arch."},
     [ARCHS_BESIDE_FLAGS] =
         {"The project writes its own arch flags, but CMake adds nvcc's default, {target}, since "
          "CMAKE_CUDA_ARCHITECTURES is not set.",
@@ -107,9 +109,22 @@ char *arch_source_why(const Script *script, Target target)
                 target, target);
 }
 
+char *arch_source_in_dialect(const Script *script, const char *plain, const char *cmake)
+{
+    if (!script->cmake || !cmake)
+        return g_strdup(plain);
+    return script->find_cuda ? g_strconcat(plain,
+                                           " With cuda_add_library and its like, arch flags go in "
+                                           "CUDA_NVCC_FLAGS: CMAKE_CUDA_ARCHITECTURES has no effect.",
+                                           NULL)
+                             : g_strdup(cmake);
+}
+
 char *arch_source_fix(const Script *script, Target target, Target better)
 {
-    const char *fix = (script->cmake ? sources[script->archs].cmake : NULL) ?: sources[script->archs].fix;
+    g_autofree char *usual =
+        arch_source_in_dialect(script, sources[script->archs].fix, sources[script->archs].cmake);
+    const char *fix = usual;
     if (script->in_dependency && script->archs == ARCHS_LISTED)
         fix = "Set the variable or option that it reads there before it is added, to archs from {number} up, "
               "or use a "

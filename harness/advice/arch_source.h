@@ -9,3 +9,5 @@ char *arch_source_why(const Script *script, Target target);
 char *arch_source_fix(const Script *script, Target target, Target better);
 /* For a target that builds: a warning, if the project did not mean it. */
 char *arch_source_warning(const Script *script, Target target);
+/* Of two wordings of a fix for an arch list, the one that suits the project. `cmake` may be NULL. */
+char *arch_source_in_dialect(const Script *script, const char *plain, const char *cmake);

@@ -27,7 +27,8 @@ static void tell_feature(GPtrArray *lines, const Cell *cell)
 {
     const Feature *feature = symptom_of_build(cell).feature;
     if (feature_is_absent(feature, cell_target(cell).arch))
-        words_printf(lines, "It uses %s, which %s compute capability %s.", feature->name,
+        words_printf(lines, "%s uses %s, which %s compute capability %s.",
+                     cell->cause == CAUSE_NEEDS_ARCH ? "It" : "The code", feature->name,
                      feature->end ? "ends before" : "needs",
                      facts_arch_name(MAX(feature->first, feature->end)));
     else if (!outcome_is_unbuilt(cell->outcome))
@@ -40,7 +41,8 @@ static void tell_feature(GPtrArray *lines, const Cell *cell)
 static void tell_host_compiler(GPtrArray *lines, const Cell *cell)
 {
     const ToolkitFacts *toolkit = facts_toolkit(cuda_of(cell));
-    if (toolkit && g_str_has_prefix(cell->key[AXIS_HOST_CXX], "gcc"))
+    if (toolkit && g_str_has_prefix(cell->key[AXIS_HOST_CXX], "gcc-") &&
+        strtol(cell->key[AXIS_HOST_CXX] + sizeof "gcc", NULL, 10) > toolkit->newest_gcc)
         words_printf(lines, "This is %s, and CUDA %s accepts GCC up to %d.", cell->key[AXIS_HOST_CXX],
                      facts_cuda_name(toolkit->cuda), toolkit->newest_gcc);
 }
@@ -105,9 +107,10 @@ static const struct {
     [CAUSE_DRIVER_STUB] = {NULL, 0,
                            "Take the toolkit's stubs folder out of LD_LIBRARY_PATH and of the program's "
                            "rpath, so that it loads the driver's own libcuda.so.1."},
-    [CAUSE_COMPILER_VERSION] = {NULL, AXES(AXIS_TOOLKIT),
-                                "If the code is valid, this is a fault of this nvcc: write the line that it "
-                                "names in another way, or use a toolkit that builds it."},
+    [CAUSE_COMPILER_VERSION] =
+        {NULL, AXES(AXIS_TOOLKIT),
+         "If the code is valid, this nvcc is at fault. Use a toolkit that builds it, or "
+         "write the line in a plainer way, as with an alias for a long type."},
     [CAUSE_RESOURCE_LIMIT] =
         {NULL, AXES(AXIS_TARGET),
          "Use less of what the diagnostic names. Shared memory over 48 KiB must be dynamic, large "
@@ -177,7 +180,11 @@ void explain_cause(GPtrArray *lines, const Failure *failure)
     if (explain_setup_cause(lines, failure))
         return;
     const char *summary = cause_summary(cell->cause);
-    if (failure->standing != STANDING_NOT_INCLUDED && !(failure->brief && cell->cause == CAUSE_OTHER))
+    /* Where the target came from says the same, and more exactly. */
+    gboolean traced =
+        cell->script.archs && (cell->cause == CAUSE_ARCH_LIST || cell->cause == CAUSE_ARCH_DEFAULT);
+    if (!traced && failure->standing != STANDING_NOT_INCLUDED &&
+        !(failure->brief && cell->cause == CAUSE_OTHER))
         words_printf(lines, "%c%s.", g_ascii_toupper(*summary), summary + 1);
     if (advice[cell->cause].tell)
         advice[cell->cause].tell(lines, cell);
@@ -213,6 +220,10 @@ static void fix_build(GPtrArray *lines, const Failure *failure)
 {
     Cause cause = failure->cell->cause;
     gboolean settled = explain_setup_fix(lines, failure);
+    if (!settled && cause == CAUSE_COMPILER_VERSION) {
+        fix_in_general(lines, failure);
+        settled = TRUE;
+    }
     gboolean cured = explain_cure(lines, failure, settled);
     g_autoptr(GPtrArray) toolkits = words_new();
     gboolean elsewhere = explain_other_toolkits(toolkits, failure);

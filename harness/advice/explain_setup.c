@@ -103,7 +103,10 @@ gboolean explain_setup_fix(GPtrArray *lines, const Failure *failure)
     /* A toolkit that gains a stub does not thereby have the linker search for it. */
     if (cell->add_line && cell->cause != CAUSE_DRIVER_STUB)
         return TRUE;
-    if (rule)
+    if (rule && is_about_targets(rule->cause)) {
+        g_autofree char *fix = arch_source_in_dialect(&cell->script, rule->fix, rule->cmake);
+        add_taken(lines, setup_sentence(&failure->setup, fix));
+    } else if (rule)
         add_taken(lines,
                   setup_sentence(&failure->setup, (cell->script.cmake ? rule->cmake : NULL) ?: rule->fix));
     else if (cell->script.archs && is_about_targets(cell->cause) && cell->cause != CAUSE_ARCH_RENAMED)

@@ -85,6 +85,15 @@ static gboolean wants_other_flags(const Symptom *symptom, const Clues *clues)
     return !clues->trials && symptom->hint && symptom->hint->flag && !symptom->hint->advice;
 }
 
+/* The host compiler takes this code from another nvcc, so this nvcc spoils it. An error in the host
+ * compiler's own headers means only that they are too new for this nvcc. */
+static gboolean clears_host_compiler(const Cell *cell, const Clues *clues)
+{
+    return look(clues, cell, LOOK_TOOLKIT_ALONE).any &&
+           !diagnostic_matches(cell->diagnostic,
+                               "(?m)^\\S*/(?:include/c\\+\\+|lib/(?:gcc|clang))/\\S+ error");
+}
+
 static Cause cause_of_build(const Cell *cell, const Symptom *symptom, const Clues *clues)
 {
     gboolean cub_at_fault = symptom->in_cccl && has_stray_cub(cell);
@@ -122,7 +131,8 @@ static Cause cause_of_build(const Cell *cell, const Symptom *symptom, const Clue
         return CAUSE_CUB_MISMATCH;
     if (symptom->standard > cell_standard(cell) || look(clues, cell, LOOK_STD).any)
         return CAUSE_CXX_STANDARD;
-    if (look(clues, cell, LOOK_HOST_CXX).any)
+    if (look(clues, cell, LOOK_HOST_CXX).any &&
+        !(version == CAUSE_COMPILER_VERSION && clears_host_compiler(cell, clues)))
         return CAUSE_HOST_COMPILER;
     return version ?: wants_other_flags(symptom, clues) ? CAUSE_NEEDS_FLAG : symptom->suggested;
 }
@@ -130,7 +140,7 @@ static Cause cause_of_build(const Cell *cell, const Symptom *symptom, const Clue
 /* Code that does not suit a target is no fault if the project never meant to build that target. */
 static Cause with_arch_source(Cause cause, ArchSource archs)
 {
-    if (cause != CAUSE_NEEDS_ARCH || archs < ARCHS_DETECTED)
+    if (cause != CAUSE_NEEDS_ARCH || archs < ARCHS_ALL)
         return cause;
     return archs < ARCHS_SET_LATE ? CAUSE_ARCH_DEFAULT : CAUSE_ARCH_LIST;
 }

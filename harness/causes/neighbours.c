@@ -19,6 +19,7 @@ static const struct {
     [LOOK_STD] = {AXIS_STD, AXES_RUN},
     [LOOK_HOST_CXX] = {AXIS_HOST_CXX, AXES_RUN},
     [LOOK_CUB] = {AXIS_CUB, AXES_RUN},
+    [LOOK_TOOLKIT_ALONE] = {AXIS_TOOLKIT, AXES_RUN},
     [LOOK_TOOLKIT] = {AXIS_TOOLKIT, AXES_RUN | FREE(HOST_CXX) | FREE(STD)},
     [LOOK_TOOLKIT_WIDELY] = {AXIS_TOOLKIT, AXES_RUN | FREE(HOST_CXX) | FREE(STD) | FREE(TARGET)},
     [LOOK_TARGET_PASSING] = {AXIS_TARGET, 0},
@@ -98,6 +99,8 @@ static void add_trials(WorksWith *works, const Trial *trials, const Cell *cell, 
         if (!trial_builds(trial) || trial_axis(trial) != looks[look].along)
             continue;
         Cell changed = trial_as_cell(trial, cell);
+        if (look == LOOK_TOOLKIT_ALONE && changed.key[AXIS_HOST_CXX] != cell->key[AXIS_HOST_CXX])
+            continue;
         int age = compare_age(looks[look].along, &changed, cell);
         *works = (WorksWith){works->older || age < 0, works->newer || age > 0, TRUE};
     }

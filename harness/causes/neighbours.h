@@ -10,6 +10,7 @@ typedef enum {
     LOOK_STD,
     LOOK_HOST_CXX,
     LOOK_CUB,
+    LOOK_TOOLKIT_ALONE,
     LOOK_TOOLKIT,        /* with any host compiler and standard, whose defaults follow the toolkit */
     LOOK_TOOLKIT_WIDELY, /* and any target */
     LOOK_TARGET_PASSING, /* on the same GPU, where "works" means passes */

@@ -61,6 +61,16 @@ static gboolean is_late_default(const Scripts *scripts, ScriptHit hit)
                       (enabler && enabler < hit.file && g_str_has_suffix(hit.file->name, "/CMakeLists.txt")));
 }
 
+/* Arch flags that are in the scripts, though not in the call. */
+static gboolean found_unused(const Scripts *scripts, Script *script)
+{
+    ScriptHit flags = scripts_find(scripts, NAMES_ARCH);
+    ScriptHit condition = flags.file ? scripts_condition(flags) : flags;
+    *script = condition.file ? scripts_place(scripts, condition, ARCHS_CONDITIONAL)
+                             : scripts_place(scripts, flags, ARCHS_UNUSED);
+    return flags.file != NULL;
+}
+
 /* The call has the default arch, which nvcc or CMake chose. */
 static Script why_default(Blame *blame, gboolean beside_flags)
 {
@@ -70,18 +80,15 @@ static Script why_default(Blame *blame, gboolean beside_flags)
     if (list.file && !list.file->dependency) {
         gboolean after_target =
             scripts_precedes(list, "(?i)\\badd_(?:library|executable|subdirectory)\\s*\\(");
-        gboolean old_module =
-            scripts_find(scripts, "(?i)\\bcuda_add_(?:library|executable)\\s*\\(").file != NULL;
         return scripts_place(scripts, list,
-                             old_module                       ? ARCHS_FIND_CUDA
+                             scripts->find_cuda               ? ARCHS_FIND_CUDA
                              : is_late_default(scripts, list) ? ARCHS_SET_LATE
                              : after_target                   ? ARCHS_AFTER_TARGET
                                                               : ARCHS_UNUSED);
     }
     if (beside_flags)
         found(blame, NAMES_ARCH "|" ASKS_GPU, ARCHS_BESIDE_FLAGS, &script);
-    else if (!found(blame, SETS_OTHER, ARCHS_UNREAD, &script) &&
-             !found(blame, NAMES_ARCH, ARCHS_UNUSED, &script))
+    else if (!found(blame, SETS_OTHER, ARCHS_UNREAD, &script) && !found_unused(scripts, &script))
         found(blame, scripts->cmake ? ENABLES_CUDA "|find_package\\s*\\(\\s*CUDA\\b" : "(?i)^\\t.*nvcc|nvcc",
               ARCHS_DEFAULT, &script);
     return script;
@@ -171,7 +178,7 @@ static Script trace_target(Blame *blame, const ArchList *list, Target target)
         other_flags |= !is_cmakes(origin);
         other_items |= is_cmakes(origin) && origin->target.arch != target.arch;
     }
-    Script script = {0};
+    Script script = scripts_place(scripts_of(blame), (ScriptHit){0}, ARCHS_UNKNOWN);
     g_autofree char *named =
         own ? g_strdup_printf("compute_%d\\b|sm_%d[af]\\b", own->from.arch, target.arch) : NULL;
     if (!list->origins->len || (own && is_cmakes(own) && !other_items && target.arch == default_arch(blame) &&
@@ -187,7 +194,6 @@ static Script trace_target(Blame *blame, const ArchList *list, Target target)
         found(blame, named, ARCHS_SHORTHAND, &script);
     else if (!target_set_has(blame->build->unit->targets, target))
         script = who_named(blame, target);
-    script.cmake = scripts_of(blame)->cmake;
     return script;
 }
 
@@ -217,7 +223,7 @@ static gboolean blame_setup(Blame *blame, Cell *cell)
         cell->script = who_named(blame, refused);
         return TRUE;
     }
-    cell->script = (Script){.cmake = scripts_of(blame)->cmake};
+    cell->script = scripts_place(scripts_of(blame), (ScriptHit){0}, ARCHS_UNKNOWN);
     g_autofree char *value = rule && rule->cause == CAUSE_ARCH_LIST ? setup_seek(&setup, "{1}|{2}") : NULL;
     const char *setting = value ? setting_with(blame, value) : NULL;
     for (int i = 0; rule && !setting && i < SETUP_SEEKS && rule->seek[i] && !cell->script.file; i++) {

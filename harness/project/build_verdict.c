@@ -181,7 +181,9 @@ static gboolean name_unreached(const FinishedBuild *build, Cell *cell)
             words_add(names, build_tree_name(tree, own), NULL);
     }
     g_autofree char *list = list_some(names), *warning = g_strconcat("never reached nvcc: ", list, NULL);
-    if (*list && cell->stage != STAGE_CONFIGURE)
+    /* A call whose flags nvcc refuses may have reached it with no source that can be told. */
+    gboolean refused = !build->sources->calls->len && strstr(cell->diagnostic ?: "", "nvcc fatal");
+    if (*list && cell->stage != STAGE_CONFIGURE && !refused)
         cell_warn(cell, warning);
     return any;
 }

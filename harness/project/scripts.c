@@ -96,11 +96,12 @@ Scripts *scripts_read(const FinishedBuild *build)
     g_ptr_array_sort(caches, compare_depths);
     g_autofree char *cache = caches->len ? input_path(caches->pdata[0], build->tree->copy) : NULL;
     Scripts *scripts = g_new(Scripts, 1);
-    *scripts = (Scripts){cache != NULL, cache ? read_text(cache) : NULL,
+    *scripts = (Scripts){cache != NULL, FALSE, cache ? read_text(cache) : NULL,
                          g_array_new(FALSE, FALSE, sizeof(ScriptFile))};
     g_array_set_clear_func(scripts->files, script_file_clear);
     add_own(scripts, build, scripts->cmake ? CMAKE_FILES : OTHER_FILES);
     add_own(scripts, build, OUTER_FILES);
+    scripts->find_cuda = scripts_find(scripts, "(?i)\\bcuda_add_(?:library|executable)\\s*\\(").file != NULL;
     if (scripts->cache)
         add_dependencies(scripts, build->tree);
     return scripts;
@@ -133,9 +134,26 @@ gboolean scripts_precedes(ScriptHit hit, const char *pattern)
     return g_regex_match_simple(pattern, before, G_REGEX_RAW, 0);
 }
 
+ScriptHit scripts_condition(ScriptHit hit)
+{
+    const GRegex *directive = regex_of("(?m)^ *(?:ifn?(?:eq|def)|endif)\\b");
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GMatchInfo) match = NULL;
+    int start, end;
+    for (g_regex_match_full(directive, hit.file->text, hit.offset, 0, 0, &match, NULL);
+         g_match_info_matches(match) && g_match_info_fetch_pos(match, 0, &start, &end);
+         g_match_info_next(match, NULL)) {
+        if (strncmp(hit.file->text + end - 2, "if", 2) != 0)
+            g_array_append_val(open, start);
+        else if (open->len)
+            g_array_set_size(open, open->len - 1);
+    }
+    return open->len ? (ScriptHit){hit.file, g_array_index(open, int, open->len - 1)} : (ScriptHit){0};
+}
+
 Script scripts_place(const Scripts *scripts, ScriptHit hit, ArchSource archs)
 {
-    Script script = {.archs = archs, .cmake = scripts->cmake};
+    Script script = {.archs = archs, .cmake = scripts->cmake, .find_cuda = scripts->find_cuda};
     if (!hit.file)
         return script;
     const char *start = hit.file->text;

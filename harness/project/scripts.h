@@ -10,8 +10,8 @@ typedef struct {
 } ScriptFile;
 
 typedef struct {
-    gboolean cmake;
-    char *cache;   /* the text of CMake's cache, or NULL */
+    gboolean cmake, find_cuda; /* as in Script */
+    char *cache;               /* the text of CMake's cache, or NULL */
     GArray *files; /* ScriptFile: the project's own from the top down, and then its dependencies' */
 } Scripts;
 
@@ -28,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scripts, scripts_free)
 ScriptHit scripts_find(const Scripts *scripts, const char *pattern);
 /* Whether the pattern matches the text of the hit's file before it. */
 gboolean scripts_precedes(ScriptHit hit, const char *pattern);
+/* The innermost conditional of Make's around the hit, if there is one. */
+ScriptHit scripts_condition(ScriptHit hit);
 
 /* The hit's file, line and text, if there is one. */
 Script scripts_place(const Scripts *scripts, ScriptHit hit, ArchSource archs);

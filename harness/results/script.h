@@ -7,7 +7,7 @@
 #define ARCH_SOURCES(ROW)                                                                                    \
     ROW(LISTED, "listed")                                                                                    \
     ROW(SETTING, "setting") /* a variable, or a word of the build command */                                 \
-    ROW(ALL, "all")                                                                                          \
+    ROW(ALL, "all")         /* from here on, the project did not name it */                                  \
     ROW(DETECTED, "detected")                                                                                \
     ROW(TORCH, "torch")                                                                                      \
     ROW(DEFAULT, "default")                                                                                  \
@@ -18,6 +18,7 @@
     ROW(FIND_CUDA, "find-cuda")                                                                              \
     ROW(UNREAD, "unread")                                                                                    \
     ROW(UNUSED, "unused")                                                                                    \
+    ROW(CONDITIONAL, "conditional")                                                                          \
     ROW(BESIDE_FLAGS, "beside-flags")                                                                        \
     ROW(SHORTHAND, "shorthand")                                                                              \
     ROW(LOWER_PTX, "lower-ptx")
@@ -33,4 +34,5 @@ typedef struct {
     const char *text;       /* that line; or, with no file, the setting at fault; or NULL */
     gboolean in_dependency; /* the file is not the project's own */
     gboolean cmake;         /* the project is built with CMake */
+    gboolean find_cuda;     /* and by FindCUDA's commands, which read none of CMake's own CUDA variables */
 } Script;

@@ -28,6 +28,12 @@ in_cub='/x/include/cub/util.cuh(9): error: identifier "x" is undefined'
     failed other/lost-include 13.0.88 sm_80 'a.cu(1): error: identifier "uint32_t" is undefined' && cell other/lost-include 12.9.86 sm_80 built
     failed cxx-standard/neighbour 13.0.88 sm_80 "$slip" '"std":"17"' && cell cxx-standard/neighbour 13.0.88 sm_80 built '"std":"20"'
     failed host-compiler/neighbour 13.0.88 sm_80 "$slip" && cell host-compiler/neighbour 13.0.88 sm_80 built '"host_cxx":"gcc-14.3.0"'
+    for name in compiler-version/either host-compiler/its-header host-compiler/both-changed; do
+        [[ $name == *header ]] && where=/usr/include/c++/12/bits/ || where=
+        [[ $name == *both* ]] && other_cxx='"host_cxx":"gcc-14.3.0"' || other_cxx=
+        failed $name 12.0.76 sm_80 "$where$slip"
+        cell $name 12.0.76 sm_80 built '"host_cxx":"clang-14.0.6"' && cell $name 12.9.86 sm_80 built "$other_cxx"
+    done
     failed cub-mismatch/silenced 12.4.131 sm_80 "$in_cub" '"cub_version":"1.16.0","thrust_version":"2.3.2"'
     failed cub-mismatch/older 13.0.88 sm_80 "$in_cub" '"cub":"2.8.5"'
     failed cub-mismatch/twice 12.4.131 sm_80 '/x/include/cub/a.cuh(9): error: "f" has already been defined' '"cub":"1.16.0"'

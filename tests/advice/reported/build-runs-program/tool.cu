@@ -1,7 +1,10 @@
 #include <cstdio>
 #include <cuda.h>
 
-__global__ void fill(int *p) { *p = 1; }
+__global__ void fill(int *p)
+{
+    *p = 1;
+}
 
 int main(int argc, char **)
 {

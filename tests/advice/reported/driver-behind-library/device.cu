@@ -1,6 +1,9 @@
 #include <cuda.h>
 
-__global__ void fill(int *p) { *p = 1; }
+__global__ void fill(int *p)
+{
+    *p = 1;
+}
 
 bool has_context()
 {

@@ -1,3 +1,6 @@
 bool has_context();
 
-int main() { return has_context(); }
+int main()
+{
+    return has_context();
+}

@@ -1,1 +1,4 @@
-__global__ void sum(double *total, const double *x) { atomicAdd(total, x[threadIdx.x]); }
+__global__ void sum(double *total, const double *x)
+{
+    atomicAdd(total, x[threadIdx.x]);
+}

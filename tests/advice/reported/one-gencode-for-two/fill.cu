@@ -1,1 +1,4 @@
-__global__ void fill(int *p) { *p = 1; }
+__global__ void fill(int *p)
+{
+    *p = 1;
+}

@@ -357,8 +357,8 @@ static Status list(char **argv, GError **error)
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "table (default), json or github-matrix", "F"},
         {"commands", 0, 0, G_OPTION_ARG_NONE, &listing.commands, "Show each cell's compile command", NULL},
-        {"shards", 0, 0, G_OPTION_ARG_FILENAME, &shards, "Jobs in a github-matrix (default: one a toolchain)",
-         "N"},
+        {"shards", 0, 0, G_OPTION_ARG_FILENAME, &shards,
+         "Jobs in a github-matrix (default: one for each toolchain)", "N"},
         {"sample", 0, 0, G_OPTION_ARG_NONE, &sample, "Estimate the cost by building one arch of a few files",
          NULL},
         {"no-sample", 0, 0, G_OPTION_ARG_NONE, &no_sample, "Build nothing to estimate the cost (default)",

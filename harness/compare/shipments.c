@@ -8,6 +8,7 @@
 #include "results/shipped.h"
 
 #define AXES_COMPILERS (AXES(AXIS_TOOLKIT) | AXES(AXIS_HOST_CXX))
+#define AXES_REPLACED (AXES_COMPILERS | AXES(AXIS_CONFIG))
 
 /* Two `(build)` cells, and the comparison of their files, if both have some. */
 typedef struct {
@@ -59,11 +60,13 @@ static GPtrArray *builds_like(const GPtrArray *builds, const Cell *build, Axes i
 }
 
 /* The later builds that may stand for an earlier one. Where its compilers are gone and others have come, any
- * may. Compilers that are only gone are lost support. */
+ * may. Compilers that are only gone are lost support. A project's first configurations come in the same way.
+ */
 static GPtrArray *find_successors(const Cell *build, const GPtrArray *old, const GPtrArray *new, Axes ignored)
 {
+    Axes open = *build->key[AXIS_CONFIG] ? AXES_COMPILERS : AXES_REPLACED;
     g_autoptr(GPtrArray) same = builds_like(new, build, ignored),
-                         others = builds_like(new, build, ignored | AXES_COMPILERS);
+                         others = builds_like(new, build, ignored | open);
     for (guint i = 0; !same->len && shipped_is_known(build) && i < others->len; i++) {
         g_autoptr(GPtrArray) earlier = builds_like(old, others->pdata[i], ignored);
         if (!earlier->len)
@@ -144,8 +147,9 @@ static void find_moves(Shipments *shipments, const Shipment *builds, const GPtrA
 
 static void add_shipment(Comparison *comparison, const Shipment *shipment, gboolean same)
 {
-    g_autofree char *was = wording_axes(shipment->before, AXES_COMPILERS),
-                    *is = wording_axes(shipment->after, AXES_COMPILERS);
+    g_autofree char *was =
+                        wording_axes(shipment->before, AXES_REPLACED & wording_stated_axes(shipment->before)),
+                    *is = wording_axes(shipment->after, AXES_REPLACED & wording_stated_axes(shipment->after));
     if (!same)
         words_printf_once(comparison->notes,
                           "The build with %s is gone, and the one with %s stands in for it.", was, is);
@@ -215,7 +219,7 @@ Cell shipments_follow(const Shipments *shipments, const Cell *cell)
     if (!shipment)
         return key;
     const Cell *home = g_hash_table_lookup(shipments->moves, &key);
-    FOR_EACH_AXIS (axis, AXES_COMPILERS)
+    FOR_EACH_AXIS (axis, AXES_REPLACED)
         key.key[axis] = axis_value_coarse(axis, shipment->after->key[axis]);
     return home ? coarse_unit(home) : key;
 }

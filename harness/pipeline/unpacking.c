@@ -9,6 +9,7 @@
 #include "pipeline/project_tests.h"
 #include "project/environment.h"
 #include "project/python.h"
+#include "results/groups.h"
 #include "session/libraries.h"
 
 static gboolean check_request(const SelectionOptions *wanted, GError **error)
@@ -183,6 +184,17 @@ static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *w
     return run;
 }
 
+/* A build with neither a test nor a bench leaves no tree, and --time must still answer for it. */
+static gboolean has_no_command(const Bundle *bundle, const Cell *build)
+{
+    gboolean none = build->kind == KIND_BUILD && build->outcome == OUTCOME_BUILT;
+    for (guint i = 0; none && i < bundle->built->len; i++) {
+        const Cell *cell = &g_array_index(bundle->built, Built, i).cell;
+        none = !g_hash_table_contains(bundle->trees, cell) || !axes_agree(AXES_TOOLCHAIN, cell, build);
+    }
+    return none;
+}
+
 /* A library that the host lacks says nothing of the code, so the cell stays `built`, with that as its reason.
  */
 static void take_cells(const Session *session, const GPtrArray *bundles, const char *bench)
@@ -197,6 +209,8 @@ static void take_cells(const Session *session, const GPtrArray *bundles, const c
             if (tree && !platforms_can_run(session->platforms))
                 bench_side_add(session, &(BenchSpec){.cell = built->cell, .bench = bench ?: tree->bench},
                                NULL, NULL);
+            if (has_no_command(bundle, &built->cell))
+                bench_side_add(session, &(BenchSpec){.cell = built->cell}, NULL, NULL);
             if (tree && (platforms_can_run(session->platforms) || !tree->test))
                 continue;
             gboolean runs = built->binary && platforms_can_run(session->platforms);

@@ -145,6 +145,11 @@ lacks 'and names stay text' "$out" '<th><b>'
 run archproof report project.jsonl --format markdown
 lacks 'the support table has no timing' "$out" '(bench)'
 
+echo 'config: {timed: {bench: launcher <launches}, idle: {}}' >project/archproof.yaml
+run archproof build project --build true --bundle partly -o built.jsonl
+run standin archproof run partly --time -o bundle.jsonl
+untimed "a bundle's configuration with no command" 'has no test command'
+
 rm project/archproof.yaml
 run archproof build project --build 'cp launches built' --bench 'launcher <built' --bundle bundle -o built.jsonl
 run standin archproof run bundle -o bundle.jsonl

@@ -42,6 +42,11 @@ has "and in TAP" "$(grep '^not ok' <<<"$out")" "libboth.a: GPU lost on 7.5"
 run archproof compare v1.jsonl dropped.jsonl --require A100
 exits "unless it is not required" 0
 
+echo 'config: {first: {}}' >app/archproof.yaml
+build configured.jsonl "$both" && rm app/archproof.yaml
+run archproof compare v1.jsonl configured.jsonl
+has "a project's first configuration stands in for its build" "$status $(grep -o 'config first stands in' <<<"$out")" "0 config"
+
 mv app/two.cu app/moved.cu
 build moved.jsonl "${both//two/moved}"
 run archproof compare v1.jsonl moved.jsonl

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "advice/explain_advice.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "causes/neighbours.h"
 #include "causes/phrases.h"
@@ -94,7 +95,7 @@ static gboolean fix_by_history(GPtrArray *lines, const Failure *failure)
     if (too_new)
         words_printf(lines, "Use %s or later, or %s.", release,
                      strstr(name->name, "nvcc:std=") ? "an older standard"
-                     : diagnostic_matches(name->name, "^(?:nvcc|ptxas):")
+                     : regex_matches(name->name, "^(?:nvcc|ptxas):")
                          ? "pass it only to those versions"
                          : "put the code under a version test with a fallback");
     else if (before)
@@ -168,7 +169,7 @@ static gboolean fix_by_hint(GPtrArray *lines, const Failure *failure)
     const Cell *cell = failure->cell;
     const char *advice = failure->symptom.hint ? failure->symptom.hint->advice : NULL;
     if (!cell_target(cell).arch && version_compare(cell->key[AXIS_TOOLKIT], "13") >= 0 &&
-        diagnostic_matches(cell->diagnostic, NO_HEADER_AS("(?:cub|thrust|cuda)/\\S+")))
+        regex_matches(cell->diagnostic, NO_HEADER_AS("(?:cub|thrust|cuda)/\\S+")))
         advice =
             "From CUDA 13, CCCL's headers are in the toolkit's include/cccl, which nvcc searches and a host "
             "compiler does not. Add that folder with -I, or link CMake's CCCL::CCCL.";

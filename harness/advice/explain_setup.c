@@ -3,6 +3,7 @@
 
 #include "advice/arch_source.h"
 #include "advice/explain_advice.h"
+#include "base/regex.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
 
@@ -31,7 +32,7 @@ static Target better_target(const Failure *failure)
     const Cell *cell = failure->cell;
     const ToolkitFacts *toolkit = facts_toolkit(load_cuda_number(cell->key[AXIS_TOOLKIT]));
     g_autofree char *asked =
-        diagnostic_capture(cell->diagnostic, "(sm_\\d+) (?:or|and) (?:higher|up|newer|above)");
+        regex_capture(cell->diagnostic, "(sm_\\d+) (?:or|and) (?:higher|up|newer|above)");
     Target best = {.arch = failure->symptom.feature ? (guint16)failure->symptom.feature->first : 0};
     if (!best.arch && asked)
         target_parse(asked, &best);

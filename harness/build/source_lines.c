@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "causes/diagnostic.h"
 
@@ -75,9 +76,8 @@ static gboolean seek(PtxPosition *position, char *const *lines, int last, const 
 {
     for (int number = 1; *lines; lines++, number++) {
         const char *line = *lines + strspn(*lines, " \t");
-        char *function = **lines == '.'
-                             ? diagnostic_capture(line, "\\.(?:entry|func)\\s+(?:\\([^)]*\\)\\s*)?([\\w$]+)")
-                             : NULL;
+        char *function =
+            **lines == '.' ? regex_capture(line, "\\.(?:entry|func)\\s+(?:\\([^)]*\\)\\s*)?([\\w$]+)") : NULL;
         if (function) {
             g_free(position->function);
             *position = (PtxPosition){function, strstr(line, ".entry") != NULL,
@@ -114,8 +114,8 @@ static gboolean is_toolkits(const Toolkit *toolkit, const char *file)
 static SourceLine describe(const LineSearch *search, const char *ptx, const char *output)
 {
     g_auto(FirstError) error = diagnostic_first_error(output);
-    g_autofree char *number = diagnostic_capture(error.text, "^ptxas .*?, line (\\d{1,9});");
-    g_autofree char *symbol = diagnostic_capture(error.text, "(?:[Ff]unction '|for entry )([\\w$]+)");
+    g_autofree char *number = regex_capture(error.text, "^ptxas .*?, line (\\d{1,9});");
+    g_autofree char *symbol = regex_capture(error.text, "(?:[Ff]unction '|for entry )([\\w$]+)");
     g_auto(GStrv) lines = g_strsplit(ptx, "\n", -1);
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(SourcePlace));
     PtxPosition position = {.places = places};
@@ -169,7 +169,7 @@ static const LineSearch *search_for(Job *job, const Built *built)
     if (built->cell.stage != STAGE_ASSEMBLE || built->cell.unmet_need)
         return NULL;
     g_auto(FirstError) error = diagnostic_first_error(built->cell.diagnostic);
-    if (!diagnostic_matches(error.text, "^ptxas .*(?:, line \\d+;|Entry function '|for entry )"))
+    if (!regex_matches(error.text, "^ptxas .*(?:, line \\d+;|Entry function '|for entry )"))
         return NULL;
     g_autofree char *gist = diagnostic_gist(error.message),
                     *key = g_strdup_printf("%u %s", built->source, gist);

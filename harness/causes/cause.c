@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "causes/failures.h"
 #include "causes/neighbours.h"
@@ -78,9 +79,8 @@ static gboolean wants_other_flags(const Symptom *symptom, const Clues *clues)
 {
     FOR_EACH_TRIAL (trial, symptom->tool == TOOL_AUTHOR ? NULL : clues->trials)
         if (trial_builds(trial) && trial_axis(trial) == AXIS_FLAGS &&
-            !diagnostic_matches(trial->value, trial->change == CHANGE_ADD_FLAG
-                                                  ? "^-include "
-                                                  : "^'?-(?:[DU](?!__CUDA)|I|i[ns])"))
+            !regex_matches(trial->value, trial->change == CHANGE_ADD_FLAG ? "^-include "
+                                                                          : "^'?-(?:[DU](?!__CUDA)|I|i[ns])"))
             return TRUE;
     return !clues->trials && symptom->hint && symptom->hint->flag && !symptom->hint->advice;
 }
@@ -90,8 +90,7 @@ static gboolean wants_other_flags(const Symptom *symptom, const Clues *clues)
 static gboolean clears_host_compiler(const Cell *cell, const Clues *clues)
 {
     return look(clues, cell, LOOK_TOOLKIT_ALONE).any &&
-           !diagnostic_matches(cell->diagnostic,
-                               "(?m)^\\S*/(?:include/c\\+\\+|lib/(?:gcc|clang))/\\S+ error");
+           !regex_matches(cell->diagnostic, "(?m)^\\S*/(?:include/c\\+\\+|lib/(?:gcc|clang))/\\S+ error");
 }
 
 static Cause cause_of_build(const Cell *cell, const Symptom *symptom, const Clues *clues)

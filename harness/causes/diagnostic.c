@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/regex.h"
+
 /* The first errors tell the most, and a megabyte of later ones must not slow a report down. */
 #define ERROR_LIMIT 8
 #define DETAIL_LIMIT 2
@@ -27,31 +29,6 @@
     "(?:cuda_(?:(?:fp|bf)\\d+|awbarrier\\w*|pipeline\\w*|tile)|mma|cublas\\w*)\\.h)|/lib/gcc/"               \
     "|^nvcc_internal_|"                                                                                      \
     "/(?:include|cccl|cub|thrust)/(?:cub|thrust)/)(?!.*\\.(?:cu|cpp|cc|c)$)"
-
-const GRegex *diagnostic_regex(const char *pattern)
-{
-    static GHashTable *regexes;
-    if (!regexes)
-        regexes = g_hash_table_new(NULL, NULL);
-    GRegex *regex = g_hash_table_lookup(regexes, pattern);
-    if (!regex) {
-        regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-        g_hash_table_insert(regexes, (gpointer)pattern, regex);
-    }
-    return regex;
-}
-
-gboolean diagnostic_matches(const char *text, const char *pattern)
-{
-    return text && g_regex_match(diagnostic_regex(pattern), text, 0, NULL);
-}
-
-char *diagnostic_capture(const char *text, const char *pattern)
-{
-    g_autoptr(GMatchInfo) match = NULL;
-    return text && g_regex_match(diagnostic_regex(pattern), text, 0, &match) ? g_match_info_fetch(match, 1)
-                                                                             : NULL;
-}
 
 /* Adds text without the escapes that colour it, and with plain quotes for those that GCC uses under UTF-8. */
 static void append_plain(GString *text, const char *at, const char *end, gsize limit)
@@ -91,7 +68,7 @@ static FirstError split_place(const char *line)
     g_autoptr(GMatchInfo) match = NULL;
     FirstError first_error = {.text = g_strchug(g_utf8_make_valid(line, -1))};
     int end = 0;
-    if (g_regex_match(diagnostic_regex(PLACE), first_error.text, 0, &match))
+    if (g_regex_match(regex_of(PLACE), first_error.text, 0, &match))
         g_match_info_fetch_pos(match, 0, NULL, &end);
     if (g_match_info_get_match_count(match) == 3) {
         g_autofree char *number = g_match_info_fetch(match, 2);
@@ -104,8 +81,7 @@ static FirstError split_place(const char *line)
 
 static gboolean is_error(const char *line, const char *message)
 {
-    return !g_ascii_isspace(*line) && diagnostic_matches(message, FAULT) &&
-           !diagnostic_matches(message, REMARK);
+    return !g_ascii_isspace(*line) && regex_matches(message, FAULT) && !regex_matches(message, REMARK);
 }
 
 FirstError diagnostic_first_error(const char *diagnostic)
@@ -165,7 +141,7 @@ static Tool tool_of(const char *line)
          "|(?:<command-line>|\\S*(?:cc|\\+\\+|clang|cc1|cc1plus)(?:-[.\\d]+)?): |error: |archproof: fatal )"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(shapes); i++)
-        if (diagnostic_matches(line, shapes[i].pattern))
+        if (regex_matches(line, shapes[i].pattern))
             return shapes[i].tool;
     return TOOL_UNKNOWN;
 }
@@ -201,8 +177,8 @@ GArray *diagnostic_errors(const char *diagnostic)
         if (!is_error(line, place.message))
             continue;
         error = (ToolError){tool_of(line), with_details(place.message, &diagnostic)};
-        if ((error.tool & COMPILERS) && diagnostic_matches(error.text, AUTHORS_WORDS))
-            error.tool = diagnostic_matches(place.file, VENDORS_HEADER) ? TOOL_HEADER : TOOL_AUTHOR;
+        if ((error.tool & COMPILERS) && regex_matches(error.text, AUTHORS_WORDS))
+            error.tool = regex_matches(place.file, VENDORS_HEADER) ? TOOL_HEADER : TOOL_AUTHOR;
         g_array_append_val(errors, error);
     }
     return errors;
@@ -210,6 +186,5 @@ GArray *diagnostic_errors(const char *diagnostic)
 
 char *diagnostic_gist(const char *message)
 {
-    const GRegex *incidental = diagnostic_regex("(?:sm|compute)_\\d+[af]?|(?<!\\S)/\\S+|\\b\\d[\\w.]*");
-    return g_regex_replace_literal(incidental, message, -1, 0, "", 0, NULL);
+    return regex_remove(message, "(?:sm|compute)_\\d+[af]?|(?<!\\S)/\\S+|\\b\\d[\\w.]*");
 }

@@ -44,12 +44,6 @@ GArray *diagnostic_errors(const char *diagnostic);
 /* Its start, with no colours and with ASCII quotes. `diagnostic` may be NULL. The caller frees the result. */
 char *diagnostic_plain(const char *diagnostic);
 
-/* `pattern` must be a constant: it is compiled once. */
-const GRegex *diagnostic_regex(const char *pattern);
-gboolean diagnostic_matches(const char *text, const char *pattern);
-/* The first group of the first match, or NULL. The caller frees it. */
-char *diagnostic_capture(const char *text, const char *pattern);
-
 /* A message without what differs between cells with one fault: targets, paths and numbers. The caller frees
  * it. */
 char *diagnostic_gist(const char *message);

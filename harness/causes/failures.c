@@ -1,12 +1,13 @@
 #include "causes/failures.h"
 
+#include "base/regex.h"
 #include "causes/diagnostic.h"
 #include "cuda/facts.h"
 
 /* A header is the same one in every toolkit's folder, but sources in two folders may share a name. */
 static char *file_key(const char *file)
 {
-    return diagnostic_matches(file, "\\.(?:cu|c|cc|cpp|cxx)$") ? g_strdup(file) : g_path_get_basename(file);
+    return regex_matches(file, "\\.(?:cu|c|cc|cpp|cxx)$") ? g_strdup(file) : g_path_get_basename(file);
 }
 
 /* What went wrong, without what follows the target or the data. With `by_source`, an error that may lie in
@@ -21,8 +22,7 @@ static char *error_key(const Cell *cell, gboolean by_source)
     g_auto(FirstError) first_error = cell_first_error(cell);
     g_autofree char *file = first_error.file ? file_key(first_error.file) : NULL;
     g_autofree char *gist = diagnostic_gist(first_error.message);
-    gboolean in_flags =
-        diagnostic_matches(first_error.message, "(?i)\\b(?:unknown|unrecognized|for) .*option");
+    gboolean in_flags = regex_matches(first_error.message, "(?i)\\b(?:unknown|unrecognized|for) .*option");
     gboolean in_launch = cell->cause == CAUSE_RESOURCE_LIMIT && cell_is_test(cell);
     const char *source = by_source && !in_flags && !in_launch ? cell->key[AXIS_KERNEL] : "";
     return g_strconcat(file ?: source, "\n", gist, NULL);

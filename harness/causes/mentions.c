@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "causes/neighbours.h"
 #include "causes/phrases.h"
 #include "cuda/load.h"
@@ -42,10 +43,9 @@ static const struct {
  */
 static void add(Mentions *mentions, const char *spelt, Complaint complaint)
 {
-    const GRegex *hidden =
-        diagnostic_regex("^::|::(?:(?:CUB|THRUST)_\\w+|_V_\\w+|__\\d|__v\\d|__version\\w+)(?=::)");
     g_autofree char *name =
-        g_strdelimit(g_regex_replace_literal(hidden, spelt, -1, 0, "", 0, NULL), " ", '_');
+        regex_remove(spelt, "^::|::(?:(?:CUB|THRUST)_\\w+|_V_\\w+|__\\d|__v\\d|__version\\w+)(?=::)");
+    g_strdelimit(name, " ", '_');
     if (mentions->count < MENTIONS_LIMIT && names_find(name, &mentions->each[mentions->count].name))
         mentions->each[mentions->count++].complaint = complaint;
 }
@@ -53,9 +53,8 @@ static void add(Mentions *mentions, const char *spelt, Complaint complaint)
 /* Only names that are plainly CUDA's are taken from the source, and none from its strings or comments. */
 static void add_from_excerpt(Mentions *mentions, const char *excerpt, Complaint complaint)
 {
-    const GRegex *names =
-        diagnostic_regex("\"[^\"\\n]*\"|//.*|/\\*.*?\\*/|(?<![\\w.>])((?:cub|thrust|cuda|nvcuda|"
-                         "cooperative_groups)(?:::\\w+){1,3}|" CUDA_FUNCTION "|__nv_\\w+)");
+    const GRegex *names = regex_of("\"[^\"\\n]*\"|//.*|/\\*.*?\\*/|(?<![\\w.>])((?:cub|thrust|cuda|nvcuda|"
+                                   "cooperative_groups)(?:::\\w+){1,3}|" CUDA_FUNCTION "|__nv_\\w+)");
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(names, excerpt, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
@@ -79,20 +78,20 @@ void mentions_add(Mentions *mentions, const ToolError *error)
     for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++) {
         g_autoptr(GMatchInfo) match = NULL;
         if (!(spellings[i].tools & error->tool) ||
-            !g_regex_match(diagnostic_regex(spellings[i].pattern), message, 0, &match))
+            !g_regex_match(regex_of(spellings[i].pattern), message, 0, &match))
             continue;
         g_autofree char *spelt = g_match_info_expand_references(match, spellings[i].name, NULL);
         add(mentions, spelt, spellings[i].complaint);
     }
     if (!(error->tool & COMPILERS))
         return;
-    if (diagnostic_matches(message, BAD_CALL))
+    if (regex_matches(message, BAD_CALL))
         add_from_excerpt(mentions, error->tool == TOOL_HOST ? error->text : excerpt, COMPLAINT_ARGUMENTS);
-    else if (diagnostic_matches(message, "qualified name is not allowed"))
+    else if (regex_matches(message, "qualified name is not allowed"))
         add_from_excerpt(mentions, excerpt, COMPLAINT_UNKNOWN);
-    else if (diagnostic_matches(message,
-                                "must be a (?:class or )?namespace name|has not been declared|has no member|"
-                                "not a template|expected a |incomplete type"))
+    else if (regex_matches(message,
+                           "must be a (?:class or )?namespace name|has not been declared|has no member|"
+                           "not a template|expected a |incomplete type"))
         add_from_excerpt(mentions, excerpt, COMPLAINT_NEARBY);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "causes/diagnostic.h"
 
@@ -122,7 +123,7 @@ static Name *look_up(const char *name)
     if (listed && *rows[row].place)
         *(g_str_has_prefix(name, "ptx:") ? &found->target : &found->header) = rows[row].place;
     for (gsize i = 0; i < G_N_ELEMENTS(replacements) && !found->replacement; i++) {
-        if (diagnostic_matches(name, replacements[i].pattern)) {
+        if (regex_matches(name, replacements[i].pattern)) {
             found->replacement = replacements[i].replacement;
             found->removed = listed ? found->removed : replacements[i].removed;
         }
@@ -144,8 +145,8 @@ gboolean names_find(const char *name, Name *found)
 
 gboolean name_is_cccl(const Name *name)
 {
-    return diagnostic_matches(name->name,
-                              "^(?:cub|thrust|cuda)::|^(?:CUB|THRUST|CCCL)_|^<(?:cub|thrust|cuda|nv)/");
+    return regex_matches(name->name,
+                         "^(?:cub|thrust|cuda)::|^(?:CUB|THRUST|CCCL)_|^<(?:cub|thrust|cuda|nv)/");
 }
 
 const char *names_cccl_of(int cuda)

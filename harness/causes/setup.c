@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "causes/diagnostic.h"
 #include "causes/phrases.h"
 #include "cuda/dialect.h"
@@ -26,7 +27,7 @@ static char *tools_words(const Cell *cell)
 {
     g_autofree char *plain = diagnostic_plain(cell->diagnostic);
     const GRegex *layout =
-        diagnostic_regex(cell->stage == STAGE_CONFIGURE ? "\\s+" : "(?m)^ +(?!File \"|File is ).*");
+        regex_of(cell->stage == STAGE_CONFIGURE ? "\\s+" : "(?m)^ +(?!File \"|File is ).*");
     return g_regex_replace_literal(layout, plain, -1, 0, " ", 0, NULL);
 }
 
@@ -38,7 +39,7 @@ Target setup_refused_target(const Cell *cell)
         !strstr(cell->diagnostic ?: "", "nvcc fatal"))
         return TARGET_HOST;
     g_autofree char *words = tools_words(cell);
-    g_autofree char *name = diagnostic_capture(words, REFUSED("(\\w+)"));
+    g_autofree char *name = regex_capture(words, REFUSED("(\\w+)"));
     Target target;
     return name && target_parse(name, &target) && facts_target_plausible(target) ? target : TARGET_HOST;
 }
@@ -59,7 +60,7 @@ Setup setup_find(const Cell *cell)
         g_autoptr(GMatchInfo) match = NULL;
         if ((rule->of_configure && cell->stage != STAGE_CONFIGURE) ||
             (!rule->of_run && !outcome_is_unbuilt(cell->outcome)) ||
-            !g_regex_match(diagnostic_regex(rule->pattern), words, 0, &match))
+            !g_regex_match(regex_of(rule->pattern), words, 0, &match))
             continue;
         setup.rule = rule;
         for (int i = 0; i < (int)G_N_ELEMENTS(setup.groups); i++) {
@@ -81,8 +82,8 @@ static TargetSet *list_meant(const char *mangled)
 {
     TargetSet *targets = target_set_new();
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(diagnostic_regex("(\\d+)[._]?(\\d)([af]?)"), mangled, 0, &match);
-         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match(regex_of("(\\d+)[._]?(\\d)([af]?)"), mangled, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_expand_references(match, "sm_\\1\\2\\3", NULL);
         Target target;
         if (target_parse(name, &target) && facts_target_known(target, NULL))
@@ -115,7 +116,7 @@ static gboolean fill_slot(const GMatchInfo *match, GString *text, gpointer data)
 
 static char *fill(const char *text, Filling filling)
 {
-    return g_regex_replace_eval(diagnostic_regex("\\{([12]|nvcc|cmake|torch)\\}"), text, -1, 0, 0, fill_slot,
+    return g_regex_replace_eval(regex_of("\\{([12]|nvcc|cmake|torch)\\}"), text, -1, 0, 0, fill_slot,
                                 &filling, NULL);
 }
 

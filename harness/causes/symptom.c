@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "causes/phrases.h"
 
 #define CUDA_NAME                                                                                            \
@@ -228,7 +229,7 @@ static const Hint hints[] = {
 static Cause first_rule(const Rule *rules, size_t count, const ToolError *error)
 {
     for (size_t i = 0; i < count; i++)
-        if ((rules[i].tools & error->tool) && diagnostic_matches(error->text, rules[i].pattern))
+        if ((rules[i].tools & error->tool) && regex_matches(error->text, rules[i].pattern))
             return rules[i].cause;
     return CAUSE_NONE;
 }
@@ -236,7 +237,7 @@ static Cause first_rule(const Rule *rules, size_t count, const ToolError *error)
 static gboolean any_matches(const char *const *patterns, size_t count, const char *text)
 {
     for (size_t i = 0; i < count; i++)
-        if (diagnostic_matches(text, patterns[i]))
+        if (regex_matches(text, patterns[i]))
             return TRUE;
     return FALSE;
 }
@@ -251,13 +252,13 @@ static void read_first_error(Symptom *symptom, const ToolError *first)
     symptom->about_api = any_matches(api_errors, G_N_ELEMENTS(api_errors), first->text) &&
                          !any_matches(standard_errors, G_N_ELEMENTS(standard_errors), first->text);
     for (size_t i = 0; i < G_N_ELEMENTS(newer_language) && !symptom->standard; i++)
-        if (diagnostic_matches(first->text, newer_language[i].pattern))
+        if (regex_matches(first->text, newer_language[i].pattern))
             symptom->standard = newer_language[i].standard;
     for (size_t i = 0; i < G_N_ELEMENTS(features) && !symptom->feature; i++)
-        if (diagnostic_matches(first->text, features[i].pattern))
+        if (regex_matches(first->text, features[i].pattern))
             symptom->feature = &features[i];
     for (size_t i = 0; i < G_N_ELEMENTS(hints) && !symptom->hint; i++)
-        if ((hints[i].tools & first->tool) && diagnostic_matches(first->text, hints[i].pattern))
+        if ((hints[i].tools & first->tool) && regex_matches(first->text, hints[i].pattern))
             symptom->hint = &hints[i];
 }
 
@@ -293,17 +294,17 @@ Symptom symptom_of_build(const Cell *cell)
             mentions_add(&symptom.mentions, error);
     }
     g_auto(FirstError) first_error = cell_first_error(cell);
-    symptom.in_cccl = diagnostic_matches(first_error.file, "/(?:cub|thrust|cuda/std|cuda/__\\w+)/") &&
+    symptom.in_cccl = regex_matches(first_error.file, "/(?:cub|thrust|cuda/std|cuda/__\\w+)/") &&
                       !strstr(first_error.message, "static assert");
     return symptom;
 }
 
 Cause symptom_of_configuring(const char *log)
 {
-    if (diagnostic_matches(log, "host_config\\.h:\\d+:\\d+: error: (?:#error)?[-\\s]*unsupported"))
+    if (regex_matches(log, "host_config\\.h:\\d+:\\d+: error: (?:#error)?[-\\s]*unsupported"))
         return CAUSE_HOST_COMPILER;
-    return diagnostic_matches(log, "the target was not found|"
-                                   "ERROR: Dependency .* not found|(?m:^ModuleNotFoundError)")
+    return regex_matches(log, "the target was not found|"
+                              "ERROR: Dependency .* not found|(?m:^ModuleNotFoundError)")
                ? CAUSE_LIBRARY_MISSING
                : CAUSE_NONE;
 }
@@ -313,7 +314,7 @@ gboolean symptom_is_serious_warning(const char *line)
     if (!strstr(line, "warning"))
         return FALSE;
     /* A kernel that will not link, and calls of host code that are compiled to nothing. */
-    if (diagnostic_matches(
+    if (regex_matches(
             line,
             "^[^\\s:][^:]*\\(\\d+\\): warning #(?:20280|2001[1345])-D: |^ptxas warning .*" OUT_OF_BOUNDS))
         return TRUE;
@@ -382,7 +383,7 @@ Cause symptom_of_run(const Cell *cell)
     if (setup_rule(&setup, cell))
         return setup.rule->cause;
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
-        if (diagnostic_matches(cell->diagnostic, faults[i].rule.pattern))
+        if (regex_matches(cell->diagnostic, faults[i].rule.pattern))
             return faults[i].rule.cause;
     return CAUSE_NONE;
 }

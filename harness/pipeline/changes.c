@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "causes/cause.h"
 #include "causes/symptom.h"
@@ -136,7 +137,7 @@ static void change_cub(Lister *lister)
 {
     const Cub *own = lister->unit->toolchain->cub;
     if (!lister->unit->uses_cccl && !lister->cell->cub_version && !lister->symptom.in_cccl &&
-        !diagnostic_matches(lister->cell->diagnostic, "\\b(?:cub|thrust|cuda)(?:/|::|\")"))
+        !regex_matches(lister->cell->diagnostic, "\\b(?:cub|thrust|cuda)(?:/|::|\")"))
         return;
     if (own)
         add_variant(lister, CHANGE_CUB, "bundled", TRUE)->toolchain.cub = NULL;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "advice/arch_source.h"
-#include "causes/diagnostic.h"
+#include "base/regex.h"
 #include "causes/setup.h"
 #include "cuda/dialect.h"
 #include "cuda/facts.h"
@@ -52,8 +52,8 @@ static int default_arch(const Blame *blame)
 static gboolean is_late_default(const Scripts *scripts, ScriptHit hit)
 {
     gboolean yields =
-        diagnostic_matches(hit.file->text + hit.offset,
-                           "^[^)]*\\sCACHE\\s(?:\"[^\"]*\"|(?!FORCE|INTERNAL)[^\")])*\\)") ||
+        regex_matches(hit.file->text + hit.offset,
+                      "^[^)]*\\sCACHE\\s(?:\"[^\"]*\"|(?!FORCE|INTERNAL)[^\")])*\\)") ||
         scripts_precedes(hit, "(?i)if\\s*\\([^()]*\\bNOT\\s+(?:DEFINED\\s+)?[\"${]*CMAKE_CUDA_ARCHITECTURES"
                               "(?:(?!endif|\\belse)(?s:.))*$");
     const ScriptFile *enabler = scripts_find(scripts, ENABLES_CUDA).file;
@@ -105,8 +105,8 @@ static gboolean is_read(Blame *blame, const char *variable)
 {
     const Scripts *scripts = scripts_of(blame);
     g_autofree char *word = g_strdup_printf("\\b%s\\b", variable);
-    return diagnostic_matches(variable, "^NVCC_(?:APPEND|PREPEND)_FLAGS$") ||
-           (scripts->cmake && diagnostic_matches(variable, "^CUDA(?:ARCHS|FLAGS)$")) ||
+    return regex_matches(variable, "^NVCC_(?:APPEND|PREPEND)_FLAGS$") ||
+           (scripts->cmake && regex_matches(variable, "^CUDA(?:ARCHS|FLAGS)$")) ||
            scripts_find(scripts, strcmp(variable, "TORCH_CUDA_ARCH_LIST") == 0 ? USES_TORCH : word).file;
 }
 
@@ -116,11 +116,11 @@ static const char *setting_with(Blame *blame, const char *pattern)
     g_auto(GStrv) words = NULL;
     g_shell_parse_argv(blame->build->command, NULL, &words, NULL);
     for (char **word = words; word && *word; word++)
-        if (diagnostic_matches(*word, ARCH_WORD) && g_regex_match_simple(pattern, *word, G_REGEX_RAW, 0))
+        if (regex_matches(*word, ARCH_WORD) && g_regex_match_simple(pattern, *word, G_REGEX_RAW, 0))
             return text_intern(*word);
     for (char **variable = blame->build->shell->env; *variable; variable++) {
         g_autofree char *name =
-            diagnostic_capture(*variable, "^(\\w*(?:ARCH|GENCODE|COMPUTE|NVCC_\\w*FLAGS|CUDAFLAGS)\\w*)=");
+            regex_capture(*variable, "^(\\w*(?:ARCH|GENCODE|COMPUTE|NVCC_\\w*FLAGS|CUDAFLAGS)\\w*)=");
         if (name && g_regex_match_simple(pattern, *variable + strlen(name), G_REGEX_RAW, 0) &&
             is_read(blame, name))
             return text_intern(*variable);
@@ -165,7 +165,7 @@ static gboolean has_cached_default(Blame *blame)
 /* CMake writes its own flags in this way. */
 static gboolean is_cmakes(const ArchOrigin *origin)
 {
-    return diagnostic_matches(origin->flag, "^--generate-code=arch=\\w+,code=\\[");
+    return regex_matches(origin->flag, "^--generate-code=arch=\\w+,code=\\[");
 }
 
 static Script trace_target(Blame *blame, const ArchList *list, Target target)
@@ -190,7 +190,7 @@ static Script trace_target(Blame *blame, const ArchList *list, Target target)
         found(blame, NAMES_ALL, ARCHS_ALL, &script);
     else if (own->from.arch < target.arch)
         found(blame, named, ARCHS_LOWER_PTX, &script);
-    else if (!target.suffix && diagnostic_matches(own->flag, "^-+(?:arch|gpu-architecture)[= ]sm_\\d+[af]$"))
+    else if (!target.suffix && regex_matches(own->flag, "^-+(?:arch|gpu-architecture)[= ]sm_\\d+[af]$"))
         found(blame, named, ARCHS_SHORTHAND, &script);
     else if (!target_set_has(blame->build->unit->targets, target))
         script = who_named(blame, target);
@@ -273,7 +273,7 @@ static void warn_of_masking(Blame *blame, Cell *cell)
 static void warn_of_device_link(const Shell *shell, Cell *cell)
 {
     g_autofree char *line = shell_log_from(shell, "^ *nvlink warning *: SM Arch");
-    g_autofree char *target = diagnostic_capture(line, "'(\\w+)'");
+    g_autofree char *target = regex_capture(line, "'(\\w+)'");
     g_autofree char *warning =
         target ? g_strdup_printf("A device link is for %s, which its objects lack, so their kernels will not "
                                  "load. Give it the arch flags that they are compiled with.",

@@ -17,16 +17,12 @@ struct Adviser {
 
 static GPtrArray *index_list(GHashTable *lists, const Cell *cell, Axes axes)
 {
-    Cell key = cell_key_on(cell, axes);
-    GPtrArray *list = g_hash_table_lookup(lists, &key);
-    if (!list)
-        g_hash_table_insert(lists, g_memdup2(key.key, sizeof key.key), list = g_ptr_array_new());
-    return list;
+    return keys_list(lists, cell_key_on(cell, axes));
 }
 
 static GHashTable *lists_new(void)
 {
-    return g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    return keys_new((GDestroyNotify)g_ptr_array_unref);
 }
 
 static void index_failure(GHashTable *by_diagnostic, Cell *cell)
@@ -72,11 +68,6 @@ void adviser_free(Adviser *adviser)
     g_free(adviser);
 }
 
-static int compare_cells(gconstpointer a, gconstpointer b)
-{
-    return cell_key_compare(*(Cell *const *)a, *(Cell *const *)b);
-}
-
 /* `trials` gets the cells that stand for the trials. One that changes the flags, as a standard may, has no
  * key to stand under. */
 static GPtrArray *find_siblings(const Adviser *index, const Cell *cell, GPtrArray *trials)
@@ -91,7 +82,7 @@ static GPtrArray *find_siblings(const Adviser *index, const Cell *cell, GPtrArra
                        NULL, NULL);
     g_ptr_array_extend(siblings, index_list(index->by_kernel, cell, AXES(AXIS_KERNEL)), NULL, NULL);
     g_ptr_array_extend(siblings, trials, NULL, NULL);
-    g_ptr_array_sort(siblings, compare_cells);
+    cells_sort(siblings);
     return siblings;
 }
 

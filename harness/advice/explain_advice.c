@@ -8,18 +8,12 @@
 #include "causes/neighbours.h"
 #include "causes/symptom.h"
 #include "cuda/facts.h"
-#include "cuda/load.h"
 #include "results/key_wording.h"
-
-static int cuda_of(const Cell *cell)
-{
-    return load_cuda_number(cell->key[AXIS_TOOLKIT]);
-}
 
 static void tell_refusal(GPtrArray *lines, const Cell *cell)
 {
     g_autofree char *sentence = NULL;
-    facts_refusal(cuda_of(cell), setup_refused_target(cell), &sentence);
+    facts_refusal(cell_cuda(cell), setup_refused_target(cell), &sentence);
     words_printf(lines, "%s.", sentence);
 }
 
@@ -40,7 +34,7 @@ static void tell_feature(GPtrArray *lines, const Cell *cell)
 
 static void tell_host_compiler(GPtrArray *lines, const Cell *cell)
 {
-    const ToolkitFacts *toolkit = facts_toolkit(cuda_of(cell));
+    const ToolkitFacts *toolkit = facts_toolkit(cell_cuda(cell));
     if (toolkit && g_str_has_prefix(cell->key[AXIS_HOST_CXX], "gcc-") &&
         strtol(cell->key[AXIS_HOST_CXX] + sizeof "gcc", NULL, 10) > toolkit->newest_gcc)
         words_printf(lines, "This is %s, and CUDA %s accepts GCC up to %d.", cell->key[AXIS_HOST_CXX],
@@ -49,7 +43,7 @@ static void tell_host_compiler(GPtrArray *lines, const Cell *cell)
 
 static void tell_stray_cub(GPtrArray *lines, const Cell *cell)
 {
-    const ToolkitFacts *toolkit = facts_toolkit(cuda_of(cell));
+    const ToolkitFacts *toolkit = facts_toolkit(cell_cuda(cell));
     const char *cub = cell_cub_version(cell);
     words_printf(lines, "The compiler read CUB %s from %s.", cub ? cub : "of an unknown version",
                  cell->cub_path ? cell->cub_path : "the include path");
@@ -78,7 +72,7 @@ static void tell_gpu(GPtrArray *lines, const Cell *cell)
 
 static void tell_driver(GPtrArray *lines, const Cell *cell)
 {
-    int cuda = cuda_of(cell);
+    int cuda = cell_cuda(cell);
     if (facts_toolkit(cuda))
         words_printf(lines, "CUDA %s needs driver %d for its cubins, and %d for its PTX.",
                      facts_cuda_name(cuda), facts_oldest_driver(cuda), facts_driver_of_cuda(cuda));
@@ -290,7 +284,7 @@ static double distance(const Cell *cell, const Cell *other)
     Target from = cell_target(cell), to = cell_target(other);
     gboolean runs_badly = outcome_is_failure(other->outcome) && other->outcome != OUTCOME_NO_LOAD;
     return 1e9 * runs_badly + 1e7 * __builtin_popcount(axes) + 1e6 * !(axes & advice[cell->cause].remedy) +
-           10.0 * (abs(cuda_of(cell) - cuda_of(other)) + abs(from.arch - to.arch)) +
+           10.0 * (abs(cell_cuda(cell) - cell_cuda(other)) + abs(from.arch - to.arch)) +
            4 * (from.ptx != to.ptx) + 2 * (from.suffix != to.suffix) + (other->outcome != OUTCOME_PASSED);
 }
 

@@ -2,7 +2,6 @@
 #include "advice/explain_advice.h"
 #include "base/text.h"
 #include "causes/neighbours.h"
-#include "cuda/load.h"
 #include "results/key_wording.h"
 
 /* Cells that work, or fail as `cell` does, and differ from it only on the `free` axes. */
@@ -26,7 +25,7 @@ static void add_arch_ranges(GPtrArray *terms, const TargetSet *tried, const Targ
     for (guint i = 0; i < tried->len; i++) {
         Target target = target_set_at(tried, i);
         gboolean fails = target_set_has(failing, target);
-        if (target.suffix && (!fails || target_set_has(tried, (Target){.arch = target.arch})))
+        if (target.suffix && (!fails || target_set_has(tried, target_of_arch(target.arch))))
             continue;
         if (fails && open && from)
             words_printf(terms, "(__CUDA_ARCH__ >= %d && __CUDA_ARCH__ < %d)", from * 10, target.arch * 10);
@@ -81,11 +80,6 @@ static gboolean guard_by_arch(GPtrArray *lines, const Cell *cell, const GPtrArra
     words_printf(lines, "#if %s", test);
     words_printf(lines, "That is where it works among the archs tried:%s", names->str);
     return TRUE;
-}
-
-static int cudart_number(const Cell *cell)
-{
-    return load_cuda_number(cell->key[AXIS_TOOLKIT]);
 }
 
 static int cub_version_number(const char *version)
@@ -164,7 +158,7 @@ static gboolean guard_by_history(GPtrArray *lines, const Failure *failure, const
 void explain_guard(GPtrArray *lines, const Failure *failure)
 {
     static const VersionMacro cub = {"CUB_VERSION", "cub/version.cuh", cub_number, AXIS_CUB, 0};
-    static const VersionMacro toolkit = {"CUDART_VERSION", "cuda_runtime_api.h", cudart_number, AXIS_TOOLKIT,
+    static const VersionMacro toolkit = {"CUDART_VERSION", "cuda_runtime_api.h", cell_cuda, AXIS_TOOLKIT,
                                          AXES(AXIS_HOST_CXX) | AXES(AXIS_STD)};
     if (guard_by_history(lines, failure, &cub, &toolkit))
         return;

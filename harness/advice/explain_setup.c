@@ -5,7 +5,6 @@
 #include "advice/explain_advice.h"
 #include "base/regex.h"
 #include "cuda/facts.h"
-#include "cuda/load.h"
 
 static void add_taken(GPtrArray *lines, char *text)
 {
@@ -30,7 +29,7 @@ static gboolean is_about_targets(Cause cause)
 static Target better_target(const Failure *failure)
 {
     const Cell *cell = failure->cell;
-    const ToolkitFacts *toolkit = facts_toolkit(load_cuda_number(cell->key[AXIS_TOOLKIT]));
+    const ToolkitFacts *toolkit = facts_toolkit(cell_cuda(cell));
     g_autofree char *asked =
         regex_capture(cell->diagnostic, "(sm_\\d+) (?:or|and) (?:higher|up|newer|above)");
     Target best = {.arch = failure->symptom.feature ? (guint16)failure->symptom.feature->first : 0};
@@ -44,7 +43,7 @@ static Target better_target(const Failure *failure)
             (!best.arch || target_compare(target, best) < 0))
             best = target;
     }
-    return best.arch && toolkit && best.arch >= toolkit->default_arch ? best : (Target){.arch = 80};
+    return best.arch && toolkit && best.arch >= toolkit->default_arch ? best : target_of_arch(80);
 }
 
 gboolean explain_setup_cause(GPtrArray *lines, const Failure *failure)
@@ -79,7 +78,7 @@ const Script *explain_script(const Failure *failure)
 /* nvcc names only the first target that it refuses. */
 static void add_range(GPtrArray *lines, const Cell *cell)
 {
-    int cuda = load_cuda_number(cell->key[AXIS_TOOLKIT]);
+    int cuda = cell_cuda(cell);
     g_autoptr(TargetSet) accepted = facts_toolkit_targets(cuda);
     if (accepted && (cell->cause == CAUSE_ARCH_DROPPED || cell->cause == CAUSE_ARCH_TOO_NEW))
         words_printf(lines, "For CUDA %s, every arch in the list must be from sm_%d to sm_%d.",

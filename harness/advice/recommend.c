@@ -4,6 +4,7 @@
 #include "cuda/dialect.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
+#include "results/groups.h"
 
 typedef struct {
     GPtrArray *cells;  /* those with device code, of the toolkit asked for */
@@ -43,8 +44,7 @@ static gboolean gather(Basis *basis, const Results *results, int cuda, GError **
     for (guint i = 0; i < results->cells->len; i++) {
         Cell *cell = results->cells->pdata[i], key = cell_key_on(cell, AXES_BUILD);
         Target target;
-        if (!target_parse(cell->key[AXIS_TARGET], &target) ||
-            (cuda && load_cuda_number(cell->key[AXIS_TOOLKIT]) != cuda))
+        if (!target_parse(cell->key[AXIS_TARGET], &target) || (cuda && cell_cuda(cell) != cuda))
             continue;
         if (!target.arch && counts_against(cell)) {
             g_autofree char *failure = describe(cell);
@@ -129,7 +129,7 @@ static gboolean cover(const Basis *basis, const TargetSet *good, const TargetSet
             target_set_add(chosen, target);
         if (target.arch && !target.ptx)
             continue;
-        g_autofree char *why = find_objection(basis, (Target){arch, 0, 0});
+        g_autofree char *why = find_objection(basis, target_of_arch(arch));
         gboolean jit = target.arch || load == LOAD_JIT;
         words_printf_once(notes, "%s is %s: %s", facts_arch_name(arch),
                           jit ? "covered only by JIT" : "not covered", why);
@@ -156,8 +156,7 @@ static void add_future_ptx(const TargetSet *good, int newest_gpu, TargetSet *cho
 TargetSet *recommend_targets(const Results *results, int cuda, const TargetSet *gpus, GPtrArray *notes,
                              GError **error)
 {
-    g_auto(Basis) basis = {g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free),
-                           g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL),
+    g_auto(Basis) basis = {g_ptr_array_new(), g_ptr_array_new_with_free_func(g_free), keys_new(NULL),
                            target_set_new()};
     if (!gather(&basis, results, cuda, error))
         return NULL;

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "cuda/load.h"
 #include "matrix/needs.h"
 
 /* The units that lead are all under way together, and each holds its intermediate files. */
@@ -131,9 +130,7 @@ static double distance(const Unit *a, const Unit *b)
     Cell left = {0}, right = {0};
     toolchain_key(a->toolchain, &left);
     toolchain_key(b->toolchain, &right);
-    double sum =
-        fabs((double)load_cuda_number(left.key[AXIS_TOOLKIT]) - load_cuda_number(right.key[AXIS_TOOLKIT])) /
-        1000;
+    double sum = fabs((double)cell_cuda(&left) - cell_cuda(&right)) / 1000;
     FOR_EACH_AXIS (axis, AXES_TOOLCHAIN)
         sum += left.key[axis] != right.key[axis];
     return sum;

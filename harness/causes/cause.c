@@ -35,14 +35,14 @@ static Cause cause_of_refusal(const Cell *cell, Target target, const Clues *clue
         [REFUSAL_TOO_NEW] = CAUSE_ARCH_TOO_NEW,
         [REFUSAL_RENAMED] = CAUSE_ARCH_RENAMED,
     };
-    Cause known = causes[facts_refusal(load_cuda_number(cell->key[AXIS_TOOLKIT]), target, NULL)];
+    Cause known = causes[facts_refusal(cell_cuda(cell), target, NULL)];
     return known ? known : by_age(look(clues, cell, LOOK_TOOLKIT), CAUSE_ARCH_DROPPED, CAUSE_ARCH_TOO_NEW);
 }
 
 /* CCCL supports the toolkit's own version or a newer one, and always one version of Thrust and CUB. */
 static gboolean has_stray_cub(const Cell *cell)
 {
-    const ToolkitFacts *toolkit = facts_toolkit(load_cuda_number(cell->key[AXIS_TOOLKIT]));
+    const ToolkitFacts *toolkit = facts_toolkit(cell_cuda(cell));
     const char *cub = cell_cub_version(cell);
     gboolean not_bundled = cell->cub_path || strcmp(cell->key[AXIS_CUB], "bundled") != 0;
     return cub && ((cell->thrust_version && version_compare(cub, cell->thrust_version) != 0) ||

@@ -5,7 +5,6 @@
 #include "base/regex.h"
 #include "causes/neighbours.h"
 #include "causes/phrases.h"
-#include "cuda/load.h"
 
 /* Each pattern's groups fill in `name`, as \1 and \2. */
 static const struct {
@@ -99,7 +98,7 @@ static Standing standing_of(const Name *name, Complaint complaint, const Cell *c
 {
     gboolean own_cccl = name_is_cccl(name) && (cell->cub_path || strcmp(cell->key[AXIS_CUB], "bundled") != 0);
     const char *cccl = own_cccl ? cell_cub_version(cell) : NULL;
-    int cuda = cccl ? names_toolkit_of_cccl(cccl) : load_cuda_number(cell->key[AXIS_TOOLKIT]);
+    int cuda = cccl ? names_toolkit_of_cccl(cccl) : cell_cuda(cell);
     if (name->target && strcmp(name->target, target_name(target_as_cubin(cell_target(cell)))) != 0)
         return STANDING_NONE;
     if (complaint == COMPLAINT_DEPRECATED)

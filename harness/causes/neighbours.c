@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cuda/facts.h"
 #include "cuda/flags.h"
-#include "cuda/load.h"
 #include "results/groups.h"
 
 #define DEFAULT_STANDARD 17
@@ -43,7 +42,7 @@ const char *cell_cub_version(const Cell *cell)
         return cell->cub_version;
     if (g_ascii_isdigit(*cell->key[AXIS_CUB]))
         return cell->key[AXIS_CUB];
-    const ToolkitFacts *toolkit = facts_toolkit(load_cuda_number(cell->key[AXIS_TOOLKIT]));
+    const ToolkitFacts *toolkit = facts_toolkit(cell_cuda(cell));
     return toolkit && strcmp(cell->key[AXIS_CUB], "bundled") == 0 ? toolkit->cub : NULL;
 }
 
@@ -77,7 +76,7 @@ static Working line_of(const Cell *cell, Look look)
 
 static GHashTable *find_lines(const Neighbours *neighbours, Look look)
 {
-    GHashTable *lines = g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, NULL);
+    GHashTable *lines = keys_new(NULL);
     for (guint i = 0; i < neighbours->count; i++) {
         const Cell *cell = neighbours->cells[i];
         if (look == LOOK_TARGET_PASSING ? cell->outcome != OUTCOME_PASSED : outcome_is_unbuilt(cell->outcome))

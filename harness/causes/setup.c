@@ -7,7 +7,6 @@
 #include "causes/phrases.h"
 #include "cuda/dialect.h"
 #include "cuda/facts.h"
-#include "cuda/load.h"
 
 /* A line's start, or a word's in a build system's message, whose lines are joined. */
 #define NVCC_FATAL "(?<!\\S)nvcc fatal *: "
@@ -74,7 +73,7 @@ Setup setup_find(const Cell *cell)
 const SetupRule *setup_rule(const Setup *setup, const Cell *cell)
 {
     const SetupRule *rule = setup->rule;
-    return rule && rule->removed <= load_cuda_number(cell->key[AXIS_TOOLKIT]) ? rule : NULL;
+    return rule && rule->removed <= cell_cuda(cell) ? rule : NULL;
 }
 
 /* The archs among the numbers of a mangled list; or an example, if it has none. */
@@ -90,7 +89,7 @@ static TargetSet *list_meant(const char *mangled)
             target_set_add(targets, target);
     }
     if (!targets->len)
-        target_set_add(targets, (Target){.arch = 80});
+        target_set_add(targets, target_of_arch(80));
     arch_list_set_ptx(targets, PTX_HIGHEST);
     return targets;
 }

@@ -48,16 +48,11 @@ static gboolean starts_unit(const GPtrArray *cells, guint i)
 
 static GHashTable *index_units(const Pairing *pairing, const GPtrArray *cells, gboolean earlier)
 {
-    GHashTable *units =
-        g_hash_table_new_full(cell_key_hash, cell_key_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *units = keys_new((GDestroyNotify)g_ptr_array_unref);
     GPtrArray *unit = NULL;
     for (guint i = 0; i < cells->len; i++) {
-        if (starts_unit(cells, i)) {
-            Cell key = unit_key(pairing, cells->pdata[i], earlier);
-            if (!g_hash_table_contains(units, &key))
-                g_hash_table_insert(units, g_memdup2(key.key, sizeof key.key), g_ptr_array_new());
-            unit = g_hash_table_lookup(units, &key);
-        }
+        if (starts_unit(cells, i))
+            unit = keys_list(units, unit_key(pairing, cells->pdata[i], earlier));
         g_ptr_array_add(unit, cells->pdata[i]);
     }
     return units;

@@ -266,7 +266,7 @@ static void warn_of_masking(Blame *blame, Cell *cell)
     if (!list.file || list.file->dependency || !is_late_default(blame->scripts, list))
         return;
     Script script = scripts_place(blame->scripts, list, ARCHS_MASKED);
-    warn(cell, &script, (Target){.arch = (guint16)default_arch(blame)});
+    warn(cell, &script, target_of_arch(default_arch(blame)));
 }
 
 /* The link succeeds, and leaves the program with no device code. */

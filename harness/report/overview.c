@@ -1,7 +1,6 @@
 /* The answer for a project: a row for each GPU, and a column for each toolchain and configuration. */
 #include "report/overview.h"
 
-#include "cuda/load.h"
 #include "document/terminal.h"
 #include "inspect/coverage.h"
 #include "report/pages.h"
@@ -216,7 +215,7 @@ static TargetSet *find_other_gpus(const Overview *overview)
         target_set_add_all(gpus, own);
         if (!column->build || !shipped_is_known(column->build))
             continue;
-        g_autoptr(TargetSet) usual = list_usual_gpus(load_cuda_number(column->key->key[AXIS_TOOLKIT]));
+        g_autoptr(TargetSet) usual = list_usual_gpus(cell_cuda(column->key));
         target_set_add_all(gpus, usual);
     }
     return target_set_subtract(gpus, overview->gpus);

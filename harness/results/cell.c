@@ -4,6 +4,7 @@
 
 #include "base/regex.h"
 #include "base/text.h"
+#include "cuda/load.h"
 #include "results/kernel_record.h"
 #include "results/migrate.h"
 #include "results/record.h"
@@ -367,6 +368,11 @@ Evidence cell_evidence(const Cell *cell)
     if (cell->outcome == OUTCOME_PASSED)
         return cell->key[AXIS_AS] ? EVIDENCE_RAN_AS : EVIDENCE_RAN;
     return cell->outcome == OUTCOME_BUILT || cell_is_for_other_gpu(cell) ? EVIDENCE_COMPILES : EVIDENCE_FAILS;
+}
+
+int cell_cuda(const Cell *cell)
+{
+    return load_cuda_number(cell->key[AXIS_TOOLKIT]);
 }
 
 Target cell_target(const Cell *cell)

@@ -269,6 +269,8 @@ Verdict cell_verdict(const Cell *cell);
 Evidence cell_evidence(const Cell *cell);
 /* TARGET_HOST if the name is no target's. */
 Target cell_target(const Cell *cell);
+/* Its toolkit's version, as `load_cuda_number` gives it. */
+int cell_cuda(const Cell *cell);
 /* Whether it was refused only because its image is for another GPU or a newer driver. */
 gboolean cell_is_for_other_gpu(const Cell *cell);
 

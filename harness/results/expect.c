@@ -232,7 +232,7 @@ static void expect_by_load_rules(Cell *cell, int driver)
     Target target = cell_target(cell);
     if (!cell->gpu_arch || !target.arch)
         return;
-    Load load = load_predict(target, load_cuda_number(cell->key[AXIS_TOOLKIT]), cell->gpu_arch, driver);
+    Load load = load_predict(target, cell_cuda(cell), cell->gpu_arch, driver);
     if ((cell->expected_cause = refusals[load]))
         expect(cell, OUTCOME_NO_LOAD, EXPECTED_BY_LOAD_RULES, cause_summary(refusals[load]));
 }

@@ -21,15 +21,10 @@ int cell_gpu_arch(const Cell *cell)
     return arch ? arch / 1000 * 10 + arch % 1000 / 10 : FACTS_FUTURE_ARCH;
 }
 
-static int cuda_of(const Cell *cell)
-{
-    return load_cuda_number(cell->key[AXIS_TOOLKIT]);
-}
-
 static gboolean suits(const Cell *cell, int gpu)
 {
     Target target = cell_target(cell);
-    return target.arch && load_predict(target, cuda_of(cell), gpu, 0) != LOAD_NO_IMAGE;
+    return target.arch && load_predict(target, cell_cuda(cell), gpu, 0) != LOAD_NO_IMAGE;
 }
 
 /* What a cell says of a GPU. A driver that was too old to load it is no fault of the code. */
@@ -279,14 +274,14 @@ GpuSupport gpu_support_judge(const GPtrArray *cells, int gpu)
     }
     const ArchFacts *arch = facts_arch(gpu);
     if (!built && !support.failures->len && arch && arch->dropped &&
-        cuda_of(cells->pdata[0]) >= arch->dropped) {
+        cell_cuda(cells->pdata[0]) >= arch->dropped) {
         memset(support.counts, 0, sizeof support.counts);
         support.counts[EVIDENCE_UNSUPPORTED] = 1;
         support.not_loading = NULL;
     }
     support.driver = !built        ? 0
                      : builds->len ? files_driver
-                                   : oldest_driver(cuda_of(cells->pdata[0]), gpu, support.jit);
+                                   : oldest_driver(cell_cuda(cells->pdata[0]), gpu, support.jit);
     return support;
 }
 

@@ -218,6 +218,10 @@ typedef struct {
                                apart */
 } Cell;
 
+/* As records have them, for a Field. */
+extern const char *const outcome_names[], *const cause_names[], *const verdict_names[],
+                                                                    *const expected_by_names[];
+
 const char *outcome_name(Outcome outcome);
 const char *cause_name(Cause cause); /* NULL for CAUSE_NONE */
 const char *verdict_name(Verdict verdict);

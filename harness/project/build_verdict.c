@@ -32,16 +32,6 @@
 
 enum { LISTED_NAMES = 6, FOREWARNINGS = 2 };
 
-static char *list_some(GPtrArray *names)
-{
-    guint count = names->len;
-    if (count > LISTED_NAMES) {
-        g_ptr_array_set_size(names, LISTED_NAMES - 1);
-        words_printf(names, "and %u more", count - names->len);
-    }
-    return words_join(", ", names);
-}
-
 static const Cell *first_failure(const GArray *cells)
 {
     for (guint i = 0; i < cells->len; i++)
@@ -180,7 +170,8 @@ static gboolean name_unreached(const FinishedBuild *build, Cell *cell)
         if (!g_hash_table_contains(reached, real))
             words_add(names, build_tree_name(tree, own), NULL);
     }
-    g_autofree char *list = list_some(names), *warning = g_strconcat("never reached nvcc: ", list, NULL);
+    g_autofree char *list = words_join_some(names, LISTED_NAMES),
+                    *warning = g_strconcat("never reached nvcc: ", list, NULL);
     /* A call whose flags nvcc refuses may have reached it with no source that can be told. */
     gboolean refused = !build->sources->calls->len && strstr(cell->diagnostic ?: "", "nvcc fatal");
     if (*list && cell->stage != STAGE_CONFIGURE && !refused)
@@ -210,7 +201,7 @@ static char *describe_other_targets(const FinishedBuild *build)
                          dropped = target_set_subtract(asked, built);
     g_autofree char *wanted = arch_list_names(asked), *more = arch_list_names(added),
                     *fewer = arch_list_names(dropped);
-    g_autofree char *where = list_some(files);
+    g_autofree char *where = words_join_some(files, LISTED_NAMES);
     if (added->len)
         words_printf(parts, "added %s (in %s)", more, where);
     if (dropped->len && child_succeeded(&build->shell->result))

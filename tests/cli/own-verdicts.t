@@ -37,7 +37,7 @@ build true
 is "six files are named" "$(whole .warning)" "never reached nvcc: a.cu, b.cu, c.cu, d.cu, e.cu, one.cu"
 touch app/f.cu
 build true
-is "and more are counted" "$(whole .warning)" "never reached nvcc: a.cu, b.cu, c.cu, d.cu, e.cu, and 2 more"
+is "and more are counted" "$(whole .warning)" "never reached nvcc: a.cu, b.cu, c.cu, d.cu, e.cu, f.cu and 1 more"
 build false
 is "none is named where the project does not configure" "$(whole .warning)" null
 rm app/?.cu

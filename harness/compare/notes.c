@@ -132,9 +132,27 @@ static void note_doubts(Comparison *comparison)
     comparison->incomplete |= doubts && !comparison->failing;
 }
 
+/* A command may run several suites, and one may have died beside another's known failure. */
+static void note_vanished(Comparison *comparison)
+{
+    guint gone = 0;
+    gboolean failed = FALSE;
+    for (guint i = 0; i < comparison->pairs->len; i++) {
+        const Pair *pair = &g_array_index(comparison->pairs, Pair, i);
+        gone += pair->support == SUPPORT_REMOVED && pair->before->kind == KIND_TEST;
+        failed |= pair->after && pair->after->kind == KIND_TEST_COMMAND && !pair->after->key[AXIS_AS] &&
+                  outcome_is_failure(pair->after->outcome);
+    }
+    if (gone && failed)
+        words_printf(comparison->notes,
+                     "The test command fails, so tests that are gone may not have been reached: %u.", gone);
+    comparison->incomplete |= gone && failed && !comparison->failing;
+}
+
 void notes_add_pairs(Comparison *comparison)
 {
     note_timings(comparison);
     note_kernels(comparison);
     note_doubts(comparison);
+    note_vanished(comparison);
 }

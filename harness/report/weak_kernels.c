@@ -59,11 +59,12 @@ static gboolean went_through(const Cell *run)
 static void weigh(const Weighing *weighing, WeighedKernel *kernel)
 {
     const WeakKernel *weak = &kernel->weak;
-    gboolean traced = FALSE, tried = FALSE;
+    gboolean traced = FALSE, tried = FALSE, launched = FALSE;
     for (guint i = 0; i < weighing->runs->len; i++) {
         const Cell *run = weighing->runs->pdata[i];
         int threads = largest_block(weighing, run, weak->kernel->name);
         gboolean there = ran_with(weighing, run, cell_target(kernel->cell), weak->weakness);
+        launched |= threads > 0;
         traced |= went_through(run);
         tried |= there && went_through(run);
         if (there && threads && weak->weakness != WEAK_BLOCK) {
@@ -76,6 +77,9 @@ static void weigh(const Weighing *weighing, WeighedKernel *kernel)
             kernel->threads = threads == UNKNOWN_BLOCK ? 0 : threads;
         }
     }
+    /* Unlike a trap or a refused launch, an empty kernel would go wrong without a word. */
+    if (weak->weakness == WEAK_EMPTY && !launched)
+        traced = tried = FALSE;
     kernel->concern = tried         ? CONCERN_NONE
                       : kernel->run ? CONCERN_LIKELY
                       : traced      ? CONCERN_NONE

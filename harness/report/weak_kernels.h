@@ -8,7 +8,7 @@
 typedef enum {
     CONCERN_MET,      /* a run with that target's code launched it, and it is empty or traps there */
     CONCERN_LIKELY,   /* no run had that target's code, and another made a launch that would go wrong there */
-    CONCERN_UNTESTED, /* no run's launches are known */
+    CONCERN_UNTESTED, /* no run's launches are known, or it is empty and no run launched it */
     CONCERN_NONE,     /* the runs kept clear of it */
     CONCERN_COUNT
 } Concern;

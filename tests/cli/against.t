@@ -76,7 +76,7 @@ has "a base has what a filter gave, and its own file behind an absolute link" "$
 . "$ROOT/tests/standin.sh"
 printf 'build: "true"\ntest: sh suite\n' >archproof.yml
 echo 'echo 1..2; echo ok 1 - a; echo not ok 2 - b; exit 1' >suite && commit tests
-for case in 's/- a/- c/:0' '1i exit 1:1' '1i exit 77:1'; do
+for case in 's/- a/- c/:3' '1i exit 1:1' '1i exit 77:1'; do
     git checkout -q suite && sed -i "${case%:*}" suite
     run standin archproof run . --against HEAD -o "$results"
     exits "beside a known failure, a test that is gone after \`${case%:*}\`" "${case#*:}"

@@ -17,7 +17,8 @@ is "the answer comes first" "$status $(head -n 3 <<<"$out" | sed -E 's/  +/|/g' 
     "0 GPU|Capability|CUDA 13.0.88 T4|7.5|ran as (2 tests passed) Stand-in H100|9.0|ran (2 tests passed)"
 is "like GPUs share a row" "$(row 'A100, A10')" "A100, A10|8.0, 8.6|does not load"
 ok "a clean run fits a screen" fits
-is "what the run as a T4 kept clear of is no news" "$(warnings)" ""
+is "what the run as a T4 kept clear of is no news, but an empty kernel that nothing tests is" "$(warnings)" \
+    "  kernel attend_sink is empty for this target, but not for sm_89"
 has "what a pretence does not check stays" "$out" "but not their machine code"
 is "the largest block is recorded" "$(cells clean.jsonl 'select(.kind == "test-command") | .largest_blocks | max' | xargs)" "1024 256"
 has "scripts still get every warning" "$(archproof report clean.jsonl --format csv)" "kernel attend_sink is empty for this target"
@@ -31,7 +32,7 @@ part() { jq -c "if .type == \"cell\" then $1 elif .type == \"end\" then {type} e
 part 'select(.as | not)'
 has "a launch that would trap on an untested GPU is named" "$(warnings)" "attend_mma<1> only traps for this target, but not for sm_89; a run launched it on"
 has "and one that would be too large" "$(warnings)" "launched it with 1024 threads"
-is "and no other" "$(warnings | wc -l)" 2
+is "and no other but the empty one" "$(warnings | wc -l)" 3
 part 'select(.as | not) | .largest_blocks[]? |= 640'
 lacks "a block that just fits is no news" "$(warnings)" multiply
 part 'select(.as | not) | del(.largest_blocks)'

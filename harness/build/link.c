@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "build/compilation.h"
 #include "build/device_symbols.h"
@@ -303,8 +304,8 @@ static void probed(const StepResult *result, gpointer data)
 {
     Job *job = data;
     job->linker_finds_main =
-        result->ok || !g_regex_match_simple("undefined (reference to [`'\"]main['\"]|symbol: main$)",
-                                            result->output, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+        result->ok ||
+        !regex_matches(result->output, "(?m)undefined (reference to [`'\"]main['\"]|symbol: main$)");
     if (job->inputs->links_own)
         inputs_doubt(job->inputs, "a library may supply its main");
 }

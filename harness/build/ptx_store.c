@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/regex.h"
 #include "cuda/flags.h"
 
 #define OPTIONS_LINE "// ptxas"
@@ -24,7 +25,7 @@ static GString *options_line(char *const *nvcc)
     GString *line = g_string_new(OPTIONS_LINE);
     for (char *const *word = nvcc; *word; word += flag_read(word).length) {
         Flag flag = flag_read(word);
-        gboolean valued = g_regex_match_simple("^--?(fmad|maxrregcount)(=|$)", *word, G_REGEX_RAW, 0);
+        gboolean valued = regex_matches(*word, "^--?(fmad|maxrregcount)(=|$)");
         if (g_strcmp0(flag.name, "-Xptxas") == 0)
             g_string_append_printf(line, " %s", flag.value);
         else if (valued)

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/locked_folder.h"
+#include "base/regex.h"
 
 /* An entry is one line of JSON, {"record": ..., "files": [[name, size], ...]}, then the files, then a
  * checksum of the key and all of that. */
@@ -45,7 +46,7 @@ char *cache_project_path(const char *cache_folder, Digest key)
 
 gboolean cache_is_project_path(const char *path)
 {
-    return g_regex_match_simple("^(/.*)?/" CACHE_PROJECTS "/[0-9a-f]{32}\\z", path, G_REGEX_RAW, 0);
+    return regex_matches(path, "^(/.*)?/" CACHE_PROJECTS "/[0-9a-f]{32}\\z");
 }
 
 static char *entry_path(const Cache *cache, const Digest *key)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/regex.h"
 #include "base/text.h"
 
 typedef enum {
@@ -240,7 +241,7 @@ gboolean ptx_read_header(const char *text, gsize size, Target *target, int *isa)
     if (strcmp(next_token(&scanner), ".version") != 0)
         return FALSE;
     const char *version = next_token(&scanner);
-    if (!g_regex_match_simple("^[1-9][0-9]?\\.[0-9]$", version, 0, 0))
+    if (!regex_matches(version, "^[1-9][0-9]?\\.[0-9]$"))
         return FALSE;
     *isa = (int)(g_ascii_strtod(version, NULL) * 10 + 0.5);
     if (strcmp(next_token(&scanner), ".target") != 0 || !target_parse(next_token(&scanner), target))

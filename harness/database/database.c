@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/json.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/flags.h"
 
@@ -106,7 +107,7 @@ static void set_command(DatabaseEntry *entry, char *const *words)
             set_problem(entry, "its command is a line of shell, not one call of a compiler");
     g_autoptr(GPtrArray) written = words_new();
     for (guint launchers = count_launchers(words); launchers > 0; launchers--, words++)
-        if (g_regex_match_simple("^\\w+=", *words, G_REGEX_RAW, 0))
+        if (regex_matches(*words, "^\\w+="))
             words_add(written, written->len ? *words : "env", written->len ? NULL : *words, NULL);
     words_add_all(written, words);
     entry->written = text_list_of(words_strv(written));

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/flags.h"
 #include "matrix/safety.h"
@@ -107,8 +108,7 @@ static void keep_for_host(Rewriting *rewriting, Flag flag, char *const *words)
         g_autofree char *text = g_strdelimit(general_text(rewriting, flag.value), ",", ' ');
         g_auto(GStrv) passed = flags_parse(text, NULL);
         words_add_all(rewriting->result->flags, passed);
-    } else if (flag.length == 1 &&
-               g_regex_match_simple("^-(O[0-3s]|g|w|pthread|f(PIC|openmp))$", *words, G_REGEX_RAW, 0)) {
+    } else if (flag.length == 1 && regex_matches(*words, "^-(O[0-3s]|g|w|pthread|f(PIC|openmp))$")) {
         words_add(rewriting->result->flags, *words, NULL);
     }
 }

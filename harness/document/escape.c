@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/regex.h"
+
 typedef struct {
     gboolean lines;
     const char *backslashed; /* characters that take a backslash before them */
@@ -33,8 +35,7 @@ static gboolean starts_ci_command(const char *text, const char *at)
     while (start > text && (start[-1] == ' ' || start[-1] == '\t'))
         start--;
     return (start == text || start[-1] == '\n') &&
-           g_regex_match_simple("^::(error|warning|notice|debug|(end)?group|echo|[a-z]+-[a-z]+)( |::)", at,
-                                G_REGEX_RAW | G_REGEX_CASELESS, 0);
+           regex_matches(at, "(?i)^::(error|warning|notice|debug|(end)?group|echo|[a-z]+-[a-z]+)( |::)");
 }
 
 /* The character that would make a list item or a rule of Markdown's text, or NULL. */

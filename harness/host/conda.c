@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/pool.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "host/private.h"
 
@@ -99,7 +100,7 @@ static void specify_addition(Part *part)
     GHashTableIter each;
     gpointer name, version;
     for (g_hash_table_iter_init(&each, installed); g_hash_table_iter_next(&each, &name, &version);)
-        if (component_of_package(name) || g_regex_match_simple("^cuda-|-(dev|static)$", name, G_REGEX_RAW, 0))
+        if (component_of_package(name) || regex_matches(name, "^cuda-|-(dev|static)$"))
             words_printf(part->specs, "%s==%s", (char *)name, (char *)version);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 
 #define READY_FILE ".archproof-ready"
@@ -40,7 +41,7 @@ GPtrArray *store_prefixes(const char *kind)
 
 gboolean store_is_version(const char *text)
 {
-    return g_regex_match_simple("^\\d+(\\.\\d+){0,2}\\z", text, G_REGEX_RAW, 0);
+    return regex_matches(text, "^\\d+(\\.\\d+){0,2}\\z");
 }
 
 gboolean store_is_from_wheels(const char *prefix)
@@ -60,8 +61,7 @@ GHashTable *store_packages(const char *prefix)
         g_autofree char *folder = g_build_filename(prefix, *name, NULL);
         g_ptr_array_extend_and_steal(records, files_list(folder));
     }
-    g_autoptr(GRegex) regex =
-        g_regex_new("^(.+)-([^-]+)(?:-[^-]+\\.json|\\.dist-info)$", G_REGEX_RAW, 0, NULL);
+    const GRegex *regex = regex_of("^(.+)-([^-]+)(?:-[^-]+\\.json|\\.dist-info)$");
     for (guint i = 0; i < records->len; i++) {
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(regex, records->pdata[i], 0, &match))

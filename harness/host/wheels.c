@@ -43,7 +43,7 @@ static gboolean link_libraries(const char *from, const char *to)
 
 char *wheels_link_folder(Host *host, const char *root)
 {
-    if (!g_regex_match_simple("/nvidia/cu\\d+$", root, G_REGEX_RAW, 0))
+    if (!regex_matches(root, "/nvidia/cu\\d+$"))
         return NULL;
     g_autofree char *libraries = g_build_filename(root, "lib", NULL);
     g_autoptr(GPtrArray) names = files_list(libraries);

@@ -1,6 +1,7 @@
 #include "inspect/inspection.h"
 
 #include "base/error.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/dialect.h"
 #include "cuda/load.h"
@@ -45,9 +46,9 @@ gboolean promise_driver(Promise *promise, const char *version, GError **error)
     g_autofree char *text = g_strstrip(g_ascii_strdown(version, -1));
     int *driver = &promise->conditions.driver;
     *driver = 0;
-    if (g_regex_match_simple("^r?[1-9][0-9]{2}(\\.[0-9]+){0,2}$", text, G_REGEX_RAW, 0))
+    if (regex_matches(text, "^r?[1-9][0-9]{2}(\\.[0-9]+){0,2}$"))
         promise->driver_branch = (int)g_ascii_strtoull(text + (*text == 'r'), NULL, 10);
-    else if (g_regex_match_simple("^[12][0-9](\\.[0-9]+){0,2}$", text, G_REGEX_RAW, 0))
+    else if (regex_matches(text, "^[12][0-9](\\.[0-9]+){0,2}$"))
         *driver = load_cuda_number(text);
     if (promise->driver_branch)
         *driver = promise->driver_branch > facts_newest_toolkit()->driver
@@ -138,9 +139,8 @@ gboolean promise_accepts(const Promise *promise, const char *word)
  * `*length` gets that of the wheel's own path. 0 if the file is in no wheel that claims one. */
 static int wheel_tag(const char *path, int *length)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("(?:\\+|%2B)[^-/!]*?cu(?:da)?(1[0-9])\\.?([0-9])?(?![0-9])[^/!]*\\.whl(?=!)",
-                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    const GRegex *regex =
+        regex_of("(?i)(?:\\+|%2B)[^-/!]*?cu(?:da)?(1[0-9])\\.?([0-9])?(?![0-9])[^/!]*\\.whl(?=!)");
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(regex, path, 0, &match))
         return 0;

@@ -82,11 +82,6 @@ char *kernel_name(const char *mangled, gboolean with_parameters)
     return strlen(name) > NAME_LIMIT ? shorten(name, name) : g_steal_pointer(&name);
 }
 
-static gboolean matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, G_REGEX_MATCH_ANCHORED);
-}
-
 /* Adds the types among a name's template arguments, and among those of the libraries' types there. */
 static void add_own_types(GPtrArray *types, const char *name, gboolean with_integers, int levels)
 {
@@ -99,10 +94,10 @@ static void add_own_types(GPtrArray *types, const char *name, gboolean with_inte
         g_autofree char *type = g_strstrip(g_strndup(start + 1, (gsize)(at - start - 1)));
         while (g_str_has_suffix(type, "*") || g_str_has_suffix(type, " const"))
             type[strlen(type) - (g_str_has_suffix(type, "*") ? 1 : strlen(" const"))] = 0;
-        if (matches("(\\w+::)?(cub|thrust|cuda|std)::", type))
+        if (regex_matches(type, "^(\\w+::)?(cub|thrust|cuda|std)::"))
             add_own_types(types, type, with_integers, levels - 1);
-        else if (!matches("$|[-(0-9]|(true|false|void)$", type) &&
-                 (with_integers || !matches("((un)?signed|char|short|int|long|bool| )+$", type)))
+        else if (!regex_matches(type, "^(?:$|[-(0-9]|(true|false|void)$)") &&
+                 (with_integers || !regex_matches(type, "^((un)?signed|char|short|int|long|bool| )+$")))
             words_add_once(types, type);
         if (!depth)
             return;
@@ -114,7 +109,7 @@ char *kernel_name_brief(const char *mangled, gboolean with_integers)
 {
     g_autofree char *name = kernel_name(mangled, FALSE);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!strchr(name, '<') || !matches("(\\w+::)?(cub|thrust)::", name))
+    if (!strchr(name, '<') || !regex_matches(name, "^(\\w+::)?(cub|thrust)::"))
         return g_steal_pointer(&name);
     g_autofree char *whole = without_versions(demangle(mangled, text) ? text->str : "");
     g_autoptr(GPtrArray) types = words_new();

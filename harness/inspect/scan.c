@@ -4,6 +4,7 @@
 #include <elf.h>
 
 #include "base/error.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/load.h"
 #include "inspect/elf.h"
@@ -219,13 +220,14 @@ static void read_needs(Binary *binary, Span file)
 {
     /* Wheels that carry their own copy of a library put a hash in its name. */
     static const char cuda_library[] =
-        "^lib(cuda|cudart|cudnn|cudss|cublas|cufft|cufile|curand|cusolver|cusparse|cutensor|cupti|custatevec|"
+        "(?i)^lib(cuda|cudart|cudnn|cudss|cublas|cufft|cufile|curand|cusolver|cusparse|cutensor|cupti|"
+        "custatevec|"
         "nccl|npp|nvblas|nvcomp|nvcuvid|nvfatbin|nvidia|nvinfer|nvjitlink|nvjpeg|nvrtc|nvshmem|nvtoolsext|"
         "nvvm)";
     g_autoptr(GPtrArray) needed = elf_needed(file.data, file.size);
     for (guint i = 0; i < needed->len; i++) {
         const char *name = needed->pdata[i], *version = strstr(name, ".so.");
-        if (!g_regex_match_simple(cuda_library, name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        if (!regex_matches(name, cuda_library))
             continue;
         words_add(binary->needs, name, NULL);
         if (version && g_str_has_prefix(name, "libcudart"))

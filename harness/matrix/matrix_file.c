@@ -8,6 +8,7 @@
 #include "base/exit_statuses.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "matrix/config.h"
 #include "matrix/yaml_file.h"
@@ -212,9 +213,9 @@ static gboolean read_force_arch(MatrixReader *reader, const Key *key, const yaml
     Value value;
     if (!read_value(reader, key->name, node, &value, error))
         return FALSE;
-    gboolean on = g_regex_match_simple("^(true|yes|on)$", value.text, G_REGEX_CASELESS, 0);
+    gboolean on = regex_matches(value.text, "(?i)^(true|yes|on)$");
     reader->matrix->force_arch = on ? value : (Value){0};
-    return on || g_regex_match_simple("^(false|no|off)$", value.text, G_REGEX_CASELESS, 0) ||
+    return on || regex_matches(value.text, "(?i)^(false|no|off)$") ||
            error_set(error, STATUS_INPUT, "%s: `%s` is true or false, not `%s`; the targets go in `arch`",
                      value.where, key->name, value.text);
 }
@@ -252,7 +253,7 @@ static gboolean read_named(MatrixReader *reader, const Key *key, const yaml_node
 static gboolean read_variable(MatrixReader *reader, Value name, const yaml_node_t *node, GError **error)
 {
     Value value;
-    if (!g_regex_match_simple("^[A-Za-z_]\\w*\\z", name.text, G_REGEX_RAW, 0))
+    if (!regex_matches(name.text, "^[A-Za-z_]\\w*\\z"))
         return error_set(error, STATUS_INPUT, "%s: `%s` is no variable's name; write `NAME: VALUE`",
                          name.where, name.text);
     if (!read_value(reader, name.text, node, &value, error))

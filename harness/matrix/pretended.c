@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
@@ -103,7 +104,7 @@ static int compare_gpus(gconstpointer a, gconstpointer b)
 
 gboolean pretended_include_all(char *const *words)
 {
-    while (words && *words && !g_regex_match_simple("\\ball\\b", *words, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    while (words && *words && !regex_matches(*words, "(?i)\\ball\\b"))
         words++;
     return words && *words;
 }

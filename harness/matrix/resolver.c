@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/facts.h"
 #include "cuda/flags.h"
@@ -253,8 +254,7 @@ const char *resolver_key_text(Resolver *resolver, Axis axis, const char *text)
     } else if (axis == AXIS_CUB && *text == '/') {
         const Cub *cub = host_cub(resolver->host, text, NULL);
         found = cub ? cub->version : NULL;
-    } else if (axis == AXIS_HOST_CXX &&
-               !g_regex_match_simple("^(gcc|clang)(-[0-9.]+)?$", text, G_REGEX_RAW, 0)) {
+    } else if (axis == AXIS_HOST_CXX && !regex_matches(text, "^(gcc|clang)(-[0-9.]+)?$")) {
         const HostCxx *cxx = host_cxx(resolver->host, text, NULL, NULL);
         found = cxx ? cxx->name : NULL;
     } else if (axis == AXIS_FLAGS) {

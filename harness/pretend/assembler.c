@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/pool.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "build/step.h"
 
@@ -66,7 +67,7 @@ static int compare_lines(gconstpointer a, gconstpointer b)
 
 static GArray *lacking_lines(const char *output)
 {
-    if (!g_regex_match_simple(LACKS_INSTRUCTION, output, G_REGEX_RAW, 0))
+    if (!regex_matches(output, LACKS_INSTRUCTION))
         return NULL;
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(int));
     for (const char *at = output; (at = strstr(at, ", line "));) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "project/blame.h"
 #include "project/left_out.h"
@@ -80,7 +81,7 @@ static void explain_from_log(const FinishedBuild *build, Cell *cell)
             found = add_cmake_headline(build->shell, found);
         /* Python's message may start on the line after its exception's name. */
         char *newline = found ? strchr(found, '\n') : NULL;
-        if (newline && g_regex_match_simple("\\A\\w+Error: *\\n", found, G_REGEX_RAW, 0))
+        if (newline && regex_matches(found, "\\A\\w+Error: *\\n"))
             *newline = ' ';
         if (found) {
             g_autofree char *whole = with_forewarning(build->shell, found);

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "host/loader.h"
 #include "suites/ctest.h"
 
@@ -46,7 +47,7 @@ static void change_folder(Start *start, const char *folder)
 static gboolean find_start(const Shell *shell, Start *start)
 {
     g_autofree char *command = g_strstrip(g_strdup(shell->command));
-    if (g_regex_match_simple("[;|\\n`(]|(?<![&>])&(?!&)", command, G_REGEX_RAW, 0))
+    if (regex_matches(command, "[;|\\n`(]|(?<![&>])&(?!&)"))
         return FALSE;
     start->env = g_strdupv(shell->env);
     start->folder = g_strdup(shell->folder);
@@ -60,7 +61,7 @@ static gboolean find_start(const Shell *shell, Start *start)
             continue;
         }
         char **word = words;
-        for (; *word && is_literal(*word) && g_regex_match_simple("^\\w+=", *word, G_REGEX_RAW, 0); word++)
+        for (; *word && is_literal(*word) && regex_matches(*word, "^\\w+="); word++)
             set_variable(start, *word);
         start->argv = g_strdupv(word);
         return *word && is_literal(*word) && g_file_test(start->folder, G_FILE_TEST_IS_DIR);

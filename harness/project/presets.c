@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/input.h"
 #include "base/json.h"
+#include "base/regex.h"
 #include "base/text.h"
 
 #define FILE_LIMIT (4 << 20)
@@ -171,7 +172,7 @@ gboolean presets_plan(const char *folder, const char *name, PresetPlan *plan, GE
     configure = configure ?: name;
 
     const char *binary = json_string_value(field(&presets, PRESET_CONFIGURE, configure, "binaryDir"));
-    gboolean stays = binary && g_regex_match_simple(INSIDE, binary, G_REGEX_RAW, 0);
+    gboolean stays = binary && regex_matches(binary, INSIDE);
     g_autoptr(json_t) file = json_is_object(user) ? json_deep_copy(user) : json_object();
     json_int_t version = MAX(json_integer_value(json_object_get(project, "version")),
                              json_integer_value(json_object_get(user, "version")));

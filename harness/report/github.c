@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/regex.h"
 #include "causes/diagnostic.h"
 #include "document/escape.h"
 #include "report/findings.h"
@@ -52,8 +53,7 @@ static void write_place(FILE *out, const Cell *cell, const char *warning)
     const char *file = cell->key[AXIS_KERNEL];
     int line = first_error.line;
     if (!first_error.file ||
-        g_regex_match_simple("^/usr/|/targets/[^/]+/include/|/include/(cccl|cub|thrust)/", first_error.file,
-                             G_REGEX_RAW, 0))
+        regex_matches(first_error.file, "^/usr/|/targets/[^/]+/include/|/include/(cccl|cub|thrust)/"))
         line = line_in_source(cell);
     else if (!is_same_file(first_error.file, file))
         file = first_error.file;

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/input.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "results/groups.h"
 #include "results/merge.h"
@@ -155,8 +156,7 @@ static gboolean check_replaceable(const char *path, GError **error)
     if (file)
         (void)fclose(file);
     return (size == strlen(head) && g_str_has_prefix(RUN_OPENING, head)) ||
-           g_regex_match_simple("^(\\xef\\xbb\\xbf)?\\s*\\{\\s*\"type\"\\s*:\\s*\"run\"", head, G_REGEX_RAW,
-                                0) ||
+           regex_matches(head, "^(\\xef\\xbb\\xbf)?\\s*\\{\\s*\"type\"\\s*:\\s*\"run\"") ||
            error_set(error, STATUS_INPUT,
                      "-o %s would replace an input, or some other file that holds no results; name a results "
                      "file such as run.jsonl",

@@ -23,3 +23,8 @@ GStrv env_preload(GStrv env, const char *library)
     env = env_join(env, "LD_PRELOAD", NULL, ":", library);
     return env_join(env, "ASAN_OPTIONS", NULL, ":", "verify_asan_link_order=0");
 }
+
+GStrv env_folders(const char *name)
+{
+    return g_strsplit(g_getenv(name) ?: "", ":", -1);
+}

@@ -1,4 +1,4 @@
-/* Changes to a child's environment. Each function takes an environment, and returns it changed. */
+/* Variables that hold lists. A function that takes an environment returns it changed. */
 #pragma once
 
 #include <glib.h>
@@ -9,3 +9,6 @@ GStrv env_join(GStrv env, const char *name, const char *before, const char *sepa
 /* Puts these folders, if any, first on the loader's path. They are joined by ':'. */
 GStrv env_add_libraries(GStrv env, const char *folders);
 GStrv env_preload(GStrv env, const char *library);
+
+/* The folders in a variable of archproof's own, such as PATH; none if it is not set. */
+GStrv env_folders(const char *name);

@@ -151,9 +151,14 @@ void words_printf(GPtrArray *words, const char *format, ...)
     va_end(arguments);
 }
 
+gboolean words_have(const GPtrArray *words, const char *word)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)words, word, g_str_equal, NULL);
+}
+
 void words_add_once(GPtrArray *words, const char *word)
 {
-    if (word && !g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+    if (word && !words_have(words, word))
         words_add(words, word, NULL);
 }
 

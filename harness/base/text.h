@@ -38,6 +38,7 @@ void words_add_all(GPtrArray *words, char *const *strv); /* `strv` may be NULL *
 void words_printf(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void words_add_once(GPtrArray *words, const char *word); /* unless it is there */
 void words_printf_once(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
+gboolean words_have(const GPtrArray *words, const char *word);
 void words_sort(GPtrArray *words);
 char **words_strv(GPtrArray *words);
 char *words_join(const char *separator, GPtrArray *words);

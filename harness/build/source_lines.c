@@ -155,7 +155,7 @@ static void search_start(LineSearch *search, const Built *built)
                             job_path(job, search->folder, "lines.o"));
     words_add(argv, "--keep", "--keep-dir", search->folder, NULL);
     /* -G gives the lines already, and nvcc warns if it has both. */
-    if (!g_ptr_array_find_with_equal_func(argv, "-G", g_str_equal, NULL))
+    if (!words_have(argv, "-G"))
         words_add(argv, "-lineinfo", NULL);
     job_step(job,
              (Step){.child = {.argv = words_strv(argv), .folder = source->folder}, .home = search->folder},

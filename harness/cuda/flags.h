@@ -42,7 +42,9 @@ typedef struct {
 
 /* The flag that starts at `argv[0]`. */
 Flag flag_read(char *const *argv);
-/* Adds the words of a flag that was read at `argv`, as they were typed. */
+/* The words of a flag that was read at `argv`, as they were typed. They last to the end of the block. */
+#define FLAG_WORDS(argv, flag) ((char *[]){(argv)[0], (flag).length == 2 ? (argv)[1] : NULL, NULL})
+/* Adds them to a list. */
 void flag_copy(GPtrArray *words, char *const *argv, Flag flag);
 /* All flags as their tools see them, as an array of Flag with interned values: a list of paths also gives a
  * flag for each, and so does whatever -Xcompiler and its like pass on. Each list may be NULL. */

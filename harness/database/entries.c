@@ -335,7 +335,7 @@ static GPtrArray *flag_texts(const Unit *unit, const char *root)
     Flag flag;
     for (char **flags = model_of(unit)->flags; *flags; flags += flag.length) {
         flag = flag_read(flags);
-        g_autofree char *words = text_command((char *[]){flags[0], flag.length == 2 ? flags[1] : NULL, NULL});
+        g_autofree char *words = text_command(FLAG_WORDS(flags, flag));
         g_autoptr(GString) text = g_string_new(words);
         if (strcmp(root, "/") != 0)
             g_string_replace(text, root, ".", 0);

@@ -201,7 +201,7 @@ Rewrite rewrite_entry(const Rewriter *rewriter, const DatabaseEntry *entry)
     Flag flag;
     for (char *const *argv = entry->argv + 1; *argv; argv += flag.length) {
         flag = read_flag(entry, argv);
-        char *words[] = {argv[0], flag.length == 2 ? argv[1] : NULL, NULL};
+        char **words = FLAG_WORDS(argv, flag);
         if (!is_dropped(rewriter, words))
             take_flag(&rewriting, flag, words);
     }
@@ -223,7 +223,7 @@ static void add_written(GPtrArray *words, const DatabaseEntry *entry, char *cons
 {
     for (Flag flag; *argv; argv += flag.length) {
         flag = read_flag(entry, argv);
-        char *own[] = {argv[0], flag.length == 2 ? argv[1] : NULL, NULL};
+        char **own = FLAG_WORDS(argv, flag);
         g_auto(GStrv) inner = flag.role == FLAG_OPTIONS_FILE ? flags_expand(own, entry->folder, NULL) : NULL;
         g_autoptr(GPtrArray) kept = words_new();
         if (inner)

@@ -154,7 +154,7 @@ GPtrArray *toolkit_paths_fill(ToolkitPaths *paths, const Source *source, const T
             add_flag(words, (char *[]){"-isystem", INCLUDE, "-isystem", CCCL, NULL}, toolkit);
             words_add(words, "-isystem", flag.value, NULL);
         } else {
-            add_flag(words, (char *[]){flags[0], flag.length == 2 ? flags[1] : NULL, NULL}, toolkit);
+            add_flag(words, FLAG_WORDS(flags, flag), toolkit);
         }
     }
     return words;

@@ -66,8 +66,7 @@ static json_t *create(const Part *part, const StoreLock *store, const char *stag
 static gboolean is_optional(const Part *part, const char *package)
 {
     const Component *component = component_of_package(package);
-    return component && component->rule == COMPONENT_USUAL &&
-           !g_ptr_array_find_with_equal_func(part->libraries, package, g_str_equal, NULL);
+    return component && component->rule == COMPONENT_USUAL && !words_have(part->libraries, package);
 }
 
 /* Returns whether any is worth making the prefix again for: one that the source lacked before is not. */

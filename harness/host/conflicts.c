@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/env.h"
 #include "base/text.h"
 #include "cuda/facts.h"
 #include "cuda/load.h"
@@ -112,7 +113,7 @@ static void check_strays(GPtrArray *conflicts, Host *host, const Toolkit *toolki
 {
     static const char outside[] = "archproof ignores the variable, but other builds can pick it up.";
     for (const char *const *name = (const char *[]){"CPATH", "CPLUS_INCLUDE_PATH", NULL}; *name; name++) {
-        g_auto(GStrv) folders = g_strsplit(g_getenv(*name) ? g_getenv(*name) : "", ":", -1);
+        g_auto(GStrv) folders = env_folders(*name);
         check_folders(conflicts, toolkit, folders, *name, outside);
     }
     for (const char *const *name = (const char *[]){"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", NULL}; *name;

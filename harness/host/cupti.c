@@ -2,6 +2,7 @@
 
 #include <glob.h>
 
+#include "base/env.h"
 #include "base/text.h"
 
 #define LIBRARY "libcupti.so."
@@ -32,7 +33,7 @@ static void search(GPtrArray *found, const char *folder, const char *inner)
 
 static void search_each(GPtrArray *found, const char *variable, const char *inner)
 {
-    g_auto(GStrv) folders = g_strsplit(g_getenv(variable) ?: "", ":", -1);
+    g_auto(GStrv) folders = env_folders(variable);
     for (char **folder = folders; *folder; folder++)
         search(found, *folder, inner);
 }

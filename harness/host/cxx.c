@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/regex.h"
@@ -156,7 +157,7 @@ static const HostCxx *probe(Host *host, const char *path, GError **error)
 static GPtrArray *candidates(void)
 {
     GPtrArray *paths = words_new();
-    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "", ":", -1);
+    g_auto(GStrv) folders = env_folders("PATH");
     for (char **folder = folders; *folder; folder++)
         tool_glob(paths, *folder, "{g++,g++-[0-9]*,clang++,clang++-[0-9]*,*-conda-linux-gnu-g++}");
     g_autoptr(GPtrArray) added = store_prefixes("gcc");

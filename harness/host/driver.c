@@ -121,7 +121,7 @@ static void take_ending(const ChildResult *result, gpointer data)
 void driver_add_cubins(const Driver *driver, const TargetSet *only, TargetSet *targets)
 {
     for (guint i = 0; driver && i < driver->gpus->len; i++) {
-        Target cubin = {.arch = (guint16)g_array_index(driver->gpus, Gpu, i).arch};
+        Target cubin = target_of_arch(g_array_index(driver->gpus, Gpu, i).arch);
         if (!only || target_set_has(only, cubin))
             target_set_add(targets, cubin);
     }

@@ -21,8 +21,7 @@ char *store_folder(void)
 
 gboolean store_is_ready(const char *prefix)
 {
-    g_autofree char *marker = g_build_filename(prefix, READY_FILE, NULL);
-    return g_file_test(marker, G_FILE_TEST_EXISTS);
+    return files_exist_in(prefix, READY_FILE);
 }
 
 GPtrArray *store_prefixes(const char *kind)

@@ -249,13 +249,10 @@ static gboolean add_native(Host *host, TargetSet *targets, GError **error)
         return error_set(error, STATUS_ENVIRONMENT,
                          "`native` needs a GPU, but %s; name the targets, or give --fallback LIST",
                          driver->absence);
-    Target highest = TARGET_HOST;
-    for (guint i = 0; i < driver->gpus->len; i++) {
-        Target cubin = {.arch = (guint16)g_array_index(driver->gpus, Gpu, i).arch};
-        target_set_add(targets, cubin);
-        highest.arch = MAX(highest.arch, cubin.arch);
-    }
-    target_set_add(targets, target_as_ptx(highest));
+    g_autoptr(TargetSet) cubins = target_set_new();
+    driver_add_cubins(driver, NULL, cubins);
+    target_set_add_all(targets, cubins);
+    target_set_add(targets, target_as_ptx(target_set_at(cubins, cubins->len - 1)));
     return TRUE;
 }
 

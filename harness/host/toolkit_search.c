@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/regex.h"
@@ -33,7 +34,7 @@ static void add_conda_environments(GPtrArray *environments)
 static void add_from_wheels(GPtrArray *paths, char *const *path_folders, char *const *conda)
 {
     g_autoptr(GPtrArray) folders = words_new();
-    g_auto(GStrv) python_path = g_strsplit(g_getenv("PYTHONPATH") ? g_getenv("PYTHONPATH") : "", ":", -1);
+    g_auto(GStrv) python_path = env_folders("PYTHONPATH");
     words_add_all(folders, python_path);
     words_add(folders, g_getenv("VIRTUAL_ENV"), NULL);
     words_add(folders, g_getenv("CONDA_PREFIX"), NULL);
@@ -53,7 +54,7 @@ static GPtrArray *candidates(void)
     GPtrArray *paths = words_new();
     g_autoptr(GPtrArray) added = store_prefixes("cuda");
     add_from_prefixes(paths, words_strv(added));
-    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ? g_getenv("PATH") : "", ":", -1);
+    g_auto(GStrv) folders = env_folders("PATH");
     for (char **folder = folders; *folder; folder++)
         tool_glob(paths, *folder, "nvcc");
     for (const char *const *name = (const char *[]){"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", NULL}; *name;

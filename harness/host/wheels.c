@@ -32,7 +32,7 @@ static gboolean link_libraries(const char *from, const char *to)
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         g_autofree char *bare = regex_capture(name, "^(lib.+\\.so)\\.[.\\d]+$");
-        if (!bare || g_ptr_array_find_with_equal_func(names, bare, g_str_equal, NULL))
+        if (!bare || words_have(names, bare))
             continue;
         g_autofree char *link = g_build_filename(to, bare, NULL), *whole = g_build_filename(from, name, NULL);
         lacking |= files_make_folder(to, NULL) &&
@@ -203,7 +203,7 @@ gboolean wheels_supplement(const Part *part, const StoreLock *store, const char 
             continue;
         g_autofree char *wheel = wheels_name(each->package, part_folder_version(part));
         const char *version = g_hash_table_lookup(installed, wheel);
-        if (version || g_ptr_array_find_with_equal_func(part->libraries, each->package, g_str_equal, NULL))
+        if (version || words_have(part->libraries, each->package))
             words_printf(specs, "%s%s%s", wheel, version ? "==" : "", version ?: "");
     }
     g_autofree char *target = g_build_filename(staged, STORE_SUPPLEMENTS, NULL);

@@ -221,9 +221,8 @@ static void read_needs(Binary *binary, Span file)
     /* Wheels that carry their own copy of a library put a hash in its name. */
     static const char cuda_library[] =
         "(?i)^lib(cuda|cudart|cudnn|cudss|cublas|cufft|cufile|curand|cusolver|cusparse|cutensor|cupti|"
-        "custatevec|"
-        "nccl|npp|nvblas|nvcomp|nvcuvid|nvfatbin|nvidia|nvinfer|nvjitlink|nvjpeg|nvrtc|nvshmem|nvtoolsext|"
-        "nvvm)";
+        "custatevec|nccl|npp|nvblas|nvcomp|nvcuvid|nvfatbin|nvidia|nvinfer|nvjitlink|nvjpeg|nvrtc|nvshmem|"
+        "nvtoolsext|nvvm)";
     g_autoptr(GPtrArray) needed = elf_needed(file.data, file.size);
     for (guint i = 0; i < needed->len; i++) {
         const char *name = needed->pdata[i], *version = strstr(name, ".so.");

@@ -130,7 +130,7 @@ GArray *pretended_parse(char *const *words, const TargetSet *built, GError **err
 void pretended_add_targets(TargetSet *targets, const GArray *pretended, const TargetSet *buildable)
 {
     for (guint i = 0; i < pretended->len; i++) {
-        Target target = {.arch = (guint16)g_array_index(pretended, Pretended, i).arch};
+        Target target = target_of_arch(g_array_index(pretended, Pretended, i).arch);
         if (target.arch == FACTS_FUTURE_ARCH && targets->len &&
             load_choose(targets, 0, target.arch, 0, NULL) == LOAD_NO_IMAGE)
             target = (Target){.arch = target_set_at(targets, targets->len - 1).arch, .ptx = TRUE};

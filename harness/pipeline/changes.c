@@ -63,7 +63,7 @@ static Variant *add_variant(Lister *lister, Change change, const char *value, gb
 
 static char *flag_text(char *const *word, Flag flag)
 {
-    return text_command((char *[]){word[0], flag.length == 2 ? word[1] : NULL, NULL});
+    return text_command(FLAG_WORDS(word, flag));
 }
 
 typedef gboolean (*FlagTest)(char *const *word, Flag flag, gconstpointer data);

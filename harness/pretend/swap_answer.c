@@ -16,7 +16,7 @@ Answer *answer_new(const Swapper *swapper, const char *file)
     Answer *answer = g_new(Answer, 1);
     *answer = (Answer){.swapper = swapper,
                        .file = file,
-                       .target = {.arch = (guint16)swapper->gpu},
+                       .target = target_of_arch(swapper->gpu),
                        .kernels = kernel_table_new(),
                        .ptx_archs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                        .hollow = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

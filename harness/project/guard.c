@@ -8,6 +8,7 @@
 #include "base/env.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 
 #define START "start" /* a file among the notes, whose time is the command's start */
 
@@ -115,8 +116,7 @@ static gboolean is_being_written(const struct stat *file)
 static char *find_change(const BuildTree *tree, const char *path, GPtrArray *unguarded, gint64 since)
 {
     struct stat info;
-    if (lstat(path, &info) != 0 || g_str_has_suffix(path, "/.git") ||
-        g_ptr_array_find_with_equal_func(unguarded, path, g_str_equal, NULL) ||
+    if (lstat(path, &info) != 0 || g_str_has_suffix(path, "/.git") || words_have(unguarded, path) ||
         snapshot_is_own_output(&info, tree->results))
         return NULL;
     g_autoptr(GPtrArray) names = S_ISDIR(info.st_mode) ? files_list(path) : words_new();

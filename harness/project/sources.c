@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "project/guard.h"
 #include "project/own_commands.h"
 #include "reuse/other_toolkit.h"
@@ -95,7 +96,7 @@ static gboolean is_work(const BuildTree *tree, const LoggedCall *call)
     g_autoptr(GPtrArray) removed = guard_notes(tree, NOTE_INTERMEDIATE);
     g_autofree char *folder = g_path_get_dirname(call->source), *real = files_resolve(folder),
                     *source = g_build_filename(real, strrchr(call->source, '/'), NULL);
-    return g_ptr_array_find_with_equal_func(removed, source, g_str_equal, NULL) ||
+    return words_have(removed, source) ||
            (!call->failed && (g_file_test(call->made ?: "", G_FILE_TEST_IS_REGULAR) ||
                               g_file_test(call->output, G_FILE_TEST_IS_REGULAR)));
 }

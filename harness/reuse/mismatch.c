@@ -38,7 +38,7 @@ static char *find_flag(const Source *source, char *const *words, const char *rea
     Flag flag;
     for (char *const *word = words; word && *word; word += flag.length) {
         flag = flag_read(word);
-        char *alone[] = {word[0], flag.length == 2 ? word[1] : NULL, NULL};
+        char **alone = FLAG_WORDS(word, flag);
         g_autoptr(GArray) parts = flags_read(alone, NULL);
         for (guint i = 0; i < parts->len; i++) {
             Flag part = g_array_index(parts, Flag, i);
@@ -57,11 +57,9 @@ static gboolean has_own(const Toolkit *toolkit, const char *name)
 {
     g_autofree char *library =
         g_str_has_prefix(name, "lib") ? g_strndup(name + 3, strcspn(name + 3, ".")) : NULL;
-    for (char **folder = toolkit->include_dirs; !library && *folder; folder++) {
-        g_autofree char *path = g_build_filename(*folder, name, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
+    for (char **folder = toolkit->include_dirs; !library && *folder; folder++)
+        if (files_exist_in(*folder, name))
             return TRUE;
-    }
     return library && toolkit_has_library(toolkit, library);
 }
 

@@ -121,8 +121,7 @@ static guint count_common_settings(const Invocation *test, const Invocation *pro
 {
     guint count = 0;
     for (guint i = 0; i < test->settings->len; i++)
-        count +=
-            g_ptr_array_find_with_equal_func(process->settings, test->settings->pdata[i], g_str_equal, NULL);
+        count += words_have(process->settings, test->settings->pdata[i]);
     return count;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/env.h"
 #include "base/files.h"
 #include "base/input.h"
 #include "base/text.h"
@@ -32,7 +33,7 @@ static void add_flags_of(GPtrArray *words, const char *variable)
 
 static void add_folders_of(GPtrArray *words, const char *variable, const char *flag)
 {
-    g_auto(GStrv) folders = g_strsplit(g_getenv(variable) ? g_getenv(variable) : "", ":", -1);
+    g_auto(GStrv) folders = env_folders(variable);
     for (char **folder = folders; *folder; folder++)
         words_add(words, flag, **folder ? *folder : ".", NULL);
 }

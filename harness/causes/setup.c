@@ -4,6 +4,7 @@
 
 #include "base/regex.h"
 #include "causes/diagnostic.h"
+#include "causes/own_words.h"
 #include "causes/phrases.h"
 #include "cuda/dialect.h"
 #include "cuda/facts.h"

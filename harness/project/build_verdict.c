@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/regex.h"
 #include "base/text.h"
+#include "causes/own_words.h"
 #include "project/blame.h"
 #include "project/left_out.h"
 #include "project/python.h"
@@ -26,7 +27,7 @@
 /* Lines that come before the error, and tell what is behind it. */
 #define FOREWARNING                                                                                          \
     "ld\\S*: warning: \\S+, needed by|^ *nvlink warning *: SM Arch|^ *File .*, in _get_cuda_arch_flags$|"    \
-    "Error: Unknown CUDA arch |error while loading shared libraries|^ *archproof: note: nvcc took"
+    "Error: Unknown CUDA arch |error while loading shared libraries|^ *" SAYS_STRAY_WORD(".*")
 
 /* Make and Ninja name each target that fails. CMake's targets for whole folders only repeat that. */
 #define FAILED_TARGET "^(?:FAILED: |\\S*make(?:\\[\\d+\\])?: \\*\\*\\* \\[(?!CMakeFiles/Makefile2:))"
@@ -208,7 +209,7 @@ static char *describe_other_targets(const FinishedBuild *build)
     if (dropped->len && child_succeeded(&build->shell->result))
         words_printf(parts, "dropped %s", fewer);
     g_autofree char *what = words_join(" and ", parts);
-    return *what ? g_strdup_printf("--arch asked for %s, but the build %s", wanted, what) : NULL;
+    return *what ? g_strdup_printf(SAYS_OTHER_ARCHS " %s, but the build %s", wanted, what) : NULL;
 }
 
 /* Beside a failure of its own, what a build did unasked is a warning. */

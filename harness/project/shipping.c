@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/input.h"
+#include "causes/own_words.h"
 #include "checkout/copy.h"
 #include "inspect/fatbin_marks.h"
 #include "inspect/walk.h"
@@ -158,7 +159,7 @@ static void refuse_glob(const BuildTree *tree, const GArray *calls, const char *
         words_add(names, ((const Binary *)own->pdata[i])->path, NULL);
     g_autofree char *list = words_join_some(names, NAMES_SHOWN);
     cell_fail(build, OUTCOME_BUILD_FAILED, STAGE_CONFIGURE,
-              "archproof: error: `ships` has `%s`, which matches no binary or package%s%s\n", glob,
+              SAYS_NOT_SHIPPED " `%s`, which matches no binary or package%s%s\n", glob,
               *list ? "; the build made " : "", list);
     cell_set_reason(build, REASON_OTHER, NULL);
     cell_add_error(build, build->diagnostic);

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/input.h"
+#include "causes/own_words.h"
 #include "cuda/dialect.h"
 #include "cuda/flags.h"
 #include "pretend/shim_protocol.h"
@@ -97,7 +98,7 @@ static void name_stray_word(char *const *words)
 {
     for (; *words; words += flag_read(words).length)
         if (flag_read(words).role == FLAG_INPUT && !g_file_test(*words, G_FILE_TEST_IS_REGULAR))
-            (void)fprintf(stderr, "archproof: note: nvcc took `%s` for a file\n", *words);
+            (void)fprintf(stderr, SAYS_STRAY_WORD("%s") "\n", *words);
 }
 
 /* `typed` has response files as they are, and `words` has them expanded. */

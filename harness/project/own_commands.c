@@ -21,6 +21,7 @@ TextList own_commands_options(const Unit *unit)
     toolchain_key(toolchain, &cell);
     const char *config = *cell.key[AXIS_CONFIG] ? cell.key[AXIS_CONFIG] : NULL;
     g_autoptr(GPtrArray) words = words_new();
+    add_option(words, "--bench", project->bench);
     add_option(words, "--toolkit", cell.key[AXIS_TOOLKIT]);
     add_option(words, "--host-cxx", toolchain->cxx_was_chosen ? toolchain->host_cxx->path : NULL);
     add_option(words, "--cub", toolchain->cub ? cell.key[AXIS_CUB] : NULL);

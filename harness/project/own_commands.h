@@ -5,7 +5,8 @@
 #include "project/build_tree.h"
 #include "wrapper/calls.h"
 
-/* The options with which `archproof build .` and `archproof run .` select this unit alone. */
+/* The options with which `archproof build .` and `archproof run .` select this unit alone. Any --bench comes
+ * first. */
 TextList own_commands_options(const Unit *unit);
 
 /* The project's call of nvcc, without its outputs. NULL if the checkout lacks its source. */

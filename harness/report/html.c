@@ -123,8 +123,10 @@ static char *own_command(const GPtrArray *builds, const Cell *cell)
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "archproof", outcome_is_unbuilt(cell->outcome) ? "build" : "run", ".", NULL);
     words_add(words, cell->key[AXIS_AS] ? "--as" : NULL, cell_as_name(cell), NULL);
-    words_add(words, cell_is_bench(cell) ? "--time" : NULL, NULL);
-    words_add_all(words, build->own_options);
+    TextList options = build->own_options;
+    gboolean names_bench = g_strcmp0(options[0], "--bench") == 0 && options[1];
+    words_add(words, cell_is_bench(cell) && !names_bench ? "--time" : NULL, NULL);
+    words_add_all(words, options + (names_bench && !cell_is_bench(cell) ? 2 : 0));
     return text_command_without_home(words_strv(words));
 }
 

@@ -144,6 +144,9 @@ is 'the page plots the whole and the kernel on each side' "$(grep -o '<circle' <
 lacks 'and names stay text' "$out" '<th><b>'
 run archproof report project.jsonl --format markdown
 lacks 'the support table has no timing' "$out" '(bench)'
+run standin archproof run project --config plain --bench 'exit 7' -o failed.jsonl
+run archproof report failed.jsonl --format html
+is 'the page repeats a failed --bench as it was given' "$(grep -c "archproof run \. --bench .*exit 7" <<<"$out")" 1
 
 echo 'config: {timed: {bench: launcher <launches}, idle: {}}' >project/archproof.yaml
 run archproof build project --build true --bundle partly -o built.jsonl

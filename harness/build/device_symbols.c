@@ -15,9 +15,7 @@ static const char definition[] =
 /* Without its scopes, as its definition may spell it. */
 static char *last_name(const char *symbol)
 {
-    g_autoptr(GString) unqualified = g_string_new(symbol);
-    g_string_replace(unqualified, "_ZNK", "_ZN", 1);
-    g_autofree char *plain = image_plain_name(unqualified->str);
+    g_autofree char *plain = image_plain_name(symbol);
     const char *colon = strrchr(plain, ':');
     return g_strdup(colon ? colon + 1 : plain);
 }

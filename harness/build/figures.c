@@ -4,17 +4,7 @@
 #include <sys/stat.h>
 
 #include "causes/symptom.h"
-
-/* The number before `label`, as in "Used 24 registers"; 0 if the line has none. */
-static gint64 number_before(const char *line, const char *label)
-{
-    const char *start = strstr(line, label);
-    if (!start)
-        return 0;
-    while (start > line && g_ascii_isdigit(start[-1]))
-        start--;
-    return g_ascii_strtoll(start, NULL, 10);
-}
+#include "inspect/kernels.h"
 
 static gboolean is_warning(const char *line)
 {
@@ -28,19 +18,18 @@ void figures_add_step(BuildFigures *figures, const char *output, double cpu_seco
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     gboolean scaffolding = FALSE;
     for (char **line = lines; *line; line++) {
-        /* The kernel header brings kernels of its own, which are not what is being measured. */
         if (strstr(*line, "Function properties for "))
-            scaffolding = strstr(*line, "archproof_probe") || strstr(*line, "archproof_fill");
+            scaffolding = kernel_is_scaffolding(*line);
         BuildFigures part = {
             .warnings = is_warning(*line),
-            .spill_bytes =
-                number_before(*line, " bytes spill stores") + number_before(*line, " bytes spill loads"),
+            .spill_bytes = ptxas_number_before(*line, " bytes spill stores") +
+                           ptxas_number_before(*line, " bytes spill loads"),
         };
         if (part.warnings && symptom_is_serious_warning(*line))
             text_list_add(&part.serious_warnings, *line);
         if (g_str_has_prefix(*line, "ptxas info") && !scaffolding) {
-            part.registers = number_before(*line, " registers");
-            part.shared_bytes = number_before(*line, " bytes smem");
+            part.registers = ptxas_number_before(*line, " registers");
+            part.shared_bytes = ptxas_number_before(*line, " bytes smem");
         }
         figures_add(figures, &part);
     }

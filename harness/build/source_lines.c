@@ -7,6 +7,7 @@
 #include "base/regex.h"
 #include "base/text.h"
 #include "causes/diagnostic.h"
+#include "inspect/image.h"
 
 typedef struct {
     Job *job;
@@ -26,25 +27,6 @@ typedef struct {
     gboolean is_kernel;
     GArray *places; /* SourcePlace: the last .loc, then each call that it is inlined at */
 } PtxPosition;
-
-/* "n::k" for _ZN1n1kIiEEvPT_. */
-static char *plain_name(const char *symbol)
-{
-    if (!g_str_has_prefix(symbol, "_Z"))
-        return g_strdup(symbol);
-    g_autoptr(GPtrArray) parts = words_new();
-    const char *at = symbol + 2;
-    gboolean nested = *at == 'N';
-    for (at += strspn(at, "NKL"); g_ascii_isdigit(*at) && (nested || parts->len == 0);) {
-        char *start;
-        size_t length = strtoul(at, &start, 10);
-        length = strnlen(start, length);
-        if (!g_str_has_prefix(start, "_GLOBAL__N") && !g_str_has_prefix(start, "_INTERNAL_"))
-            g_ptr_array_add(parts, g_strndup(start, length));
-        at = start + length;
-    }
-    return parts->len ? words_join("::", parts) : g_strdup(symbol);
-}
 
 /* Reads the number after the blanks at `*text`, and steps past it. */
 static int next_number(const char **text)
@@ -125,7 +107,7 @@ static SourceLine describe(const LineSearch *search, const char *ptx, const char
         SourcePlace place = g_array_index(places, SourcePlace, i);
         g_autofree char *file = file_name(ptx, place.file);
         if (file && place.line > 0 && (i + 1 == places->len || !is_toolkits(search->toolkit, file))) {
-            g_autofree char *name = plain_name(function);
+            g_autofree char *name = image_plain_name(function);
             g_autofree char *within = g_strjoin(" ", position.is_kernel ? "kernel" : "function", name, NULL);
             return (SourceLine){text_intern(file), place.line, text_intern(within)};
         }

@@ -158,8 +158,8 @@ static Cause cause_of_run(const Cell *cell, const Clues *clues)
         return misfit ? CAUSE_NO_IMAGE : CAUSE_NONE;
     }
     /* A compiler may have run within the test. */
-    int as = cell->key[AXIS_AS] && cell->diagnostic ? load_cuda_number(cell->key[AXIS_AS]) : 0;
-    if (as && feature_is_absent(symptom_of_build(cell).feature, as / 1000 * 10 + as % 1000 / 10))
+    int as = cell->key[AXIS_AS] && cell->diagnostic ? load_arch_number(cell->key[AXIS_AS]) : 0;
+    if (as && feature_is_absent(symptom_of_build(cell).feature, as))
         return CAUSE_NEEDS_ARCH;
     WorksWith passes = look(clues, cell, LOOK_TARGET_PASSING);
     gboolean steady = cell->verdict != VERDICT_FLAKY && cell->outcome != OUTCOME_TIMEOUT;

@@ -91,3 +91,9 @@ int load_cuda_number(const char *version)
     guint64 minor = *end == '.' ? g_ascii_strtoull(end + 1, NULL, 10) : 0;
     return major < 1000 && minor < 100 ? (int)(major * 1000 + minor * 10) : 0;
 }
+
+int load_arch_number(const char *capability)
+{
+    int number = load_cuda_number(capability);
+    return number / 1000 * 10 + number % 1000 / 10;
+}

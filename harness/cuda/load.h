@@ -26,3 +26,6 @@ Load load_choose(const TargetSet *targets, int toolkit, int gpu_arch, int driver
 /* The archs of `gpus` that none of the targets loads on, as "7.5 (T4, RTX 20, GTX 16)"; NULL if there is
  * none. The caller frees it. */
 char *load_name_uncovered(const TargetSet *targets, const TargetSet *gpus);
+
+/* 86 for "8.6"; 0 if the text is no capability. */
+int load_arch_number(const char *capability);

@@ -148,7 +148,7 @@ char *image_plain_name(const char *mangled)
     g_autoptr(GPtrArray) parts = words_new();
     for (const char *at = mangled + 2 + nested; nested || parts->len == 0;) {
         char *part;
-        at += *at == 'L'; /* static */
+        at += strspn(at, "KL"); /* const, static */
         guint64 length = g_ascii_isdigit(*at) ? g_ascii_strtoull(at, &part, 10) : 0;
         if (length == 0 || strnlen(part, length) < length)
             break;

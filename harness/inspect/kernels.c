@@ -82,6 +82,11 @@ static const char *short_name(const char *mangled)
     return g_hash_table_lookup(names, mangled);
 }
 
+gboolean kernel_is_scaffolding(const char *text)
+{
+    return strstr(text, "archproof_probe") || strstr(text, "archproof_fill");
+}
+
 void kernel_table_append(KernelTable *table, GArray *figures)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL), overloaded = g_hash_table_new(NULL, NULL);
@@ -96,8 +101,7 @@ void kernel_table_append(KernelTable *table, GArray *figures)
         g_autofree char *full =
             g_hash_table_contains(overloaded, kernel->name) ? kernel_name(mangled, TRUE) : NULL;
         kernel->name = full ? text_intern(full) : kernel->name;
-        /* The kernel header brings kernels of its own, which are not what is being measured. */
-        if (!strstr(mangled, "archproof_probe") && !strstr(mangled, "archproof_fill"))
+        if (!kernel_is_scaffolding(mangled))
             g_array_append_vals(figures, kernel, 1);
     }
 }
@@ -112,8 +116,7 @@ void kernel_table_read_ptx(KernelTable *table, Span ptx)
     ptx_visit_kernels((const char *)ptx.data, ptx.size, note_body, table);
 }
 
-/* The number before `label`, as in "Used 24 registers"; 0 if the line has none. */
-static int number_before(const char *line, const char *label)
+int ptxas_number_before(const char *line, const char *label)
 {
     const char *start = strstr(line, label);
     while (start && start > line && g_ascii_isdigit(start[-1]))
@@ -130,11 +133,11 @@ static void read_report(KernelTable *table, const char *ptxas_verbose)
         if (strstr(*line, heading)) {
             kernel = g_hash_table_lookup(table, strstr(*line, heading) + strlen(heading));
         } else if (kernel && strstr(*line, " bytes spill stores")) {
-            kernel->spill_bytes =
-                number_before(*line, " bytes spill stores") + number_before(*line, " bytes spill loads");
+            kernel->spill_bytes = ptxas_number_before(*line, " bytes spill stores") +
+                                  ptxas_number_before(*line, " bytes spill loads");
         } else if (kernel && strstr(*line, ": Used ")) {
-            kernel->registers = number_before(*line, " registers");
-            kernel->shared_bytes = number_before(*line, " bytes smem");
+            kernel->registers = ptxas_number_before(*line, " registers");
+            kernel->shared_bytes = ptxas_number_before(*line, " bytes smem");
         }
     }
 }

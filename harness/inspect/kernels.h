@@ -39,3 +39,8 @@ void kernel_table_append(KernelTable *table, GArray *figures);
 int kernel_block_for_registers(int registers, int arch);
 /* The same within the kernel's own bound; 0 for PTX. */
 int kernel_largest_block(const KernelFigures *kernel, int arch);
+
+/* The number before `label` in a line of ptxas's, as in "Used 24 registers"; 0 if the line has none. */
+int ptxas_number_before(const char *line, const char *label);
+/* Whether the text names a kernel that the kernel header brings, which is not what is being measured. */
+gboolean kernel_is_scaffolding(const char *text);

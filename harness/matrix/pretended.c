@@ -20,8 +20,7 @@ int pretended_arch(const char *name)
 {
     if (!name || strcmp(name, AS_FUTURE) == 0)
         return name ? FACTS_FUTURE_ARCH : 0;
-    int number = load_cuda_number(name);
-    return number / 1000 * 10 + number % 1000 / 10;
+    return load_arch_number(name);
 }
 
 static gboolean matches_whole(const char *pattern, const char *text)

@@ -17,8 +17,7 @@ int cell_gpu_arch(const Cell *cell)
 {
     if (!cell->key[AXIS_AS])
         return cell->gpu_arch;
-    int arch = load_cuda_number(cell->key[AXIS_AS]);
-    return arch ? arch / 1000 * 10 + arch % 1000 / 10 : FACTS_FUTURE_ARCH;
+    return load_arch_number(cell->key[AXIS_AS]) ?: FACTS_FUTURE_ARCH;
 }
 
 static gboolean suits(const Cell *cell, int gpu)

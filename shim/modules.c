@@ -75,6 +75,9 @@ bool module_is_swapped(const Module *module, const Kernel *kernel, bool lasting)
 
 CuResult module_answer(const Module *module, CuResult result)
 {
+    /* Code that could not be swapped may link to nothing on the real GPU, and then lacks every name. */
+    if (result == CU_NOT_FOUND)
+        module_is_swapped(module, NULL, module->from_runtime);
     bool refused = false;
     for (size_t i = 0; result && i < COUNT(load_errors); i++)
         refused |= (int)result == load_errors[i];

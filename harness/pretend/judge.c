@@ -161,6 +161,11 @@ static gboolean weigh_doubts(const Judged *judged, Cell *cell)
         judge_withdraw(cell, REASON_REAL_GPU_LACKS, describe(judged, flaw));
         return TRUE;
     }
+    /* Its check never began, so there is no failure to be in doubt of. */
+    if (flaw && judged->kind == JUDGED_KERNEL && cell->outcome == OUTCOME_NO_LOAD) {
+        judge_withdraw(cell, REASON_OTHER, describe(judged, flaw));
+        return TRUE;
+    }
     if (flaw)
         return doubt(cell, describe(judged, flaw));
     return failed && waiting > 0 &&

@@ -173,6 +173,10 @@ tells 7.5 "$(repeat 6 '0 from 90')" built 'not the PTX that it was made from'
 STANDIN_LOAD=218 HOOKS_FAIL=1 scene 7.5 loads both.fatbin
 tells native "$(repeat 6 218)" wrong
 unmarked 7.5 && tells 7.5 "$(repeat 6 218)" built 'the real GPU refuses code'
+HOOKS_FAIL=1 scene 7.5 name_missing bare.fatbin
+tells 7.5 500 built 'not the PTX that it was made from'
+HOOKS_FAIL=1 scene 7.5 name_missing both.fatbin
+tells 7.5 500 wrong
 scene 7.5 bad_loads
 tells native '301 1 1 1 200 500'
 tells 7.5 '301 1 1 1 200 500'

@@ -89,6 +89,8 @@ static const struct {
     {"9.0", JUDGED_KERNEL, PASSED, "", "passed"},
     {"9.0", JUDGED_LIBRARY_KERNEL, PASSED, "", "passed"},
     {"7.5", JUDGED_KERNEL, PASSED, "", "no-launch"},
+    {"7.5", JUDGED_KERNEL, OUTCOME_NO_LOAD, "D", "other"},
+    {"7.5", JUDGED_KERNEL, WRONG, "LD", "failed-in-doubt"},
     {"7.5", JUDGED_KERNEL, PASSED, "LRf", "passed"},
     {"7.5", JUDGED_LIBRARY_KERNEL, PASSED, "L", "native-code"},
 
@@ -147,7 +149,8 @@ static void test_outcomes(void)
     FOR_EACH_ROW (row, outcomes) {
         Cell cell = judge(row->as, row->kind, row->said, row->events);
         gboolean built = cell.outcome == OUTCOME_BUILT;
-        g_assert_cmpstr(built ? reason_names[cell.reason_code] : outcome_name(cell.outcome), ==, row->wanted);
+        g_assert_cmpstr(built ? reason_names[cell.reason_code] ?: "other" : outcome_name(cell.outcome), ==,
+                        row->wanted);
         if (built && row->said != OUTCOME_BUILT)
             g_assert_false(cell.diagnostic || cell.stage || cell.cuda_error || cell.ran_arch ||
                            cell.check_can_fail || cell.over_limit);

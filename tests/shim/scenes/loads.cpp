@@ -52,6 +52,15 @@ SCENE(bad_loads)
     CALL(cuModuleGetFunction, &function, module, "absent");
 }
 
+// What the real GPU makes of code that could not be swapped says nothing of the other's.
+SCENE(name_missing)
+{
+    CUmodule module;
+    CUfunction function;
+    cuModuleLoad(&module, word);
+    CALL(cuModuleGetFunction, &function, module, "absent");
+}
+
 // A failure of code that reads the real GPU's multiprocessor numbers may be the pretence's doing.
 SCENE(sm_id)
 {

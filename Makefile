@@ -12,7 +12,7 @@ ARCHIVE_A := $(wildcard $(shell $(PKG_CONFIG) --variable=libdir libarchive)/liba
 ARCHIVE_LIBS := $(if $(ARCHIVE_A),$(ARCHIVE_A) $(filter-out -larchive -lacl -lxml2,$(shell $(PKG_CONFIG) --static --libs libarchive)),-larchive)
 PACKAGE_LIBS = $(patsubst -larchive,$(ARCHIVE_LIBS),$(shell $(PKG_CONFIG) --libs $(PACKAGES)))
 HARNESS_CFLAGS = -std=gnu11 -D_GNU_SOURCE -DARCHPROOF_VERSION='"$(VERSION)"' -Iharness $(PACKAGE_CFLAGS)
-WARNINGS := -Wall -Wextra
+WARNINGS := -Wall -Wextra $(WERROR)
 SYSTEM_LIBS := -lsupc++ -lm -ldl
 
 SOURCES := $(sort $(wildcard harness/*/*.c))

@@ -40,14 +40,37 @@ GArray *findings_new(void)
     return findings;
 }
 
-static char *unexpected_key(const Cell *cell)
+/* Such a command would stand before its tests, and add nothing. `failed` has their keys, less the name. */
+static gboolean repeats_its_tests(const Cell *cell, GHashTable *failed)
 {
-    return verdict_is_unexpected(cell->verdict) ? failure_key(cell) : NULL;
+    Cell place = cell_key_on(cell, ~AXES(AXIS_KERNEL));
+    return cell->kind == KIND_TEST_COMMAND && cell->outcome == OUTCOME_WRONG &&
+           cell->verdict == VERDICT_UNEXPECTED_FAILURE && cell->expected_by == EXPECTED_BY_DEFAULT &&
+           g_hash_table_contains(failed, &place) &&
+           !cell_errors_beyond(cell, cell_known_errors(&(Cell){.exit_status = cell->exit_status}));
+}
+
+static GPtrArray *worth_listing(const GPtrArray *cells)
+{
+    g_autoptr(GHashTable) failed = keys_new(NULL);
+    for (guint i = 0; i < cells->len; i++) {
+        const Cell *cell = cells->pdata[i];
+        if (cell->kind == KIND_TEST && cell->verdict == VERDICT_UNEXPECTED_FAILURE)
+            keys_add(failed, cell_key_on(cell, ~AXES(AXIS_KERNEL)));
+    }
+    GPtrArray *listed = g_ptr_array_new();
+    for (guint i = 0; i < cells->len; i++) {
+        const Cell *cell = cells->pdata[i];
+        if (verdict_is_unexpected(cell->verdict) && !repeats_its_tests(cell, failed))
+            g_ptr_array_add(listed, (gpointer)cell);
+    }
+    return listed;
 }
 
 GArray *findings_unexpected(const Report *report)
 {
-    g_autoptr(Groups) groups = groups_by_key(report->results->cells, unexpected_key);
+    g_autoptr(GPtrArray) listed = worth_listing(report->results->cells);
+    g_autoptr(Groups) groups = groups_by_key(listed, failure_key);
     g_autoptr(Adviser) adviser = groups->len ? adviser_new(report->results) : NULL;
     GArray *findings = findings_new();
     for (guint i = 0; i < MIN(groups->len, LISTED_FINDINGS); i++) {

@@ -40,6 +40,11 @@ has "one of an unknown size is" "$(warnings)" multiply
 part 'if .as then .outcome = "crashed" else . end'
 has "a run that crashed has not kept clear of anything" "$(warnings)" attend_mma
 is "and fails its GPU" "$(row T4)" "T4|7.5|fails (2 of 2 tests)"
+part 'if .as then .outcome = "wrong" else . end'
+has "failed tests are listed" "$out" "(test) attend"
+lacks "but not their command" "$out" "(test),"
+part 'if .as then .outcome = "wrong" | .errors = ["it left a test out"] else . end'
+has "unless it has an error of its own" "$out" "(test),"
 part 'select(.gpu | not)'
 has "with no run, many of a kind are counted" "$(warnings)" "10 kernels only trap for some targets (attend_"
 is "and nothing ran" "$(row 'T4, RTX 20, GTX 16')" "T4, RTX 20, GTX 16|7.5|compiles (driver 580+)"

@@ -1,0 +1,3 @@
+# The whole corpus, for every target.
+toolkit: 13.0
+arch: every

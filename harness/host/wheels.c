@@ -15,6 +15,8 @@
 /* The package `cuda-toolkit` has an extra for each component, which pins it to the version of that release.
  */
 #define CORE_EXTRAS "nvcc,cudart,cccl,crt,nvvm"
+/* A wheel that was packed again, as 13.5.79.post1, may be the only one of its release. */
+#define RELEASED "^\\d+(\\.\\d+)*(\\.post\\d+)?$"
 /* A toolkit under a folder of Python packages. */
 #define WHEEL_NVCC "nvidia/cu[0-9]*/bin/nvcc"
 
@@ -82,7 +84,7 @@ static char *find_nvcc_version(const Part *part, const StoreLock *store, GError 
     g_autofree char *list = regex_capture(answer, "(?m)^Available versions: (.*)");
     g_auto(GStrv) versions = g_strsplit(list ? list : "", ", ", -1);
     for (char **version = versions; *version; version++)
-        if (store_is_version(*version) && (!part->version || version_matches(*version, part->version)))
+        if (regex_matches(*version, RELEASED) && (!part->version || version_matches(*version, part->version)))
             return g_strdup(*version);
     error_set(error, STATUS_ENVIRONMENT, "NVIDIA's wheels have no nvcc %s; they have %s",
               part->version ? part->version : "at all", list ? list : "none for this machine");

@@ -22,7 +22,7 @@ is "the environment is unchanged" "$(files)" "$before"
 cat >bin/python3 <<'SCRIPT'
 #!/bin/bash
 echo "$*" >>"$SCRATCH/calls"
-[[ $* == *'index versions'* ]] && echo "Available versions: 13.5.37, 13.2.86, 13.2.78" && exit
+[[ $* == *'index versions'* ]] && echo "Available versions: 13.6.1rc1, 13.5.79.post1, 13.5.37, 13.2.86, 13.2.78" && exit
 [[ -e $SCRATCH/fail ]] && echo "ERROR: No space left on device" >&2 && exit 1
 while [[ $1 != --target ]]; do shift; done
 cp -rs "$TEST_WHEELS" "$2"
@@ -42,8 +42,10 @@ store=$XDG_DATA_HOME/archproof
 run archproof add --dry-run cuda=13.2.78
 has "a patch release has a folder of its own" "$out" "cuda-13.2.78"
 lacks "a dry run installs nothing" "$(<calls)" install
+refuses "a release candidate" 3 "no nvcc 13.6" archproof add cuda=13.6
 run archproof add cuda=13.5
 has "pip gets what micromamba cannot" "$out" "cuda-13.5 is ready"
+has "at the newest release, though that was packed again" "$(<calls)" "nvidia_cuda_nvcc==13.5.79.post1 "
 has "with the usual components" "$(<calls)" "[nvml,profiler,nvtx,"
 has "but for the stubs" "$err" "no stubs"
 echo 'int main() { return cudaFree(0); }' >main.cu
@@ -56,7 +58,7 @@ refuses "a failed install" 3 "No space left" archproof add cublas=13.5
 ok "the toolkit outlives it" test -e "$store/cuda-13.5/lib64/libcudart.so"
 rm fail
 run archproof add cublas=13.5
-ok "a library keeps the compiler's version" grep -qE 'nvidia_cuda_nvcc==13\.5\.[0-9]+ .*cuda-toolkit\[cublas,' calls
+ok "a library keeps the compiler's version" grep -qE 'nvidia_cuda_nvcc==13\.5\.[^ ]+ .*cuda-toolkit\[cublas,' calls
 has "and is added once" "$(archproof add cublas=13.5)" "there already"
 run archproof add nccl=13.5
 ok "NCCL is where nvcc looks" test -e "$store/cuda-13.5/include/nccl.h" -a -e "$store/cuda-13.5/lib/libnccl.so"
@@ -70,7 +72,7 @@ echo '#include <nv_decode.h>' >lacking.cu
 run archproof build lacking.cu --toolkit 13.5 --arch compute_90 -o other.jsonl -- -Iother
 is "another toolkit's header does not stand in for a part" "$(cells other.jsonl .outcome)" build-failed
 refuses "a static library" 3 "wheels have no libcublas-static" archproof add cublas_static=13.5
-refuses "a version that neither has" 3 "they have 13.5.37, 13.2.86" archproof add cuda=13.9
+refuses "a version that neither has" 3 "13.5.37, 13.2.86" archproof add cuda=13.9
 has "with both reasons" "$err" "nothing provides it"
 refuses "no pip" 3 "python3-pip" env -u MAMBA_EXE PATH=/nowhere "$BUILD/archproof" add cuda=13.3
 finish

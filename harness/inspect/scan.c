@@ -7,6 +7,7 @@
 #include "base/regex.h"
 #include "base/text.h"
 #include "cuda/load.h"
+#include "inspect/ar.h"
 #include "inspect/elf.h"
 #include "inspect/image.h"
 #include "inspect/module.h"
@@ -270,72 +271,23 @@ static gboolean read_elf(Scan *scan, Span file, GError **error)
            read_sections(scan, file, FATBIN_RELOCATABLE_SECTION, error);
 }
 
-/* A name ends with a slash. "/N" stands for the one at offset N in the table of long names. */
-static const char *member_name(const char *field, Span long_names)
-{
-    guint64 offset = field[0] == '/' ? g_ascii_strtoull(field + 1, NULL, 10) : G_MAXUINT64;
-    g_autofree char *name = offset < long_names.size ? g_strndup((const char *)long_names.data + offset,
-                                                                 MIN(long_names.size - offset, 4096))
-                                                     : g_strdup(field);
-    name[strcspn(name, "\n")] = '\0';
-    if (g_str_has_suffix(name, "/"))
-        name[strlen(name) - 1] = '\0';
-    return text_intern(name);
-}
-
-/* The symbol index is a count and the members' offsets, big-endian. It shows a cut between two members. */
-static gboolean index_fits(Span index, gsize file_size)
-{
-    guint32 count = 0, offset;
-    memcpy(&count, index.data, MIN(index.size, sizeof count));
-    for (gsize i = 1; i <= GUINT32_FROM_BE(count) && i < index.size / sizeof offset; i++) {
-        memcpy(&offset, index.data + i * sizeof offset, sizeof offset);
-        if (GUINT32_FROM_BE(offset) >= file_size)
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static gboolean read_member(Span file, gsize at, char **field, Span *content)
-{
-    struct ar_hdr header;
-    if (file.size - at < sizeof header)
-        return FALSE;
-    memcpy(&header, file.data + at, sizeof header);
-    g_autofree char *digits = g_strchomp(g_strndup(header.ar_size, sizeof header.ar_size));
-    guint64 size;
-    if (memcmp(header.ar_fmag, ARFMAG, sizeof header.ar_fmag) != 0 ||
-        !g_ascii_string_to_unsigned(digits, 10, 0, file.size - at - sizeof header, &size, NULL))
-        return FALSE;
-    *field = g_strchomp(g_strndup(header.ar_name, sizeof header.ar_name));
-    *content = (Span){file.data + at + sizeof header, size};
-    return strcmp(*field, "/") != 0 || index_fits(*content, file.size);
-}
-
-/* libelf reads archives too, but takes one that is cut short for a shorter one. */
 static gboolean read_archive(Scan *scan, Span file, GError **error)
 {
     if (!span_starts_with(file, ARMAG))
         return error_set(error, STATUS_INPUT,
                          "a thin archive holds no code; inspect the objects that it names");
-    Span long_names = {NULL, 0}, content;
-    for (gsize at = SARMAG; at < file.size; at += sizeof(struct ar_hdr) + content.size + content.size % 2) {
-        g_autofree char *field = NULL;
-        if (!read_member(file, at, &field, &content))
-            return error_set(error, STATUS_INPUT, "the archive is cut short or damaged, at byte %zu", at);
-        if (strcmp(field, "//") == 0)
-            long_names = content;
-        if (strcmp(field, "//") == 0 || strcmp(field, "/") == 0 || strcmp(field, "/SYM64/") == 0)
-            continue;
-        scan->member = member_name(field, long_names);
-        if (!span_starts_with(content, ELFMAG)) {
+    ArMember member = {0};
+    while (ar_next(file, &member)) {
+        scan->member = member.name;
+        if (!span_starts_with(member.content, ELFMAG)) {
             note_unknown(scan, g_strdup("it is not an ELF object"));
-        } else if (!read_elf(scan, content, error)) {
+        } else if (!read_elf(scan, member.content, error)) {
             g_prefix_error(error, "%s: ", scan->member);
             return FALSE;
         }
     }
-    return TRUE;
+    return member.next >= file.size ||
+           error_set(error, STATUS_INPUT, "the archive is cut short or damaged, at byte %zu", member.next);
 }
 
 static gboolean read_bare_fatbins(Scan *scan, Span file, GError **error)

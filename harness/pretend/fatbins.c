@@ -1,11 +1,11 @@
 #include "pretend/fatbins.h"
 
-#include <ar.h>
 #include <elf.h>
 
 #include "base/files.h"
 #include "build/ptx_store.h"
 #include "cuda/load.h"
+#include "inspect/ar.h"
 #include "inspect/elf.h"
 #include "inspect/image.h"
 
@@ -95,15 +95,8 @@ GArray *fatbins_in(Span bytes)
         return fatbins;
     fatbins = g_array_new(FALSE, FALSE, sizeof(Fatbin));
     visit_section(bytes, FATBIN_RELOCATABLE_SECTION, collect, fatbins);
-    struct ar_hdr member;
-    for (gsize at = SARMAG; span_starts_with(bytes, ARMAG) && at + sizeof member <= bytes.size;) {
-        memcpy(&member, bytes.data + at, sizeof member);
-        member.ar_fmag[0] = '\0';
-        at += sizeof member;
-        gsize size = MIN(g_ascii_strtoull(member.ar_size, NULL, 10), bytes.size - at);
-        visit_section((Span){bytes.data + at, size}, FATBIN_RELOCATABLE_SECTION, collect, fatbins);
-        at += size + size % 2;
-    }
+    for (ArMember member = {0}; ar_next(bytes, &member);)
+        visit_section(member.content, FATBIN_RELOCATABLE_SECTION, collect, fatbins);
     if (!fatbins->len)
         collect(&(Fatbin){.whole = bytes}, FALSE, fatbins);
     return fatbins;

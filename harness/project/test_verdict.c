@@ -11,7 +11,7 @@ Suite *verdict_read_suite(const Shell *shell, const char *junit)
     Suite *suite = suite_read(junit, log ? g_mapped_file_get_contents(log) : NULL,
                               log ? g_mapped_file_get_length(log) : 0);
     if (!shell->stopped && shell->result.end == CHILD_EXITED && shell->result.code != 0)
-        suite_doubt_passes(suite);
+        suite_doubt_passes(suite, shell->folder ?: ".");
     return suite;
 }
 

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "base/files.h"
 #include "base/text.h"
+#include "cuda/span.h"
 #include "suites/gtest.h"
 #include "suites/junit.h"
 #include "suites/libtest.h"
@@ -68,16 +70,31 @@ guint suite_count_failures(const Suite *suite)
     return count;
 }
 
-/* Catch2 3 fails for a [!shouldfail] test that passed, and its report has no trace of that. */
-void suite_doubt_passes(Suite *suite)
+static gboolean find_should_fail(const char *path, const struct stat *info, gpointer data)
 {
-    guint count = suite_count_failures(suite) ? 0 : suite->tests->len;
-    for (guint i = 0; i < count; i++) {
+    gboolean *found = data;
+    gboolean program = !*found && S_ISREG(info->st_mode) && info->st_mode & S_IXUSR;
+    g_autoptr(GMappedFile) file = program ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    *found |= file && span_after(span_of_file(file), "[!shouldfail]").data;
+    return !*found;
+}
+
+/* Catch2 3 fails for a [!shouldfail] test that passed, and its report has no trace of that. */
+void suite_doubt_passes(Suite *suite, const char *folder)
+{
+    g_autoptr(GPtrArray) passes = g_ptr_array_new();
+    for (guint i = 0; i < suite->tests->len; i++) {
         SuiteTest *test = &g_array_index(suite->tests, SuiteTest, i);
-        if (test->outcome != OUTCOME_PASSED || !test->origin.is_catch2)
-            continue;
+        if (test->outcome == OUTCOME_PASSED && test->origin.is_catch2)
+            g_ptr_array_add(passes, test);
+    }
+    gboolean doubted = !suite_count_failures(suite);
+    if (passes->len && !doubted)
+        files_walk(folder, find_should_fail, &doubted);
+    for (guint i = 0; doubted && i < passes->len; i++) {
+        SuiteTest *test = passes->pdata[i];
         test->outcome = OUTCOME_BUILT;
-        test->reason = "the command failed, and Catch2 does not say which test it was";
+        test->reason = "the command failed, and Catch2 does not say whether this test did";
     }
 }
 

@@ -44,8 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
 guint suite_count_failures(const Suite *suite);
 
-/* For a command that exited with an error. If no test failed, takes back the passes that may be the cause. */
-void suite_doubt_passes(Suite *suite);
+/* For a command that exited with an error. Takes back the passes that may hide a failure, as far as the
+ * report and the programs in `folder` tell. */
+void suite_doubt_passes(Suite *suite, const char *folder);
 
 /* For the readers. The test that `suite_add` returns moves at the next call. The first fault stays. */
 Suite *suite_new(void);

@@ -1,5 +1,6 @@
 /* What a project's test command comes to, from how it ended and what it wrote. */
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "check.h"
 #include "project/test_verdict.h"
@@ -14,7 +15,8 @@ typedef struct {
 /* "name outcome: words" for the whole and for each test. Interned. */
 static const char *judge(Ending ending, const char *log)
 {
-    Shell shell = {.log = (char *)scratch_write("log", log),
+    Shell shell = {.folder = (char *)scratch("copy"),
+                   .log = (char *)scratch_write("log", log),
                    .stopped = (char *)ending.stopped,
                    .flooded = ending.flooded,
                    .result = {.end = ending.end, .code = ending.code}};
@@ -116,6 +118,14 @@ static void test_catch2_should_fail(void)
     assert_has(judge((Ending){.code = 1}, ""), "(test) a built: the command failed");
     scratch_write("junit", "<testsuite failures='0' hostname='ci'><testcase name='a'/></testsuite>");
     assert_has(judge((Ending){.code = 1}, ""), "(test) a passed");
+
+    scratch_write("junit", "<testsuite failures='1' hostname='tbd'><testcase name='a' status='run'/>"
+                           "<testcase name='b' status='run'><failure/></testcase></testsuite>");
+    g_assert_true(files_make_folder(scratch("copy/build"), NULL));
+    const char *program = scratch_write("copy/build/tests", "a [gpu][!shouldfail]");
+    assert_has(judge((Ending){.code = 2}, ""), "(test) a passed");
+    g_assert_cmpint(chmod(program, 0755), ==, 0);
+    assert_has(judge((Ending){.code = 2}, ""), "(test) a built: the command failed");
 }
 
 /* As GoogleTest 1.10 reports them, with status 0. */

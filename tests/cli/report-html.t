@@ -63,6 +63,7 @@ long=src/gpu/template-instances/of-every-type-and-size/attention.cu
     cell $long 13.0.88 sm_75 built '"kind":"source"'
     ran '(test)' 13.0.88 host wrong '"kind":"test-command","as":"7.5","product":"T4","command":"cd /cache/copy"'
 } | results project.jsonl '"format":3,"project":{"name":"<b>ops","commit":"0123456789abcdef","edited":true}'
+sed -i '$s/}/,"cells":3}/' project.jsonl
 archproof report project.jsonl --format html >project.html
 browser_open project.html
 is "a project's page has its name and commit" "$(browser_eval document.title)" "<b>ops at 0123456789, with edits: archproof report"

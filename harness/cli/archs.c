@@ -121,12 +121,8 @@ static gboolean read_fallback(ArchsQuery *query, GError **error)
 {
     ArchList *list = query->from ? arch_list_parse(query->fallback, query->from, NULL) : NULL;
     query->reader->fallback = list ? list : arch_list_parse(query->fallback, NULL, error);
-    if (query->reader->fallback && !(query->reader->fallback->keywords & ARCH_NATIVE))
-        return TRUE;
-    if (query->reader->fallback)
-        error_set(error, STATUS_INPUT, "`native` cannot stand in for itself; name archs");
     g_prefix_error(error, "--fallback: ");
-    return FALSE;
+    return query->reader->fallback != NULL;
 }
 
 /* With no list, one is detected. */

@@ -25,7 +25,7 @@ static const struct {
 ArchList *arch_list_new(void)
 {
     ArchList *list = g_new(ArchList, 1);
-    *list = (ArchList){target_set_new(), 0, words_new(), g_array_new(FALSE, FALSE, sizeof(ArchOrigin))};
+    *list = (ArchList){target_set_new(), 0, words_new(), g_array_new(FALSE, FALSE, sizeof(ArchOrigin)), NULL};
     return list;
 }
 
@@ -127,6 +127,7 @@ ArchList *arch_list_parse(const char *text, const char *dialect, GError **error)
         return NULL;
 
     g_autoptr(ArchList) list = arch_list_new();
+    list->text = text_intern(text);
     if (!(style == NVCC_FLAGS ? dialect_read_nvcc(list, value, error)
                               : dialect_read_words(list, value, (WordStyle)style, error)))
         return NULL;

@@ -23,6 +23,7 @@ typedef struct {
     guint keywords;     /* ArchKeyword bits */
     GPtrArray *notes;   /* strings to tell the reader, such as a meaning that targets cannot keep */
     GArray *origins;    /* ArchOrigin; empty unless it was read from nvcc flags */
+    const char *text;   /* interned, if `arch_list_parse` read it */
 } ArchList;
 
 ArchList *arch_list_new(void);

@@ -73,32 +73,11 @@ static TargetSet *resolve_by_toolkit(ArchReader *reader, const ArchList *list, c
     return NULL;
 }
 
-static gboolean add_listed(ArchReader *reader, const ArchList *list, const Toolkit *otherwise,
-                           TargetSet *targets, GError **error)
-{
-    ArchList part = *list;
-    part.keywords &= ~(guint)ARCH_NATIVE;
-    for (guint i = 0; i < list->notes->len; i++)
-        words_printf_once(reader->notes, "%s", (char *)list->notes->pdata[i]);
-    return add_resolved(targets, resolve_by_toolkit(reader, &part, otherwise, error));
-}
-
-static gboolean add_native(ArchReader *reader, const Toolkit *otherwise, TargetSet *targets, GError **error)
+static gboolean add_native(ArchReader *reader, TargetSet *targets, GError **error)
 {
     const Driver *driver = host_driver(reader->host, error);
     if (!driver)
         return FALSE;
-    if (!driver->gpus->len && reader->fallback) {
-        g_autoptr(TargetSet) fallback = target_set_new();
-        if (!add_listed(reader, reader->fallback, otherwise, fallback, error))
-            return FALSE;
-        g_autofree char *names = arch_list_names(fallback);
-        words_printf_once(reader->notes,
-                          "warning: `native` found no GPU, since %s; using the fallback list: %s",
-                          driver->absence, names);
-        target_set_add_all(targets, fallback);
-        return TRUE;
-    }
     for (guint i = 0; i < driver->gpus->len; i++) {
         const Gpu *gpu = &g_array_index(driver->gpus, Gpu, i);
         words_printf_once(reader->notes, "found %u x %s (%s)", gpu->count, gpu->name,
@@ -112,9 +91,17 @@ static gboolean add_native(ArchReader *reader, const Toolkit *otherwise, TargetS
 TargetSet *arch_reader_resolve(ArchReader *reader, const ArchList *list, const Toolkit *otherwise,
                                GError **error)
 {
-    g_autoptr(TargetSet) targets = target_set_new();
-    if (!add_listed(reader, list, otherwise, targets, error) ||
-        (list->keywords & ARCH_NATIVE && !add_native(reader, otherwise, targets, error)))
+    for (guint i = 0; i < list->notes->len; i++)
+        words_add_once(reader->notes, list->notes->pdata[i]);
+    g_autoptr(TargetSet) named = g_array_copy(list->targets), targets = target_set_new();
+    ArchList own = *list;
+    own.targets = named;
+    if (!host_fall_back(reader->host, &own, reader->fallback, reader->notes, error))
+        return NULL;
+    gboolean native = own.keywords & ARCH_NATIVE;
+    own.keywords &= ~(guint)ARCH_NATIVE;
+    if (!add_resolved(targets, resolve_by_toolkit(reader, &own, otherwise, error)) ||
+        (native && !add_native(reader, targets, error)))
         return NULL;
     return g_steal_pointer(&targets);
 }

@@ -64,6 +64,9 @@ const HostCxx *host_cxx(Host *host, const char *spec, const Toolkit *toolkit, GE
 const Cub *host_cub(Host *host, const char *spec, GError **error);
 const Driver *host_driver(Host *host, GError **error);
 
+/* With no GPU, puts `fallback`, if there is one, in the place of the list's `native`, and notes that. */
+gboolean host_fall_back(Host *host, ArchList *list, const ArchList *fallback, GPtrArray *notes,
+                        GError **error);
 /* The list's targets with its keywords resolved. `toolkit` may be NULL if the list needs none. */
 TargetSet *host_resolve_archs(Host *host, const ArchList *list, const Toolkit *toolkit, GError **error);
 

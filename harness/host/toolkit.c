@@ -256,6 +256,25 @@ static gboolean add_native(Host *host, TargetSet *targets, GError **error)
     return TRUE;
 }
 
+gboolean host_fall_back(Host *host, ArchList *list, const ArchList *fallback, GPtrArray *notes,
+                        GError **error)
+{
+    if (!fallback || !(list->keywords & ARCH_NATIVE))
+        return TRUE;
+    if (fallback->keywords & ARCH_NATIVE)
+        return error_set(error, STATUS_INPUT, "--fallback: `native` cannot stand in for itself; name archs");
+    const Driver *driver = host_driver(host, error);
+    if (!driver || driver->gpus->len)
+        return driver != NULL;
+    words_printf_once(notes, "warning: `native` found no GPU, so it falls back to %s: %s", fallback->text,
+                      driver->absence);
+    for (guint i = 0; i < fallback->notes->len; i++)
+        words_add_once(notes, fallback->notes->pdata[i]);
+    list->keywords = (list->keywords & ~(guint)ARCH_NATIVE) | fallback->keywords;
+    target_set_add_all(list->targets, fallback->targets);
+    return TRUE;
+}
+
 TargetSet *host_resolve_archs(Host *host, const ArchList *list, const Toolkit *toolkit, GError **error)
 {
     g_autoptr(TargetSet) targets = target_set_new();

@@ -294,19 +294,11 @@ static TargetSet *listed_targets(Resolver *resolver, const char *text, const Too
         return NULL;
     for (guint i = 0; i < list->notes->len; i++)
         words_printf_once(resolver->selection->notes, "%s", (const char *)list->notes->pdata[i]);
-    if (!fallback || !(list->keywords & ARCH_NATIVE))
-        return host_resolve_archs(resolver->host, list, toolkit, error);
-
-    const Driver *driver = host_driver(resolver->host, error);
-    g_autoptr(TargetSet) instead = driver ? listed_targets(resolver, fallback, toolkit, NULL, error) : NULL;
-    if (!instead)
+    gboolean falls = fallback && list->keywords & ARCH_NATIVE;
+    g_autoptr(ArchList) instead = falls ? arch_list_parse(fallback, NULL, error) : NULL;
+    if (falls && (!instead || !resolver_check_targets(resolver, instead->targets, toolkit, error) ||
+                  !host_fall_back(resolver->host, list, instead, resolver->selection->notes, error)))
         return NULL;
-    if (!driver->gpus->len) {
-        words_printf_once(resolver->selection->notes, "`native` found no GPU, so it falls back to %s: %s",
-                          fallback, driver->absence);
-        list->keywords &= ~(guint)ARCH_NATIVE;
-        target_set_add_all(list->targets, instead);
-    }
     return host_resolve_archs(resolver->host, list, toolkit, error);
 }
 

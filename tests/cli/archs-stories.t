@@ -126,7 +126,7 @@ run standin make -s CUDA_VISIBLE_DEVICES=1 NVCC="ccache $nvcc -O3"
 plans "also on Make's command line" "sm_70 compute_70"
 STANDIN_VISIBLE='' run standin make -s
 plans "with none visible, the fallback is used" "sm_70 sm_80 compute_80"
-has "aloud" "$err" "using the fallback list"
+has "aloud" "$err" "so it falls back to"
 STANDIN_VISIBLE='' refuses "without a fallback" 2 "needs a GPU" standin make -s ARCHPROOF_FALLBACK=
 STANDIN_INIT=803 refuses "a broken driver is not an absent GPU" 3 "803" standin archproof archs native --fallback 80
 refuses "a GPU that the toolkit dropped" 2 "CUDA 13.0 dropped sm_70" standin make -s NVCC="$(nvcc_of 13.0)"

@@ -75,6 +75,7 @@ has "native" "$out" "sm_70 sm_89 compute_89"
 refuses "native without a GPU" 3 --fallback archproof list "${one[@]}" --arch native
 is "native falls back" "$(listed .target "${one[@]}" --arch native --fallback sm_75)" sm_75
 has "aloud" "$(<.listed)" "falls back to sm_75"
+refuses "but not to itself" 2 "stand in for itself" archproof list "${one[@]}" --arch native --fallback native
 
 # Flags.
 is "flags are recorded" "$(listed .flags "${cell[@]}" -- -O3 -t4 '-DA=b c' --threads 2 -std=c++20)" "-O3 '-DA=b c' -std=c++20"

@@ -108,7 +108,7 @@ static void run_ptxas(DevicePass *pass, GStrv argv, const char *const *outputs, 
     Digest key = hash_digest(hash);
     job_step(
         pass->compilation->job,
-        (Step){{.argv = argv, .env = pass->compilation->plan->env}, &key, pass->folder, outputs, NULL, NULL},
+        (Step){{.argv = argv, .env = pass->compilation->plan->env}, &key, pass->folder, .outputs = outputs},
         done, pass);
 }
 
@@ -228,7 +228,7 @@ static void run_cicc(DevicePass *pass)
     Digest key = hash_digest(hash);
     ChildSpec child = {.argv = pass->arch->cicc, .env = compilation->plan->env, .priority = PRIORITY_COMPILE};
     job_step(compilation->job,
-             (Step){child, &key, pass->folder, cicc_outputs, &compilation->job->inputs->roots, NULL},
+             (Step){child, &key, pass->folder, cicc_outputs, .roots = &compilation->job->inputs->roots},
              compiled, pass);
 }
 
@@ -319,9 +319,10 @@ static void host_preprocessed(const StepResult *result, gpointer data)
     Digest key = hash_digest(hash);
     ChildSpec child = {.argv = compilation->plan->cudafe, .env = compilation->plan->env};
     compilation->state = HOST_SPLITTING;
-    job_step(compilation->job,
-             (Step){child, &key, compilation->folder, cudafe_outputs, &compilation->job->inputs->roots, NULL},
-             host_code_made, compilation);
+    job_step(
+        compilation->job,
+        (Step){child, &key, compilation->folder, cudafe_outputs, .roots = &compilation->job->inputs->roots},
+        host_code_made, compilation);
     advance(compilation);
 }
 

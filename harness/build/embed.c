@@ -114,10 +114,10 @@ static void packed(const StepResult *result, gpointer data)
     ChildSpec child = {
         .argv = words_strv(argv), .env = compilation->plan->env, .folder = compilation->source->folder};
     /* The assembler may embed a file that no key covers. */
-    job_step(compilation->job,
-             (Step){child, compilation->job->inputs->not_cached ? NULL : &key, folder, compile_outputs, NULL,
-                    NULL},
-             compiled, object);
+    job_step(
+        compilation->job,
+        (Step){child, compilation->job->inputs->not_cached ? NULL : &key, folder, .outputs = compile_outputs},
+        compiled, object);
 }
 
 static void pack(Object *object)
@@ -138,9 +138,7 @@ static void pack(Object *object)
              (Step){{.argv = words_strv(argv), .env = plan->env},
                     NULL,
                     object->home->folder,
-                    fatbinary_outputs,
-                    NULL,
-                    NULL},
+                    .outputs = fatbinary_outputs},
              packed, object);
 }
 

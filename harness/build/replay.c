@@ -231,16 +231,20 @@ static void run_tool(ReplayStep *command, Step step)
     GPtrArray *outputs = job_own(job, words_new(), (GDestroyNotify)g_ptr_array_unref);
     step.home = command->home = job_make_folder(job);
     for (char **word = command->argv; *word; word++) {
-        gboolean makes = maker_of(replay, *word) == command;
+        const ReplayStep *maker = maker_of(replay, *word);
+        gboolean makes = maker == command;
         words_add(argv, makes ? job_path(job, step.home, own_name(*word)) : *word, NULL);
         if (makes && is_wanted(command, *word))
             words_add(outputs, own_name(*word), NULL);
+        if (maker && maker->kind == COMMAND_PREPROCESS)
+            step.text = *word;
     }
-    Digest key, quiet_key;
+    Digest key, lineless_key;
     step.child.argv = words_strv(argv);
     step.outputs = (const char *const *)words_strv(outputs);
     step.key = find_key(command, TRUE, &key) ? &key : NULL;
-    step.quiet_key = hides_lines(command) && find_key(command, FALSE, &quiet_key) ? &quiet_key : NULL;
+    step.lineless_key =
+        step.text && hides_lines(command) && find_key(command, FALSE, &lineless_key) ? &lineless_key : NULL;
     job_step(job, step, tool_ended, command);
 }
 

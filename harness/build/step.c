@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "inspect/elf.h"
+#include "reuse/preprocessed.h"
 
 /* Tells a fault of the machine from a fault of the code, so that the first never becomes a verdict. */
 
@@ -171,7 +172,7 @@ static void pending_free(gpointer data)
     g_free((char *)pending->step.child.stdout_path);
     g_free((char *)pending->step.home);
     g_free((Digest *)pending->step.key);
-    g_free((Digest *)pending->step.quiet_key);
+    g_free((Digest *)pending->step.lineless_key);
     g_slist_free(pending->followers);
     g_free(pending);
 }
@@ -251,9 +252,16 @@ static gboolean outputs_can_move(const Step *step)
     return TRUE;
 }
 
-static gboolean is_quiet(const Step *step, const StepResult *result)
+/* Of the lines that a tool's messages can show. Empty if it said nothing. */
+static Digest lines_shown(const Step *step, const char *output)
 {
-    return step->quiet_key && result->ok && !*result->output;
+    if (!step->lineless_key || !*output)
+        return (Digest){{0}};
+    g_autoptr(GMappedFile) file = g_mapped_file_new(step->text, FALSE, NULL);
+    g_autoptr(Hash) hash = hash_new();
+    if (!preprocessed_hash_code(hash, span_of_file(file), output))
+        hash_file(hash, "any line", step->text);
+    return hash_digest(hash);
 }
 
 static void pending_store(const PendingStep *pending, const StepResult *result)
@@ -262,9 +270,15 @@ static void pending_store(const PendingStep *pending, const StepResult *result)
     g_autoptr(json_t) record = json_pack("{sbsisosfso}", "ok", result->ok, "status", result->status, "output",
                                          json_text(result->output), "cpu", result->cpu_seconds, "roots",
                                          json_words(step->roots ? step->roots->folders : NULL));
-    const Digest *key = is_quiet(step, result) ? step->quiet_key : step->key;
-    cache_store(pending->steps->cache, outputs_can_move(step) ? key : &pending->here, record, step->home,
-                result->ok ? step->outputs : NULL);
+    Cache *cache = pending->steps->cache;
+    if (step->lineless_key && result->ok) {
+        json_object_set_new(record, "lines", json_string(lines_shown(step, result->output).hex));
+        cache_store(cache, step->lineless_key, record, step->home, step->outputs);
+    }
+    /* With messages, the same code on other lines takes that entry's place. */
+    if (!step->lineless_key || !result->ok || *result->output)
+        cache_store(cache, outputs_can_move(step) ? step->key : &pending->here, record, step->home,
+                    result->ok ? step->outputs : NULL);
 }
 
 static gboolean move_outputs(const Step *step, TextList earlier)
@@ -288,6 +302,9 @@ static gboolean pending_restore(PendingStep *pending, const Digest *key)
     if (!record || json_unpack(record, "{sbsisssF}", "ok", &result.ok, "status", &result.status, "output",
                                &result.output, "cpu", &result.cpu_seconds) != 0)
         return FALSE;
+    if (key == step->lineless_key &&
+        g_strcmp0(json_get_text(record, "lines"), lines_shown(step, result.output).hex) != 0)
+        return FALSE;
     g_autoptr(GPtrArray) roots = json_get_words(record, "roots");
     g_autoptr(GString) output = NULL;
     TextList earlier = text_list_of(words_strv(roots));
@@ -297,7 +314,7 @@ static gboolean pending_restore(PendingStep *pending, const Digest *key)
         output = roots_move(step->roots, earlier, span_of_text(result.output));
         result.output = output->str;
     }
-    if (key == step->key && is_quiet(step, &result))
+    if (key == step->key && step->lineless_key && result.ok)
         pending_store(pending, &result);
     pending_finish(pending, &result);
     return TRUE;
@@ -342,7 +359,7 @@ static void pending_begin(PendingStep *pending)
         leader->followers = g_slist_prepend(leader->followers, pending);
         return;
     }
-    const Digest *keys[] = {pending->step.roots ? &pending->here : NULL, pending->step.quiet_key, key};
+    const Digest *keys[] = {pending->step.roots ? &pending->here : NULL, pending->step.lineless_key, key};
     for (gsize i = 0; key && i < G_N_ELEMENTS(keys); i++)
         if (keys[i] && pending_restore(pending, keys[i]))
             return;
@@ -360,7 +377,7 @@ void step_run(Steps *steps, const Step *step, StepDone done, gpointer data)
     pending->step.child.stdout_path = g_strdup(step->child.stdout_path);
     pending->step.home = g_strdup(step->home);
     pending->step.key = steps->cache && step->key ? g_memdup2(step->key, sizeof(Digest)) : NULL;
-    pending->step.quiet_key = g_memdup2(step->quiet_key, sizeof(Digest));
+    pending->step.lineless_key = g_memdup2(step->lineless_key, sizeof(Digest));
     if (step->key && step->roots) {
         g_autoptr(Hash) hash = hash_new();
         hash_words(hash, step->key->hex, step->roots->folders);

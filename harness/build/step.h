@@ -13,9 +13,10 @@ typedef struct {
     /* Those that the key leaves out, which must outlive the step; may be NULL. Its outputs are then text, and
      * get these roots for the ones that they were made under. */
     const Roots *roots;
-    /* A second key, which leaves out what only its messages could show; may be NULL. It holds the result if
-     * the tool succeeds without a word. */
-    const Digest *quiet_key;
+    /* A second key, which leaves out the line numbers of the preprocessed `text`; may be NULL. It holds a
+     * success for as long as no line moves in the files that the tool's messages name. */
+    const Digest *lineless_key;
+    const char *text; /* a path, which must outlive the step */
 } Step;
 
 enum { STEP_TIMED_OUT = -1 };

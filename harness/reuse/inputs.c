@@ -280,7 +280,7 @@ const char *inputs_add_preprocessed(Inputs *inputs, const char *path, const char
 gboolean inputs_hash_code(Inputs *inputs, Hash *hash, const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    preprocessed_hash_code(hash, span_of_file(file));
+    preprocessed_hash_code(hash, span_of_file(file), "");
     return file && !preprocessed_asks(span_of_file(file), "__builtin_LINE", is_toolchains, inputs);
 }
 

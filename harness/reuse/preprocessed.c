@@ -72,6 +72,18 @@ static void read_place(const char *line, const char *next, GString *place)
             g_string_append_c(place, *flag);
 }
 
+/* A tool may spell the folders in another way, and a name with an escape too. */
+static gboolean may_name(const char *messages, const char *line, const char *next)
+{
+    const char *open = memchr(line, '"', (gsize)(next - line)),
+               *close = memrchr(line, '"', (gsize)(next - line));
+    if (!*messages || open == close)
+        return FALSE;
+    const char *name = ((const char *)memrchr(open, '/', (gsize)(close - open)) ?: open) + 1;
+    gsize size = (gsize)(close - name);
+    return memchr(name, '\\', size) || memmem(messages, strlen(messages), name, size);
+}
+
 static gboolean is_blank(const char *line, const char *next)
 {
     while (line < next && g_ascii_isspace(*line))
@@ -80,17 +92,21 @@ static gboolean is_blank(const char *line, const char *next)
 }
 
 /* A gap is blank lines if it is short, and a marker if it is long. In a raw string, both are code. */
-void preprocessed_hash_code(Hash *hash, Span text)
+gboolean preprocessed_hash_code(Hash *hash, Span text, const char *messages)
 {
     g_autoptr(GString) code = g_string_new(NULL), place = g_string_new(NULL), hashed = g_string_new(NULL);
     const char *line = (const char *)text.data, *end = line + text.size, *raw_until = line;
+    gboolean numbered = FALSE, any = FALSE;
     for (const char *next; line < end; line = next) {
         next = memchr(line, '\n', (gsize)(end - line));
         next = next ? next + 1 : end;
         gboolean is_raw = line <= raw_until && raw_until > (const char *)text.data;
-        if (!is_raw && is_marker(text, line)) {
+        gboolean marks = !is_raw && is_marker(text, line);
+        if (marks) {
             read_place(line, next, place);
-        } else if (is_raw || !is_blank(line, next)) {
+            any |= numbered = may_name(messages, line, next);
+        }
+        if (numbered || is_raw || (!marks && !is_blank(line, next))) {
             if (!g_string_equal(place, hashed)) {
                 hash_bytes(hash, hashed->str, code->str, code->len);
                 g_string_truncate(code, 0);
@@ -102,4 +118,5 @@ void preprocessed_hash_code(Hash *hash, Span text)
         }
     }
     hash_bytes(hash, hashed->str, code->str, code->len);
+    return any;
 }

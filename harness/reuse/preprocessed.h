@@ -12,5 +12,6 @@ gboolean preprocessed_in_marker(Span text, const char *at);
  * own files only pass such an answer on. */
 gboolean preprocessed_asks(Span text, const char *builtin, IsToolchains is_toolchains, gpointer data);
 
-/* Hashes the code and the file that each line is in, but not the lines' numbers. */
-void preprocessed_hash_code(Hash *hash, Span text);
+/* Hashes the code and the file that each line is in, but the lines' numbers only in the files that
+ * `messages` may name. Returns whether there is such a file. */
+gboolean preprocessed_hash_code(Hash *hash, Span text, const char *messages);

@@ -13,6 +13,12 @@ same "a higher arch costs only itself, with threads too" "0 1 1" "-c -MD -t2 $(a
 header '\n#define VALUE 3'
 same "more lines also cost the host code and its stub" "1 2 1" "-c -MD $(archs 75 80 90)"
 same "a step that writes the output is run, though another follows" "0 1 1" "-ptx -MD -arch=sm_90"
+echo '__device__ void idle() { int unused; }' >app/device.h
+wrapped "-c -MD $(archs 75 80)"
+header '\n\n#define VALUE 3'
+same "a warning in a file that has not moved costs nothing" "1 1 0" "-c -MD $(archs 75 80)"
+sed -i '1s/^/\n/' app/device.h
+same "and one that has moved follows its line" "0 2 0" "-c -MD $(archs 75 80)"
 header '\n#define VALUE unknown'
 same "a failure has nvcc's words and status" "" "-c -MD $(archs 75 80)"
 is "and is the fault of its arch" "$(each 'select(.kernel == "a b.cu") | .outcome')" "build-failed; built"

@@ -38,6 +38,14 @@ header '#define VALUE 2' 'int list[] = {__CUDA_ARCH_LIST__}; return list[sizeof 
 wrapped "-c -MD $(archs 75)"
 same "code that reads the list of archs is compiled for each list" "1 2 2" "-c -MD $two"
 
+header '#define VALUE 2' 'return x; }\ntemplate <class T> __device__ int negative(T x) { return x < 0;'
+echo '__device__ int never() { return negative(2u); }' >app/device.h
+wrapped "-c -MD $two"
+sed -i '1s/^/\n/' app/device.h
+same "a warning's place of instantiation follows its line too" "0 2 0" "-c -MD $two"
+has "which nvcc names" "$(<wanted)" "at line 2 of device.h"
+: >app/device.h
+
 echo 'static __device__ int unused;' >app/empty.cu
 run archproof build app -o r.jsonl --build "for n in 1 2; do nvcc -Xcompiler -fPIC -dc empty.cu -o \$n.o; done; nvcc -shared 1.o 2.o"
 exits "two objects of a file that nvcc names at random can be linked" 0

@@ -56,9 +56,7 @@ static gsize run_step(Fixture *fixture, const char *script, const char *output, 
                   .timeout = fixture->timeout},
                  &key,
                  fixture->folder,
-                 outputs,
-                 NULL,
-                 NULL};
+                 .outputs = outputs};
     for (int i = 0; i < askers; i++)
         step_run(steps, &step, count, fixture);
     g_clear_error(&fixture->error);

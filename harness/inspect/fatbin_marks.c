@@ -17,5 +17,7 @@ TextList fatbin_marks(const char *path)
     g_autoptr(GPtrArray) marks = words_new();
     for (Span fatbin; (fatbin = fatbin_find_next(&rest)).size;)
         words_add(marks, digest_of(fatbin.data, MIN(fatbin.size, MARKED_BYTES)).hex, NULL);
-    return marks->len ? text_list_of(words_strv(marks)) : NULL;
+    if (!marks->len)
+        words_add(marks, digest_of(span_of_file(file).data, span_of_file(file).size).hex, NULL);
+    return text_list_of(words_strv(marks));
 }

@@ -4,5 +4,6 @@
 
 #include "base/text.h"
 
-/* A digest of each fatbin in a binary. Empty for any other file, and for NULL. */
+/* A digest of each fatbin in a binary, or else of all of it, as for a cubin or PTX. Empty for any other file,
+ * and for NULL. */
 TextList fatbin_marks(const char *path);

@@ -208,6 +208,8 @@ static char *describe_other_targets(const FinishedBuild *build)
         words_printf(parts, "added %s (in %s)", more, where);
     if (dropped->len && child_succeeded(&build->shell->result))
         words_printf(parts, "dropped %s", fewer);
+    if (parts->len && !added->len && build->unit->project->force_arch)
+        return g_strconcat(SAYS_NOT_FORCED " ", fewer, NULL);
     g_autofree char *what = words_join(" and ", parts);
     return *what ? g_strdup_printf(SAYS_OTHER_ARCHS " %s, but the build %s", wanted, what) : NULL;
 }

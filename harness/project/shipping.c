@@ -6,6 +6,7 @@
 #include "base/input.h"
 #include "causes/own_words.h"
 #include "checkout/copy.h"
+#include "cuda/flags.h"
 #include "inspect/fatbin_marks.h"
 #include "inspect/walk.h"
 #include "results/record.h"
@@ -62,14 +63,33 @@ static int compare_lengths(gconstpointer a, gconstpointer b)
     return (int)strlen(*(char *const *)a) - (int)strlen(*(char *const *)b);
 }
 
+static gboolean makes_bare_image(const LoggedCall *call)
+{
+    return flags_have(call->words, "-cubin") || flags_have(call->words, "-ptx") ||
+           flags_have(call->words, "-fatbin");
+}
+
+/* The marks of the calls' code, each to its source. A bare image also has its path there, since a build may
+ * edit PTX in place. */
+static GHashTable *index_calls(const GArray *calls, gboolean only_bare)
+{
+    GHashTable *sources = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < calls->len; i++) {
+        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
+        gboolean bare = makes_bare_image(call);
+        for (TextList mark = bare || !only_bare ? call->fatbins : NULL; mark && *mark; mark++)
+            g_hash_table_insert(sources, *mark, (char *)call->source);
+        if (bare && call->fatbins)
+            g_hash_table_insert(sources, (char *)call->made, (char *)call->source);
+    }
+    return sources;
+}
+
 /* The files in the copy that hold a fatbin of the build's calls. Of one that the build also copied or
  * installed, the shortest path stands for all. */
 static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls)
 {
-    g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < calls->len; i++)
-        for (TextList mark = g_array_index(calls, LoggedCall, i).fatbins; mark && *mark; mark++)
-            g_hash_table_add(own, *mark);
+    g_autoptr(GHashTable) own = index_calls(calls, FALSE);
     g_autoptr(GPtrArray) files = words_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (g_hash_table_size(own))
@@ -80,7 +100,7 @@ static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls)
         TextList marks = copy_is_untouched(*path) ? NULL : fatbin_marks(*path), mark = marks;
         while (mark && *mark && !g_hash_table_contains(own, *mark))
             mark++;
-        if (mark && *mark &&
+        if (((mark && *mark) || g_hash_table_contains(own, *path)) &&
             g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/'))))
             words_add(found, *path, NULL);
     }
@@ -94,45 +114,67 @@ static gboolean is_bare(const Binary *binary)
            g_strv_contains((const char *[]){"cubin", "PTX", "fatbin", NULL}, binary->kind);
 }
 
+typedef struct {
+    const char *source;
+    FatbinGroup *group;
+} BareImages;
+
 /* A project picks among the bare images of one source as the driver does in a fatbin, so they count as one.
- */
-static void add_bare_images(GPtrArray *binaries, const BuildTree *tree, const GArray *calls)
+ * But two for the same target are different builds of that source. */
+static gboolean join_bare_image(GArray *earlier, const char *source, const Binary *binary)
 {
-    g_autoptr(GHashTable) by_source = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < calls->len; i++) {
-        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        g_autoptr(GPtrArray) made = binaries_new();
-        if (call->made && !call->failed && !g_str_has_suffix(call->made, ".o") && walk_takes(call->made))
-            inspect_file(made, tree, call->made);
-        if (made->len != 1 || !is_bare(made->pdata[0]))
+    FatbinGroup *own = binary->groups->pdata[0];
+    for (guint i = 0; i < earlier->len; i++) {
+        const BareImages *images = &g_array_index(earlier, BareImages, i);
+        g_autoptr(TargetSet) more =
+            images->source == source ? target_set_subtract(own->targets, images->group->targets) : NULL;
+        if (!more || more->len < own->targets->len)
             continue;
-        Binary *binary = made->pdata[0], *first = g_hash_table_lookup(by_source, call->source);
-        if (!first) {
-            g_hash_table_insert(by_source, (char *)call->source, binary);
-            g_ptr_array_add(binaries, g_ptr_array_steal_index(made, 0));
-            continue;
-        }
-        FatbinGroup *group = first->groups->pdata[0], *more = binary->groups->pdata[0];
-        target_set_add_all(group->targets, more->targets);
-        target_set_add_all(group->zstd, more->zstd);
-        group->isa = MAX(group->isa, more->isa);
+        target_set_add_all(images->group->targets, own->targets);
+        target_set_add_all(images->group->zstd, own->zstd);
+        images->group->isa = MAX(images->group->isa, own->isa);
+        return TRUE;
     }
+    g_array_append_vals(earlier, &(BareImages){source, own}, 1);
+    return FALSE;
+}
+
+/* A bare image that no call was asked for, such as one that --keep left, counts only if it was `named`. */
+static GPtrArray *inspect_files(const BuildTree *tree, const GArray *calls, const GPtrArray *files,
+                                gboolean named)
+{
+    GPtrArray *binaries = binaries_new();
+    g_autoptr(GHashTable) sources = index_calls(calls, TRUE), seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(BareImages));
+    for (guint i = 0; i < files->len; i++) {
+        const char *path = files->pdata[i];
+        guint last = binaries->len;
+        inspect_file(binaries, tree, path);
+        if (binaries->len != last + 1 || !is_bare(binaries->pdata[last]))
+            continue;
+        TextList marks = fatbin_marks(path);
+        const char *source =
+            marks ? g_hash_table_lookup(sources, *marks) ?: g_hash_table_lookup(sources, path) : NULL;
+        if (source ? !g_hash_table_add(seen, (gpointer)marks) ||
+                         join_bare_image(images, source, binaries->pdata[last])
+                   : !named)
+            g_ptr_array_remove_index(binaries, last);
+    }
+    return binaries;
 }
 
 static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls)
 {
-    g_autoptr(GPtrArray) files = find_own_files(tree, calls), all = binaries_new();
-    for (guint i = 0; i < files->len; i++)
-        inspect_file(all, tree, files->pdata[i]);
+    g_autoptr(GPtrArray) files = find_own_files(tree, calls);
+    GPtrArray *all = inspect_files(tree, calls, files, FALSE);
     gboolean linked = FALSE;
     for (guint i = 0; i < all->len; i++)
         linked |=
             binary_has_code(all->pdata[i]) && !binary_is_object(all->pdata[i]) && !is_bare(all->pdata[i]);
-    for (guint i = all->len; i-- > 0;)
-        if (is_bare(all->pdata[i]) || (linked && binary_is_object(all->pdata[i])))
+    for (guint i = all->len; linked && i-- > 0;)
+        if (binary_is_object(all->pdata[i]))
             g_ptr_array_remove_index(all, i);
-    add_bare_images(all, tree, calls);
-    return g_steal_pointer(&all);
+    return all;
 }
 
 /* The binaries and packages that a glob names, itself or by a folder. */
@@ -152,15 +194,15 @@ static gboolean add_matches(GPtrArray *files, const BuildTree *tree, const char 
     return matched;
 }
 
-static void refuse_glob(const BuildTree *tree, const GArray *calls, const char *glob, Cell *build)
+static void refuse_glob(const BuildTree *tree, const GArray *calls, const char *glob, const char *fault,
+                        Cell *build)
 {
     g_autoptr(GPtrArray) own = inspect_own(tree, calls), names = words_new();
     for (guint i = 0; i < own->len; i++)
         words_add(names, ((const Binary *)own->pdata[i])->path, NULL);
     g_autofree char *list = words_join_some(names, NAMES_SHOWN);
-    cell_fail(build, OUTCOME_BUILD_FAILED, STAGE_CONFIGURE,
-              SAYS_NOT_SHIPPED " `%s`, which matches no binary or package%s%s\n", glob,
-              *list ? "; the build made " : "", list);
+    cell_fail(build, OUTCOME_BUILD_FAILED, STAGE_CONFIGURE, SAYS_NOT_SHIPPED " `%s`, which %s%s%s\n", glob,
+              fault, *list ? "; the build made " : "", list);
     cell_set_reason(build, REASON_OTHER, NULL);
     cell_add_error(build, build->diagnostic);
 }
@@ -170,12 +212,16 @@ void shipping_inspect(const BuildTree *tree, const ProjectSources *sources, Text
     g_autoptr(GPtrArray) files = words_new();
     for (TextList glob = globs; glob && *glob; glob++)
         if (!add_matches(files, tree, *glob)) {
-            refuse_glob(tree, sources->calls, *glob, build);
+            refuse_glob(tree, sources->calls, *glob, "matches no binary or package", build);
             return;
         }
-    GPtrArray *binaries = globs ? binaries_new() : inspect_own(tree, sources->calls);
     words_sort(files);
-    for (guint i = 0; i < files->len; i++)
-        inspect_file(binaries, tree, files->pdata[i]);
-    build->shipped = record_keep(binaries);
+    g_autoptr(GPtrArray) binaries =
+        globs ? inspect_files(tree, sources->calls, files, TRUE) : inspect_own(tree, sources->calls);
+    if (globs && !binaries->len && sources->cells->len) {
+        g_autofree char *all = text_list_join(", ", globs);
+        refuse_glob(tree, sources->calls, all, "holds no device code", build);
+        return;
+    }
+    build->shipped = record_keep(g_steal_pointer(&binaries));
 }

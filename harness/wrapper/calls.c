@@ -9,6 +9,19 @@
 /* It has a second name for each call that failed, so that finding those takes no look at the rest. */
 #define FAILURES "failures"
 
+static char *name_of(const LoggedCall *call, gboolean with_words)
+{
+    g_autoptr(Hash) hash = hash_new();
+    hash_text(hash, call->output, call->source);
+    if (call->made && strcmp(call->output, call->folder) == 0)
+        hash_text(hash, "made", strrchr(call->made, '/'));
+    for (guint i = 0; strcmp(call->output, CALLS_NO_OUTPUT) == 0 && i < call->cells->len; i++)
+        hash_text(hash, "target", target_name(cell_target(&g_array_index(call->cells, Cell, i))));
+    if (with_words)
+        hash_words(hash, call->folder, call->words);
+    return g_strconcat(hash_digest(hash).hex, ".json", NULL);
+}
+
 gboolean calls_store(const char *log, const LoggedCall *call, GError **error)
 {
     json_t *cells = json_array();
@@ -21,17 +34,14 @@ gboolean calls_store(const char *log, const LoggedCall *call, GError **error)
         json_text(call->fault), "other_cxx", json_text(call->other_cxx), "blamed", call->blamed, "cuda_files",
         json_words(call->cuda_files), "cells", cells);
     json_object_set_new(record, "fatbins", json_words(call->fatbins));
-    g_autoptr(Hash) hash = hash_new();
-    hash_text(hash, call->output, call->source);
-    for (guint i = 0; strcmp(call->output, CALLS_NO_OUTPUT) == 0 && i < call->cells->len; i++)
-        hash_text(hash, "target", target_name(cell_target(&g_array_index(call->cells, Cell, i))));
-    g_autofree char *path = g_strdup_printf("%s/%s.json", log, hash_digest(hash).hex),
+    json_object_set_new(record, "stored", json_integer(g_get_monotonic_time()));
+    g_autofree char *name = name_of(call, FALSE), *lasting = name_of(call, !call->failed);
+    g_autofree char *path = g_build_filename(log, name, NULL), *own = g_build_filename(log, lasting, NULL),
                     *failures = g_build_filename(log, FAILURES, NULL);
-    g_autofree char *again = g_build_filename(failures, strrchr(path, '/'), NULL),
-                    *text = json_dumps(record, JSON_COMPACT);
+    g_autofree char *again = g_build_filename(failures, name, NULL), *text = json_dumps(record, JSON_COMPACT);
     unlink(again);
     unlink(path);
-    return files_write_text(path, text, error) &&
+    return files_write_text(own, text, error) &&
            (!call->failed || !call->said ||
             (files_make_folder(failures, error) && files_write_text(again, text, error)));
 }
@@ -65,6 +75,7 @@ static void load_call(GArray *calls, const char *path)
                        .blamed = json_is_true(json_object_get(record, "blamed")),
                        .cuda_files = list_of(record, "cuda_files"),
                        .fatbins = list_of(record, "fatbins"),
+                       .stored = json_integer_value(json_object_get(record, "stored")),
                        .cells = g_array_new(FALSE, FALSE, sizeof(Cell))};
     const json_t *cells = json_object_get(record, "cells");
     Cell cell;
@@ -82,7 +93,23 @@ static void call_clear(gpointer call)
 static int compare_calls(gconstpointer a, gconstpointer b)
 {
     const LoggedCall *left = a, *right = b;
-    return strcmp(left->output, right->output) ?: strcmp(left->source, right->source);
+    return strcmp(left->output, right->output) ?: strcmp(left->source, right->source) ?: left->failed - right->failed ?: (left->stored > right->stored) - (left->stored < right->stored);
+}
+
+static void drop_repeated_cells(GArray *calls)
+{
+    g_autoptr(TargetSet) taken = target_set_new();
+    for (guint i = calls->len; i-- > 0;) {
+        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
+        if (i + 1 == calls->len || call->output != call[1].output || call->source != call[1].source)
+            g_array_set_size(taken, 0);
+        for (guint j = call->cells->len; j-- > 0;) {
+            Target target = cell_target(&g_array_index(call->cells, Cell, j));
+            if (target_set_has(taken, target))
+                g_array_remove_index(call->cells, j);
+            target_set_add(taken, target);
+        }
+    }
 }
 
 /* With a time, only those written before it, which are then removed. */
@@ -101,6 +128,7 @@ static GArray *load_folder(const char *folder, gint64 before)
             unlink(path);
     }
     g_array_sort(calls, compare_calls);
+    drop_repeated_cells(calls);
     return calls;
 }
 

@@ -1,5 +1,6 @@
 /* The log of a project's nvcc calls: a file for each source that a call compiles. A later call for the same
- * source and output replaces it, as when a build tries again with other flags. */
+ * source and output replaces one that failed, as when a build tries again with other flags. One that
+ * succeeded stays, since its code may have gone into a library. */
 #pragma once
 
 #include "results/cell.h"
@@ -21,13 +22,15 @@ typedef struct {
     gboolean blamed;       /* each target was then built alone */
     TextList cuda_files;   /* the .cu files that it read */
     TextList fatbins;      /* those in what it made; see fatbin_marks.h */
+    gint64 stored;         /* set by `calls_load` */
     GArray *cells;         /* Cell: one for each target */
 } LoggedCall;
 
 /* `log` is a folder. */
 gboolean calls_store(const char *log, const LoggedCall *call, GError **error);
 
-/* An array of LoggedCall, ordered by output and source. */
+/* An array of LoggedCall, ordered by output and source. Of the calls that share both, only one has a cell for
+ * a target: one that failed, or else the last. */
 GArray *calls_load(const char *log);
 
 /* The same for the calls that failed at least `age` microseconds ago and have not been made again. Each is

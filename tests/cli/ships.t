@@ -61,9 +61,23 @@ run archproof compare objects.jsonl fewer.jsonl
 exits "a source may go" 0
 kernel two >app/two.cu
 
-build bare.jsonl "nvcc ${LIGHT[*]} -cubin $T4 one.cu -o a.cubin && nvcc ${LIGHT[*]} -cubin $A100 one.cu -o b.cubin"
+bare="nvcc ${LIGHT[*]}"
+build bare.jsonl "$bare -cubin $T4 one.cu -o a.cubin && $bare -cubin $A100 one.cu -o b.cubin"
 is "the bare images of one source count as one" "$(row bare.jsonl T4,), $(row bare.jsonl A100,)" \
     "compiles (driver 580+), compiles (driver 580+)"
+build named-bare.jsonl "$bare -cubin $T4 one.cu -o a.cubin && $bare -cubin $A100 one.cu -o b.cubin && cp b.cubin c.cubin" --ships '*.cubin'
+is "also if they are named, or copied" "$(row named-bare.jsonl T4,)" "compiles (driver 580+)"
+build kinds.jsonl "$bare -fatbin $T4 $A100 one.cu -o a.fatbin && $bare -fatbin $A100 one.cu -o b.fatbin"
+is "but not two for one target" "$(row kinds.jsonl T4,)" "1 compiles, 1 does not load (driver 580+)"
+build away.jsonl "$cc --keep $T4 one.cu && $bare -cubin $A100 two.cu && $bare -ptx $A100 one.cu -o a.ptx &&
+    mkdir dist && mv two.cubin dist && echo >>a.ptx"
+is "they count when moved or edited, unlike what --keep leaves" "$(shipped away.jsonl)" "a.ptx dist/two.cubin one.o"
+build again.jsonl "$cc $A100 one.cu && ar rc liba.a one.o && $cc $T4 $A100 one.cu && ar rc libb.a one.o &&
+    $bare -ptx -arch=compute_75 one.cu"
+is "a later call for the same source and output hides no library" "$(shipped again.jsonl)" "liba.a libb.a one.ptx"
+is "and gives no second cell" "$(cells again.jsonl 'select(.kind == "source") | .target + .flags' | xargs)" "compute_75 sm_75 sm_80"
+build hidden.jsonl "$cc $T4 -Dvoid=, one.cu; $bare -ptx -arch=compute_75 one.cu"
+is "nor does another kind of call hide a failure" "$(cells hidden.jsonl 'select(.target == "sm_75") | .outcome')" build-failed
 build none.jsonl "$cc $T4 $A100 one.cu -o '$PWD/elsewhere.o'"
 run archproof report none.jsonl --by gpu
 has "files that are not found are not judged" "$out" "since no file with their device code was found"
@@ -83,7 +97,17 @@ is "a project can name what it ships" "$(shipped named.jsonl): $(row named.jsonl
 build typo.jsonl "$both" --ships 'lib*.so'
 exits "a glob that matches nothing fails the build" 1
 has "and the error offers what there is" "$out" "has \`lib*.so\`, which matches no binary or package; the build made libboth.a"
+host="$both && gcc -c -xc /dev/null -o host.o && ar rc libone.a host.o"
+build empty.jsonl "$host" --ships libone.a
+exits "so do files that have none of its code" 1
+has "which it says" "$out" "Link them into those files"
+build pair.jsonl "$both && ar rc libone.a one.o" --ships 'lib*.a'
+build half.jsonl "$host" --ships 'lib*.a'
+run archproof compare pair.jsonl half.jsonl
+exits "one of several may not lose all its code either" 1
 
+build single.jsonl "$bare -ptx -arch=sm_80 one.cu" --arch 'sm_75 sm_90' --force-arch
+has "calls that make one arch cannot be forced to two" "$out" "Give --arch one arch in each run"
 build forced.jsonl "$both" --arch 'sm_75 sm_80' --force-arch
 run archproof report forced.jsonl --by gpu --format json
 is "a forced run supports no GPU" "$(jq -c .gpus <<<"$out")" "[]"

@@ -80,14 +80,15 @@ static guint count_cells(const Listing *listing)
     return count;
 }
 
-/* Lines for a shell: one for each source that is linked, and none for an entry that cannot be rebuilt. */
+/* Lines for a shell: one for each source that is linked, and none for a project or for an entry that cannot
+ * be rebuilt. */
 static GPtrArray *cell_commands(const ListingRow *row, guint target)
 {
     const Unit *unit = row->unit;
     GPtrArray *lines = words_new();
     for (guint i = row->index; i < (unit->kind == UNIT_ENTRIES ? row->index + 1 : unit->sources->len); i++) {
         const Source *source = unit->sources->pdata[i];
-        if (source->problem)
+        if (source->problem || unit->project)
             continue;
         g_autoptr(GPtrArray) words =
             source->written

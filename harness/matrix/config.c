@@ -130,7 +130,16 @@ gboolean configs_select(Matrix *matrix, GError **error)
     return spell_out(matrix->base, names, error);
 }
 
-/* CMake's lists are full of semicolons, which would end the command. */
+static char *replace_unquoted(const char *text, const char *pattern, const char *with)
+{
+    g_autofree char *whole =
+        g_strconcat("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*F)|", pattern, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(regex, text, -1, 0, with, 0, NULL);
+}
+
+/* The build follows on the same line, so a comment would hide it. CMake's lists are full of semicolons, which
+ * would end the command. */
 static gboolean add_cmake_text(GPtrArray *parts, const Value *value, GError **error)
 {
     if (!value->text)
@@ -138,12 +147,10 @@ static gboolean add_cmake_text(GPtrArray *parts, const Value *value, GError **er
     g_auto(GStrv) words = flags_parse(value->text, error);
     if (!words)
         return value_blame(value, error);
-    g_autoptr(GRegex) bare =
-        g_regex_new("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*F)|;", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GString) line = g_string_new(value->text);
-    g_string_replace(line, "\\\n", "", 0);
-    g_ptr_array_add(parts,
-                    g_regex_replace_literal(bare, g_strdelimit(line->str, "\n", ' '), -1, 0, "\\;", 0, NULL));
+    g_autoptr(GString) text = g_string_new(value->text);
+    g_string_replace(text, "\\\n", "", 0);
+    g_autofree char *line = replace_unquoted(text->str, "(?<!\\S)#.*", "");
+    g_ptr_array_add(parts, replace_unquoted(g_strdelimit(line, "\n", ' '), ";", "\\;"));
     return TRUE;
 }
 

@@ -124,14 +124,23 @@ static const char *find_configure(const Presets *presets, const char *name)
                : configured_by(presets, PRESET_BUILD, name) ?: configured_by(presets, PRESET_TEST, name);
 }
 
-/* The build or test preset of that name, or else the only one for `configure` that leaves nothing out. */
-static const char *find_partner(const Presets *presets, Kind kind, const char *name, const char *configure)
+static const char *configuration_of(const Presets *presets, Kind kind, const char *name)
+{
+    return name ? json_string_value(field(presets, kind, name, "configuration")) : NULL;
+}
+
+/* The build or test preset of that name, or else the only one for `configure` that leaves nothing out. With a
+ * `configuration`, such as Release, those for another do not count. */
+static const char *find_partner(const Presets *presets, Kind kind, const char *name, const char *configure,
+                                const char *configuration)
 {
     g_autoptr(GPtrArray) names = usable_names(presets, kind);
     const char *found = NULL;
     guint count = 0;
     for (char **other = words_strv(names); *other; other++) {
-        if (g_strcmp0(configured_by(presets, kind, *other), configure) != 0)
+        const char *own = configuration_of(presets, kind, *other);
+        if (g_strcmp0(configured_by(presets, kind, *other), configure) != 0 ||
+            (own && configuration && strcmp(own, configuration) != 0))
             continue;
         if (strcmp(*other, name) == 0)
             return name;
@@ -141,12 +150,29 @@ static const char *find_partner(const Presets *presets, Kind kind, const char *n
     return count == 1 ? found : NULL;
 }
 
-static void add_own(json_t *file, Kind kind, const char *parent, const char *key, const char *value)
+static json_t *add_own(json_t *file, Kind kind, const char *parent, const char *key, const char *value)
 {
     if (!json_object_get(file, kind_keys[kind]))
         json_object_set_new(file, kind_keys[kind], json_array());
-    json_array_append_new(json_object_get(file, kind_keys[kind]),
-                          json_pack("{ss ss* ss}", "name", PRESETS_OWN, "inherits", parent, key, value));
+    json_t *own = json_pack("{ss ss* ss}", "name", PRESETS_OWN, "inherits", parent, key, value);
+    json_array_append_new(json_object_get(file, kind_keys[kind]), own);
+    return own;
+}
+
+/* Under a generator with several configurations, the build must make the one that is to be tested. */
+static void add_partners(json_t *file, const Presets *presets, const char *name, const char *configure,
+                         const char *own)
+{
+    const char *named =
+        configuration_of(presets, PRESET_BUILD, name) ?: configuration_of(presets, PRESET_TEST, name);
+    const char *build = find_partner(presets, PRESET_BUILD, name, configure, named);
+    const char *built = named ?: configuration_of(presets, PRESET_BUILD, build);
+    const char *test = find_partner(presets, PRESET_TEST, name, configure, built);
+    built = built ?: configuration_of(presets, PRESET_TEST, test);
+    json_t *preset = add_own(file, PRESET_BUILD, build, "configurePreset", own);
+    if (built)
+        json_object_set_new(preset, "configuration", json_string(built));
+    add_own(file, PRESET_TEST, test, "configurePreset", own);
 }
 
 static gboolean refuse(const Presets *presets, const char *folder, const char *name, GError **error)
@@ -180,9 +206,7 @@ gboolean presets_plan(const char *folder, const char *name, PresetPlan *plan, GE
     *plan = (PresetPlan){stays ? text_intern(configure) : PRESETS_OWN, NULL, binary && !stays};
     if (!stays)
         add_own(file, PRESET_CONFIGURE, configure, "binaryDir", "${sourceDir}/build");
-    for (Kind kind = PRESET_BUILD; kind < PRESET_KINDS; kind++)
-        add_own(file, kind, find_partner(&presets, kind, name, configure), "configurePreset",
-                plan->configure);
+    add_partners(file, &presets, name, configure, plan->configure);
     g_autofree char *text = json_dumps(file, JSON_INDENT(2));
     plan->user_file = text_intern(text);
     return TRUE;

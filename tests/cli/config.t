@@ -143,6 +143,19 @@ run standin archproof run t --preset multi --arch sm_90 --force-arch -o r.jsonl
 is "a test preset runs on what the build preset built" \
     "$(cells r.jsonl 'select(.kind == "test") | "\(.kernel) \(.config) \(.outcome) \(.forced_arch)"')" \
     "(test) good multi passed true"
+write t/CMakePresets.json <<'EOF'
+{"version": 3, "configurePresets": [{"name": "multi", "generator": "Ninja Multi-Config"}],
+ "buildPresets": [{"name": "debug", "configurePreset": "multi", "configuration": "Debug"}],
+ "testPresets": [{"name": "ship", "configurePreset": "multi", "configuration": "Release"}]}
+EOF
+echo 'add_test(NAME optimised COMMAND check CONFIGURATIONS Release)' >>t/CMakeLists.txt
+run standin archproof run t --preset ship -o r.jsonl
+has "and the build makes what a test preset names" "$(cells r.jsonl .kernel)" "(test) optimised"
+
+printf 'cmake: |\n  -DA=1  # it'"'"'s needed\n  -DCMAKE_VERBOSE_MAKEFILE=ON "-DB=a #b" "-DCMAKE_C_FLAGS=-DB=1"\n' >t/archproof.yaml
+run archproof build t -o r.jsonl
+has "a comment in cmake hides neither the next line nor the build" "$(<"$(cells r.jsonl 'select(.kind == "build") | .log')")" "-DB=1"
+lacks "a project has no compile command to list" "$(archproof list t --commands 2>&1)" nvcc
 
 mkdir m && echo '__global__ void k(int *p) { *p = 1; }' >m/k.cu && echo '-gencode arch=compute_35,code=sm_35' >m/flags
 cat >m/Makefile <<'EOF'

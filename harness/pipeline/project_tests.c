@@ -221,13 +221,19 @@ static gboolean failures_recur(const TestRun *among, const TestRun *alone)
     return TRUE;
 }
 
-/* NULL if those tests cannot run without the rest. */
+/* NULL if those tests cannot run without the rest. A test may fail for want of those, which only its words
+ * would tell from its first failure. */
 static GStrv narrow(const TestRun *run)
 {
     g_autoptr(GPtrArray) tests = g_ptr_array_new();
-    for (guint i = 0; i < run->cells->len && tests->len < run->unsure->len; i++)
-        if (run->cells->pdata[i] == run->unsure->pdata[tests->len])
-            g_ptr_array_add(tests, &g_array_index(run->suite->tests, SuiteTest, i));
+    for (guint i = 0; i < run->cells->len && tests->len < run->unsure->len; i++) {
+        SuiteTest *test = &g_array_index(run->suite->tests, SuiteTest, i);
+        if (run->cells->pdata[i] != run->unsure->pdata[tests->len])
+            continue;
+        if (outcome_is_failure(test->outcome) && !*test->detail)
+            return NULL;
+        g_ptr_array_add(tests, test);
+    }
     g_autofree char *folder = g_build_filename(run->scratch, "retest", NULL);
     return tests->len == run->unsure->len && tests->len < run->cells->len
                ? retest_environment(tests, watch_trace(run->watch), run->env, folder,
@@ -236,9 +242,10 @@ static GStrv narrow(const TestRun *run)
 }
 
 /* Its failures stand if those tests alone repeat them. Otherwise all of it runs again, and that decides. */
-static gboolean confirm(Testing *testing, TestRun *among, GError **error)
+static gboolean confirm(Testing *testing, TestRun *among, GHashTable *tried, GError **error)
 {
     static const char phase[] = "confirming alone";
+    test_run_doubt_skips(among, tried);
     gboolean crowded = lacked_room(among), stands = !crowded && !among->unsure->len;
     GStrv narrowed = stands || crowded || testing->width == 1 ? NULL : narrow(among);
     g_autoptr(TestRun) some = NULL, all = NULL;
@@ -249,7 +256,7 @@ static gboolean confirm(Testing *testing, TestRun *among, GError **error)
         return FALSE;
     if (all && (crowded || !failures_recur(among, all)))
         go_one_at_a_time(testing, crowded ? "they may need more of the GPU than each has among the others"
-                                          : "a failure among the others did not recur alone");
+                                          : "a failure or a skip among the others did not recur alone");
     finish(testing, stands ? among : all);
     return TRUE;
 }
@@ -285,13 +292,17 @@ static gboolean test_side_by_side(Testing *testing, guint count, GError **error)
         return FALSE;
     if (wave.breach)
         go_one_at_a_time(testing, wave.breach);
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; !wave.breach && i < wave.count; i++)
+        if (test_run_has_ended(runs->pdata[i]))
+            test_run_list_tried(runs->pdata[i], tried);
     /* A run that has ended counts after the budget has, but not after --fail-fast's failure. */
     for (guint i = 0; !wave.breach && i < wave.count; i++) {
         g_autoptr(TestRun) run = g_ptr_array_steal_index(runs, 0);
         if (!test_run_has_ended(run) || stop_reason(session->stop) == REASON_FAIL_FAST ||
             (testing->lacks_native && run->platform->as))
             finish(testing, NULL);
-        else if (!test_run_judge(run, error) || !confirm(testing, run, error))
+        else if (!test_run_judge(run, error) || !confirm(testing, run, tried, error))
             return FALSE;
     }
     return TRUE;

@@ -1,5 +1,6 @@
 #include "pipeline/test_run.h"
 
+#include "base/exit_statuses.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "project/environment.h"
@@ -91,6 +92,34 @@ gboolean test_run_has_ended(const TestRun *run)
     return run->shell && !run->shell->child;
 }
 
+void test_run_list_tried(TestRun *run, GHashTable *tried)
+{
+    run->suite = verdict_read_suite(run->shell, run->junit);
+    if (!exit_statuses_have(run->session->skip_statuses, run->shell->result.code))
+        g_hash_table_add(tried, NULL);
+    for (guint i = 0; i < run->suite->tests->len; i++) {
+        const SuiteTest *test = &g_array_index(run->suite->tests, SuiteTest, i);
+        if (test->outcome != OUTCOME_BUILT)
+            g_hash_table_add(tried, (char *)test->name);
+    }
+}
+
+void test_run_doubt_skips(TestRun *run, GHashTable *tried)
+{
+    g_autoptr(GPtrArray) earlier = run->unsure;
+    run->unsure = g_ptr_array_new();
+    for (guint i = 0, next = 0; i <= run->cells->len; i++) {
+        gboolean whole = i == run->cells->len;
+        Cell *cell = whole ? &run->whole : run->cells->pdata[i];
+        const char *name = whole ? NULL : g_array_index(run->suite->tests, SuiteTest, i).name;
+        gboolean was = next < earlier->len && earlier->pdata[next] == cell;
+        next += was;
+        if (was ||
+            (cell->reason_code == REASON_SKIPPED && !(whole && i) && g_hash_table_contains(tried, name)))
+            g_ptr_array_add(run->unsure, cell);
+    }
+}
+
 gboolean test_run_judge(TestRun *run, GError **error)
 {
     const Shell *shell = run->shell;
@@ -101,7 +130,7 @@ gboolean test_run_judge(TestRun *run, GError **error)
         jit_caches_keep(run->caches, run->inputs);
     g_clear_pointer(&run->caches, locked_folder_release);
     watch_read(run->watch);
-    run->suite = verdict_read_suite(shell, run->junit);
+    run->suite = run->suite ?: verdict_read_suite(shell, run->junit);
     run->cells = verdict_of_tests(shell, run->suite, run->tree, run->session->skip_statuses, &run->whole);
     run->unsure = test_judging_amend(run->watch, run->suite, shell->env,
                                      recorder_results(run->session->recorder), run->cells, &run->whole);

@@ -24,7 +24,7 @@ typedef struct {
     /* The rest are set by `test_run_judge`. */
     Suite *suite;
     GPtrArray *cells;  /* Cell, for each of the suite's tests */
-    GPtrArray *unsure; /* those of the Cells, and `whole`, whose failure may be the doing of another run */
+    GPtrArray *unsure; /* those of the Cells, and `whole`, whose outcome may be the doing of another run */
 } TestRun;
 
 /* It takes the environment. A run of only some tests keeps no log. */
@@ -39,5 +39,9 @@ gboolean test_run_has_ended(const TestRun *run);
 
 /* For one that has ended. As another GPU, the native run must have been recorded. */
 gboolean test_run_judge(TestRun *run, GError **error);
+/* A test may skip itself for what another run holds, such as a port. The first adds the tests that an ended
+ * run did not skip to a set. By that, the second adds a judged run's skips to `unsure`. */
+void test_run_list_tried(TestRun *run, GHashTable *tried);
+void test_run_doubt_skips(TestRun *run, GHashTable *tried);
 /* Records a judged run's cells, which are then gone. */
 void test_run_record(TestRun *run);

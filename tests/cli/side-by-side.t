@@ -70,12 +70,27 @@ is "--fail-fast waits for no run that hangs" "$status $(verdicts)" "1 passed wro
 QUICK=1 try "$slow" --fail-fast --resume
 is "and --resume runs only the rest" "$(verdicts) $(marked run)" "passed wrong passed 1"
 
-printf '#!/bin/sh\nmark "$1"; act "$2"\n' >bin/one && chmod +x bin/one
+printf '#!/bin/sh\nmark "$1"; echo "$1"; act "$2"\n' >bin/one && chmod +x bin/one
 printf 'add_test([[a+b]] one bad lw1)\nadd_test(good one good w)\n' >app/CTestTestfile.cmake
 try 'ctest --output-junit "$ARCHPROOF_JUNIT"'
 is "of CTest's tests, only one that failed runs again" "$(verdicts a+b) $(verdicts good) $(marked bad) $(marked good)" \
     "wrong wrong wrong passed passed passed 6 3"
 has "and the log is of them all" "$(<"$(of '(test)' 'select(.as == "7.5") | .log')")" "out of 2"
+printf 'add_test(first one good w)\nadd_test(silent sh -c "act w1")\n' >app/CTestTestfile.cmake
+try 'ctest --output-junit "$ARCHPROOF_JUNIT"'
+is "a failure with no words could be for want of the others, so they run too" "$(verdicts silent) $(marked good)" "wrong wrong wrong 6"
+printf '#!/bin/sh\nmeet; [ "$(ls "$MARKS" | grep -c ^met)" = 3 ] && [ "${LD_AUDIT:+as}" = "$BUSY" ] && exit 77; act wl\n' >bin/serve
+chmod +x bin/serve
+printf 'add_test(good one good w)\nadd_test(port serve)\nset_tests_properties(port PROPERTIES SKIP_RETURN_CODE 77)\n' >app/CTestTestfile.cmake
+BUSY=as try 'ctest --output-junit "$ARCHPROOF_JUNIT"'
+is "a test that skips itself among others is tried alone" "$status $(verdicts port)" "1 passed wrong passed"
+BUSY='' try 'ctest --output-junit "$ARCHPROOF_JUNIT"'
+is "natively too" "$(verdicts port)" "passed wrong passed"
+BUSY=as try serve --skip-status 77
+is "and so is a whole command" "$(verdicts)" "passed wrong passed"
+printf 'add_test(good one good w)\nadd_test(off sh -c "mark off; exit 77")\nset_tests_properties(off PROPERTIES SKIP_RETURN_CODE 77)\n' >app/CTestTestfile.cmake
+try 'ctest --output-junit "$ARCHPROOF_JUNIT"'
+is "but not one that every run skips" "$(marked off)" 3
 cat >app/test_it.py <<'EOF'
 import os, pytest
 def test_good(): assert not os.system("one good w && touch sign")
@@ -101,7 +116,7 @@ int cuMemAlloc_v2(void **, size_t);
 int main(void) { void *memory; return cuMemAlloc_v2(&memory, (size_t)1 << 30) ? 77 : 0; }
 EOF
 gcc big.c "$BUILD/standin/libcuda.so.1" -o bin/big
-try 'act w; meet; [ $(ls "$MARKS" | grep -c ^met) -gt 3 ] || export STANDIN_FREE_MIB=100; big'
+try 'act w; meet; [ $(ls "$MARKS" | grep -c ^met) -gt 3 ] || export STANDIN_FREE_MIB=100; big' --skip-status 77
 is "a skip for memory that the others held is tried alone" "$(verdicts)" "passed passed passed"
 
 STANDIN_EXCLUSIVE=$PWD/lock try 'act w; mark run; mkdir "$MARKS/gpu" && sleep 0.1 && rmdir "$MARKS/gpu"'

@@ -64,13 +64,16 @@ static Cause cause_by_version(const Cell *cell, const Symptom *symptom, const Cl
     return by_age(works, CAUSE_API_REMOVED, CAUSE_API_TOO_NEW);
 }
 
-/* An error that is neither about an API nor the author's own, and that another toolkit does not give. */
+/* An error that is neither about an API nor the author's own, and that another toolkit does not give. If
+ * another CUB mends it too, this nvcc is not at fault. */
 static Cause cause_by_toolkit(const Cell *cell, const Symptom *symptom, const Clues *clues)
 {
     gboolean unexplained = !symptom->about_api && !symptom->hint && !symptom->standard &&
                            !symptom->suggested && !(symptom->tool & (TOOL_AUTHOR | TOOL_HEADER)) &&
                            cell->kind == KIND_SOURCE;
-    return unexplained && look(clues, cell, LOOK_TOOLKIT).any ? CAUSE_COMPILER_VERSION : CAUSE_NONE;
+    return unexplained && look(clues, cell, LOOK_TOOLKIT).any && !look(clues, cell, LOOK_CUB).any
+               ? CAUSE_COMPILER_VERSION
+               : CAUSE_NONE;
 }
 
 /* Dropping one's own macro or an include folder may only leave the code out, and a forced include stands for

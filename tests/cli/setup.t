@@ -61,7 +61,7 @@ has "the annotation is on the script's line" "$out" '::error file=Makefile,line=
 
 # What needs a tool that fails, or a GPU. Each kernel is named for its cause and a word of its fix.
 slip='a.cu(1): error: expected a ";"'
-tried() { echo "\"tried\":[{\"change\":\"$1\",\"value\":\"$2\",\"outcome\":\"built\"}]"; }
+tried() { echo "\"tried\":[$(printf '{"change":"%s","value":"%s","outcome":"built"}\n' "$@" | paste -sd,)]"; }
 configuring='"stage":"configure"'
 {
     failed compiler-crash/-Xcicc 13.0.88 sm_80 "nvcc error   : '\"\$CICC_PATH/cicc\"' died due to signal 11"
@@ -71,6 +71,7 @@ configuring='"stage":"configure"'
     failed compiler-crash/signature 13.0.88 sm_80 '/tmp/tmpxft_1-6_a.cudafe1.stub.c:9:2: error: reference is ambiguous'
     failed compiler-version/13.2 13.0.88 sm_80 "$slip" "$(tried toolkit 13.2.51)"
     failed needs-flag/-G 13.0.88 sm_80 "$slip" "$(tried drop-flag -G)"
+    failed needs-flag/-D__CUDA_NO 13.0.88 sm_80 "$slip" "$(tried toolkit 13.2.51 cub 3.2.0 drop-flag -D__CUDA_NO)"
     failed other/-DNEW 13.0.88 sm_80 "$slip" "$(tried drop-flag -DNEW)"
     failed other/purpose 13.0.88 sm_80 $'a.cu(1): error: static assertion failed with "cannot find -lcuda"'
     failed driver-stub/allow-shlib 13.0.88 host $'ld: a.so: undefined reference to `cuInit\'\nld: warning: libcuda.so.1, needed by a.so, not found'

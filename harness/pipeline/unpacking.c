@@ -135,15 +135,17 @@ static gboolean check_folders(const GPtrArray *bundles, GError **error)
     return TRUE;
 }
 
-static gboolean check_bench(const GPtrArray *bundles, const SelectionOptions *wanted, GError **error)
+static gboolean check_commands(const GPtrArray *bundles, const SelectionOptions *wanted, GError **error)
 {
     guint trees = 0;
     for (guint i = 0; i < bundles->len; i++)
         trees += g_hash_table_size(((const Bundle *)bundles->pdata[i])->trees);
-    return trees || !wanted->bench || !*wanted->bench ||
+    gboolean bench = wanted->bench && *wanted->bench;
+    return trees || !(bench || (wanted->test && *wanted->test)) ||
            error_set(error, STATUS_INPUT,
-                     "--bench needs a project's tree, which a bundle has only if it was built with tests or "
-                     "--bench; --time times programs");
+                     "%s needs a project's tree, which a bundle has only if it was built with tests or "
+                     "--bench%s",
+                     bench ? "--bench" : "--test", bench ? "; --time times programs" : "");
 }
 
 static Run *describe_bundles(const GPtrArray *bundles, const SelectionOptions *wanted)
@@ -337,7 +339,7 @@ gboolean unpacking_feed(Session *session, const SelectionOptions *wanted, GError
                          wanted->inputs[0]);
     g_autoptr(GPtrArray) bundles = pipeline_load_bundles(session->host, wanted, error);
     g_autoptr(Run) run = bundles ? describe_bundles(bundles, wanted) : NULL;
-    if (!bundles || !check_bench(bundles, wanted, error) || !check_folders(bundles, error) ||
+    if (!bundles || !check_commands(bundles, wanted, error) || !check_folders(bundles, error) ||
         !check_shards(bundles, error) || !session_open(session, run, error))
         return FALSE;
     take_cells(session, bundles, wanted->bench);

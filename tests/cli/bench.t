@@ -157,6 +157,8 @@ rm project/archproof.yaml
 run archproof build project --build 'cp launches built' --bench 'launcher <built' --bundle bundle -o built.jsonl
 run standin archproof run bundle -o bundle.jsonl
 is 'a bundle carries its bench' "$status $(cells bundle.jsonl 'select(.timing) | .timing.median_ms' | xargs)" '0 0.1 2'
+archproof build project --build true --bundle bare -o built.jsonl &>/dev/null
+refuses 'one with no tree can take no command' 2 "--test needs a project's tree" standin archproof run bare --test true
 run standin archproof run bundle --bench false -o bundle.jsonl
 exits 'which --bench replaces' 1
 run standin archproof run bundle --bench absent-tool -o bundle.jsonl

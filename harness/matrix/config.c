@@ -147,10 +147,10 @@ static gboolean add_cmake_text(GPtrArray *parts, const Value *value, GError **er
     g_auto(GStrv) words = flags_parse(value->text, error);
     if (!words)
         return value_blame(value, error);
-    g_autoptr(GString) text = g_string_new(value->text);
-    g_string_replace(text, "\\\n", "", 0);
-    g_autofree char *line = replace_unquoted(text->str, "(?<!\\S)#.*", "");
-    g_ptr_array_add(parts, replace_unquoted(g_strdelimit(line, "\n", ' '), ";", "\\;"));
+    g_autofree char *plain = replace_unquoted(value->text, "(?<!\\S)#.*", "");
+    g_autoptr(GString) line = g_string_new(plain);
+    g_string_replace(line, "\\\n", "", 0);
+    g_ptr_array_add(parts, replace_unquoted(g_strdelimit(line->str, "\n", ' '), ";", "\\;"));
     return TRUE;
 }
 
@@ -189,6 +189,12 @@ gboolean config_apply(const Matrix *matrix, const Config *config, Project *proje
     project->test = own->test.text ?: common->test.text;
     project->bench = own->bench.text ?: common->bench.text;
     project->ships = own->ships ?: common->ships;
+    for (TextList glob = project->ships; glob && *glob; glob++)
+        if (g_path_is_absolute(*glob))
+            return error_set(
+                error, STATUS_INPUT,
+                "`ships` has `%s`, but the build is in a copy; give the path from the project's folder",
+                *glob);
     project->preset = own->preset.text;
     project->cmake = text_intern(arguments);
     project->env = env->len ? text_list_of(words_strv(env)) : NULL;

@@ -242,10 +242,10 @@ static GStrv narrow(const TestRun *run)
 }
 
 /* Its failures stand if those tests alone repeat them. Otherwise all of it runs again, and that decides. */
-static gboolean confirm(Testing *testing, TestRun *among, GHashTable *tried, GError **error)
+static gboolean confirm(Testing *testing, TestRun *among, GHashTable *skips, guint runs, GError **error)
 {
     static const char phase[] = "confirming alone";
-    test_run_doubt_skips(among, tried);
+    test_run_doubt_skips(among, skips, runs);
     gboolean crowded = lacked_room(among), stands = !crowded && !among->unsure->len;
     GStrv narrowed = stands || crowded || testing->width == 1 ? NULL : narrow(among);
     g_autoptr(TestRun) some = NULL, all = NULL;
@@ -292,17 +292,17 @@ static gboolean test_side_by_side(Testing *testing, guint count, GError **error)
         return FALSE;
     if (wave.breach)
         go_one_at_a_time(testing, wave.breach);
-    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) skips = g_hash_table_new(NULL, NULL);
     for (guint i = 0; !wave.breach && i < wave.count; i++)
         if (test_run_has_ended(runs->pdata[i]))
-            test_run_list_tried(runs->pdata[i], tried);
+            test_run_count_skips(runs->pdata[i], skips);
     /* A run that has ended counts after the budget has, but not after --fail-fast's failure. */
     for (guint i = 0; !wave.breach && i < wave.count; i++) {
         g_autoptr(TestRun) run = g_ptr_array_steal_index(runs, 0);
         if (!test_run_has_ended(run) || stop_reason(session->stop) == REASON_FAIL_FAST ||
             (testing->lacks_native && run->platform->as))
             finish(testing, NULL);
-        else if (!test_run_judge(run, error) || !confirm(testing, run, tried, error))
+        else if (!test_run_judge(run, error) || !confirm(testing, run, skips, wave.count, error))
             return FALSE;
     }
     return TRUE;

@@ -92,19 +92,27 @@ gboolean test_run_has_ended(const TestRun *run)
     return run->shell && !run->shell->child;
 }
 
-void test_run_list_tried(TestRun *run, GHashTable *tried)
+/* The whole command's name is NULL. */
+static void count_skip(GHashTable *skips, const char *name)
+{
+    g_hash_table_insert(skips, (char *)name,
+                        GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(skips, name)) + 1));
+}
+
+void test_run_count_skips(TestRun *run, GHashTable *skips)
 {
     run->suite = verdict_read_suite(run->shell, run->junit);
-    if (!exit_statuses_have(run->session->skip_statuses, run->shell->result.code))
-        g_hash_table_add(tried, NULL);
+    if (exit_statuses_have(run->session->skip_statuses, run->shell->result.code) ||
+        (run->suite->reported && !run->suite->tests->len))
+        count_skip(skips, NULL);
     for (guint i = 0; i < run->suite->tests->len; i++) {
         const SuiteTest *test = &g_array_index(run->suite->tests, SuiteTest, i);
-        if (test->outcome != OUTCOME_BUILT)
-            g_hash_table_add(tried, (char *)test->name);
+        if (test->outcome == OUTCOME_BUILT)
+            count_skip(skips, test->name);
     }
 }
 
-void test_run_doubt_skips(TestRun *run, GHashTable *tried)
+void test_run_doubt_skips(TestRun *run, GHashTable *skips, guint runs)
 {
     g_autoptr(GPtrArray) earlier = run->unsure;
     run->unsure = g_ptr_array_new();
@@ -114,8 +122,8 @@ void test_run_doubt_skips(TestRun *run, GHashTable *tried)
         const char *name = whole ? NULL : g_array_index(run->suite->tests, SuiteTest, i).name;
         gboolean was = next < earlier->len && earlier->pdata[next] == cell;
         next += was;
-        if (was ||
-            (cell->reason_code == REASON_SKIPPED && !(whole && i) && g_hash_table_contains(tried, name)))
+        if (was || (cell->reason_code == REASON_SKIPPED && !(whole && i) &&
+                    GPOINTER_TO_UINT(g_hash_table_lookup(skips, name)) < runs))
             g_ptr_array_add(run->unsure, cell);
     }
 }

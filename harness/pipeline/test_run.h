@@ -39,9 +39,9 @@ gboolean test_run_has_ended(const TestRun *run);
 
 /* For one that has ended. As another GPU, the native run must have been recorded. */
 gboolean test_run_judge(TestRun *run, GError **error);
-/* A test may skip itself for what another run holds, such as a port. The first adds the tests that an ended
- * run did not skip to a set. By that, the second adds a judged run's skips to `unsure`. */
-void test_run_list_tried(TestRun *run, GHashTable *tried);
-void test_run_doubt_skips(TestRun *run, GHashTable *tried);
+/* A test may skip itself for what another run holds, such as a port. The first counts an ended run's skips by
+ * name. The second adds a judged run's skips to `unsure`, unless all of so many runs have them. */
+void test_run_count_skips(TestRun *run, GHashTable *skips);
+void test_run_doubt_skips(TestRun *run, GHashTable *skips, guint runs);
 /* Records a judged run's cells, which are then gone. */
 void test_run_record(TestRun *run);

@@ -138,12 +138,13 @@ static const char *find_partner(const Presets *presets, Kind kind, const char *n
     const char *found = NULL;
     guint count = 0;
     for (char **other = words_strv(names); *other; other++) {
-        const char *own = configuration_of(presets, kind, *other);
-        if (g_strcmp0(configured_by(presets, kind, *other), configure) != 0 ||
-            (own && configuration && strcmp(own, configuration) != 0))
+        if (g_strcmp0(configured_by(presets, kind, *other), configure) != 0)
             continue;
         if (strcmp(*other, name) == 0)
             return name;
+        const char *own = configuration_of(presets, kind, *other);
+        if (own && configuration && g_ascii_strcasecmp(own, configuration) != 0)
+            continue;
         count++;
         found = field(presets, kind, *other, "targets") ? NULL : text_intern(*other);
     }
@@ -163,11 +164,13 @@ static json_t *add_own(json_t *file, Kind kind, const char *parent, const char *
 static void add_partners(json_t *file, const Presets *presets, const char *name, const char *configure,
                          const char *own)
 {
+    const char *generator = json_string_value(field(presets, PRESET_CONFIGURE, configure, "generator"));
+    gboolean several = strstr(generator ?: g_getenv("CMAKE_GENERATOR") ?: "", "Multi-Config") != NULL;
     const char *named =
         configuration_of(presets, PRESET_BUILD, name) ?: configuration_of(presets, PRESET_TEST, name);
-    const char *build = find_partner(presets, PRESET_BUILD, name, configure, named);
-    const char *built = named ?: configuration_of(presets, PRESET_BUILD, build);
-    const char *test = find_partner(presets, PRESET_TEST, name, configure, built);
+    const char *build = find_partner(presets, PRESET_BUILD, name, configure, several ? named : NULL);
+    const char *built = configuration_of(presets, PRESET_BUILD, build) ?: named;
+    const char *test = find_partner(presets, PRESET_TEST, name, configure, several ? built : NULL);
     built = built ?: configuration_of(presets, PRESET_TEST, test);
     json_t *preset = add_own(file, PRESET_BUILD, build, "configurePreset", own);
     if (built)

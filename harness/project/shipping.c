@@ -9,6 +9,7 @@
 #include "cuda/flags.h"
 #include "inspect/fatbin_marks.h"
 #include "inspect/walk.h"
+#include "project/images.h"
 #include "results/record.h"
 #include "results/shipped.h"
 
@@ -36,14 +37,15 @@ static void add_unknown(GPtrArray *binaries, const BuildTree *tree, const char *
     g_ptr_array_add(binaries, binary);
 }
 
-/* Adds what the file holds that has device code, or may have. */
-static void inspect_file(GPtrArray *binaries, const BuildTree *tree, const char *path)
+/* What the file holds that has device code, or may have. */
+static GPtrArray *inspect_file(const BuildTree *tree, const char *path)
 {
+    GPtrArray *binaries = binaries_new();
     g_autoptr(GError) error = NULL;
     g_autoptr(Inventory) inventory = walk_paths((char *[]){(char *)path, NULL}, &(WalkOptions){0}, &error);
     if (!inventory) {
         add_unknown(binaries, tree, path, error->message);
-        return;
+        return binaries;
     }
     for (guint i = 0; i < inventory->unopened->len; i++) {
         const Unopened *file = &g_array_index(inventory->unopened, Unopened, i);
@@ -56,6 +58,7 @@ static void inspect_file(GPtrArray *binaries, const BuildTree *tree, const char 
         if (binary_may_have_code(binary))
             g_ptr_array_add(binaries, g_steal_pointer(&binary));
     }
+    return binaries;
 }
 
 static int compare_lengths(gconstpointer a, gconstpointer b)
@@ -69,20 +72,20 @@ static gboolean makes_bare_image(const LoggedCall *call)
            flags_have(call->words, "-fatbin");
 }
 
-/* The marks of the calls' code, each to its source. A bare image also has its path there, since a build may
+/* The marks of the calls' code, each to its call. A bare image also has its path there, since a build may
  * edit PTX in place. */
 static GHashTable *index_calls(const GArray *calls, gboolean only_bare)
 {
-    GHashTable *sources = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < calls->len; i++) {
         const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
         gboolean bare = makes_bare_image(call);
         for (TextList mark = bare || !only_bare ? call->fatbins : NULL; mark && *mark; mark++)
-            g_hash_table_insert(sources, *mark, (char *)call->source);
+            g_hash_table_insert(index, *mark, (LoggedCall *)call);
         if (bare && call->fatbins)
-            g_hash_table_insert(sources, (char *)call->made, (char *)call->source);
+            g_hash_table_insert(index, (char *)call->made, (LoggedCall *)call);
     }
-    return sources;
+    return index;
 }
 
 /* The files in the copy that hold a fatbin of the build's calls. Of one that the build also copied or
@@ -115,66 +118,108 @@ static gboolean is_bare(const Binary *binary)
 }
 
 typedef struct {
-    const char *source;
-    FatbinGroup *group;
-} BareImages;
+    const BuildTree *tree;
+    GHashTable *bare;   /* see `index_calls` */
+    GPtrArray *whole;   /* Binary */
+    GArray *images;     /* CallImage */
+    GHashTable *traced; /* the marks and paths of what those hold */
+} Shipping;
 
-/* A project picks among the bare images of one source as the driver does in a fatbin, so they count as one.
- * But two for the same target are different builds of that source. */
-static gboolean join_bare_image(GArray *earlier, const char *source, const Binary *binary)
+static Shipping shipping_new(const BuildTree *tree, const GArray *calls)
 {
-    FatbinGroup *own = binary->groups->pdata[0];
-    for (guint i = 0; i < earlier->len; i++) {
-        const BareImages *images = &g_array_index(earlier, BareImages, i);
-        g_autoptr(TargetSet) more =
-            images->source == source ? target_set_subtract(own->targets, images->group->targets) : NULL;
-        if (!more || more->len < own->targets->len)
-            continue;
-        target_set_add_all(images->group->targets, own->targets);
-        target_set_add_all(images->group->zstd, own->zstd);
-        images->group->isa = MAX(images->group->isa, own->isa);
-        return TRUE;
-    }
-    g_array_append_vals(earlier, &(BareImages){source, own}, 1);
-    return FALSE;
+    return (Shipping){tree, index_calls(calls, TRUE), binaries_new(),
+                      g_array_new(FALSE, FALSE, sizeof(CallImage)), g_hash_table_new(NULL, NULL)};
 }
 
-/* A bare image that no call was asked for, such as one that --keep left, counts only if it was `named`. */
-static GPtrArray *inspect_files(const BuildTree *tree, const GArray *calls, const GPtrArray *files,
-                                gboolean named)
+static GPtrArray *shipping_end(Shipping *shipping)
 {
-    GPtrArray *binaries = binaries_new();
-    g_autoptr(GHashTable) sources = index_calls(calls, TRUE), seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(BareImages));
-    for (guint i = 0; i < files->len; i++) {
-        const char *path = files->pdata[i];
-        guint last = binaries->len;
-        inspect_file(binaries, tree, path);
-        if (binaries->len != last + 1 || !is_bare(binaries->pdata[last]))
-            continue;
-        TextList marks = fatbin_marks(path);
-        const char *source =
-            marks ? g_hash_table_lookup(sources, *marks) ?: g_hash_table_lookup(sources, path) : NULL;
-        if (source ? !g_hash_table_add(seen, (gpointer)marks) ||
-                         join_bare_image(images, source, binaries->pdata[last])
-                   : !named)
-            g_ptr_array_remove_index(binaries, last);
-    }
-    return binaries;
+    images_join(shipping->images, shipping->whole);
+    g_hash_table_unref(shipping->bare);
+    g_array_unref(shipping->images);
+    g_hash_table_unref(shipping->traced);
+    return shipping->whole;
 }
 
-static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls)
+/* It takes what was `found` in the file. A bare image that no call was asked for, such as one that --keep
+ * left, counts only if it was `named`. */
+static void add_file(Shipping *shipping, const char *path, GPtrArray *found, gboolean named)
 {
-    g_autoptr(GPtrArray) files = find_own_files(tree, calls);
-    GPtrArray *all = inspect_files(tree, calls, files, FALSE);
+    TextList marks = fatbin_marks(path);
+    gboolean bare = marks && found->len == 1 && is_bare(found->pdata[0]);
+    const LoggedCall *call =
+        bare ? g_hash_table_lookup(shipping->bare, *marks) ?: g_hash_table_lookup(shipping->bare, path)
+             : NULL;
+    if (call ? g_hash_table_contains(shipping->traced, marks) : bare && !named)
+        return;
+    if (call)
+        g_array_append_vals(shipping->images, &(CallImage){call, g_ptr_array_steal_index(found, 0)}, 1);
+    while (found->len)
+        g_ptr_array_add(shipping->whole, g_ptr_array_steal_index(found, 0));
+    g_hash_table_add(shipping->traced, (gpointer)marks);
+    for (TextList mark = call ? call->fatbins : marks; mark && *mark; mark++)
+        g_hash_table_add(shipping->traced, *mark);
+}
+
+/* Code may go on in a form that has no mark: through a thin archive, a device link, ptxas or bin2c. The
+ * targets of its call then stand in, under the source's name. */
+static void add_untraced(Shipping *shipping, const GArray *calls, int cuda)
+{
+    for (guint i = 0; i < calls->len; i++) {
+        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
+        gboolean replaced =
+            i + 1 < calls->len && call[1].source == call->source && call[1].made == call->made;
+        if (!call->fatbins || replaced || g_hash_table_contains(shipping->traced, *call->fatbins))
+            continue;
+        g_autoptr(Binary) binary = binary_new(build_tree_name(shipping->tree, call->source));
+        FatbinGroup *group = binary_add_group(binary, target_set_new(), target_set_new());
+        binary->kind = "source";
+        binary->unknown = g_strdup(
+            "it is in no file that was found, so its own targets stand in; `ships` can name the file");
+        binary->toolkit = cuda;
+        gboolean has_kernels = FALSE;
+        for (guint j = 0; j < call->cells->len; j++) {
+            const Cell *cell = &g_array_index(call->cells, Cell, j);
+            has_kernels |= cell->build.kernels && cell->build.kernels->name;
+            target_set_add(group->targets, cell_target(cell));
+            group->isa =
+                cell_target(cell).ptx && facts_toolkit(cuda) ? facts_toolkit(cuda)->ptx_isa : group->isa;
+        }
+        if (has_kernels)
+            g_array_append_vals(shipping->images, &(CallImage){call, g_steal_pointer(&binary)}, 1);
+    }
+}
+
+static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cuda)
+{
+    g_autoptr(GPtrArray) files = find_own_files(tree, calls),
+                         found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     gboolean linked = FALSE;
-    for (guint i = 0; i < all->len; i++)
-        linked |=
-            binary_has_code(all->pdata[i]) && !binary_is_object(all->pdata[i]) && !is_bare(all->pdata[i]);
-    for (guint i = all->len; linked && i-- > 0;)
-        if (binary_is_object(all->pdata[i]))
-            g_ptr_array_remove_index(all, i);
-    return all;
+    for (guint i = 0; i < files->len; i++) {
+        GPtrArray *own = inspect_file(tree, files->pdata[i]);
+        g_ptr_array_add(found, own);
+        for (guint j = 0; j < own->len; j++)
+            linked |=
+                binary_has_code(own->pdata[j]) && !binary_is_object(own->pdata[j]) && !is_bare(own->pdata[j]);
+    }
+    Shipping shipping = shipping_new(tree, calls);
+    for (guint i = 0; i < files->len; i++) {
+        GPtrArray *own = found->pdata[i];
+        if (!linked || own->len != 1 || !binary_is_object(own->pdata[0]))
+            add_file(&shipping, files->pdata[i], own, FALSE);
+    }
+    if (shipping.whole->len || shipping.images->len)
+        add_untraced(&shipping, calls, cuda);
+    return shipping_end(&shipping);
+}
+
+static GPtrArray *inspect_named(const BuildTree *tree, const GArray *calls, const GPtrArray *files)
+{
+    Shipping shipping = shipping_new(tree, calls);
+    for (guint i = 0; i < files->len; i++) {
+        g_autoptr(GPtrArray) found = inspect_file(tree, files->pdata[i]);
+        add_file(&shipping, files->pdata[i], found, TRUE);
+    }
+    return shipping_end(&shipping);
 }
 
 /* The binaries and packages that a glob names, itself or by a folder. */
@@ -197,7 +242,7 @@ static gboolean add_matches(GPtrArray *files, const BuildTree *tree, const char 
 static void refuse_glob(const BuildTree *tree, const GArray *calls, const char *glob, const char *fault,
                         Cell *build)
 {
-    g_autoptr(GPtrArray) own = inspect_own(tree, calls), names = words_new();
+    g_autoptr(GPtrArray) own = inspect_own(tree, calls, 0), names = words_new();
     for (guint i = 0; i < own->len; i++)
         words_add(names, ((const Binary *)own->pdata[i])->path, NULL);
     g_autofree char *list = words_join_some(names, NAMES_SHOWN);
@@ -216,8 +261,8 @@ void shipping_inspect(const BuildTree *tree, const ProjectSources *sources, Text
             return;
         }
     words_sort(files);
-    g_autoptr(GPtrArray) binaries =
-        globs ? inspect_files(tree, sources->calls, files, TRUE) : inspect_own(tree, sources->calls);
+    g_autoptr(GPtrArray) binaries = globs ? inspect_named(tree, sources->calls, files)
+                                          : inspect_own(tree, sources->calls, cell_cuda(build));
     if (globs && !binaries->len && sources->cells->len) {
         g_autofree char *all = text_list_join(", ", globs);
         refuse_glob(tree, sources->calls, all, "holds no device code", build);

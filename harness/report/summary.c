@@ -4,6 +4,7 @@
 #include "report/kernel_coverage.h"
 #include "report/mark.h"
 #include "report/wording.h"
+#include "results/shipped.h"
 #include "results/status.h"
 #include "results/untried.h"
 
@@ -165,12 +166,12 @@ static void add_run(GPtrArray *facts, const Run *run, gboolean notes)
         words_printf_once(facts, "Note: %s", *note);
 }
 
-static void add_forcing(GPtrArray *facts, const GPtrArray *cells)
+static void add_shipping(GPtrArray *facts, const GPtrArray *cells)
 {
-    for (guint i = 0; i < cells->len; i++)
-        if (((const Cell *)cells->pdata[i])->forced_arch)
-            words_add_once(facts, "Built with --force-arch, in place of the project's own arch list: this is "
-                                  "not what the project ships.");
+    shipped_note_unknown(facts, cells, "the");
+    if (shipped_any_forced(cells))
+        words_add_once(facts, "Built with --force-arch, in place of the project's own arch list: this is "
+                              "not what the project ships.");
 }
 
 /* What gives a status other than 0 with no unexpected cell to show for it. */
@@ -209,7 +210,7 @@ Summary *summary_new(const Results *results, gboolean notes, gboolean brief)
     for (guint i = 0; i < results->missing->len; i++)
         words_printf(summary->problems, "INCOMPLETE: %s is missing", (char *)results->missing->pdata[i]);
     add_failed_gates(summary->problems, results);
-    add_forcing(summary->facts, results->cells);
+    add_shipping(summary->facts, results->cells);
     /* Each shard repeats what is true of the whole run, so sentences are added once. */
     for (guint i = 0; i < results->runs->len; i++)
         add_run(summary->facts, results->runs->pdata[i], notes);

@@ -120,6 +120,9 @@ void run_resume(Run *run, const Run *later)
         run->driver_cuda = later->driver_cuda;
         run->not_run = later->not_run;
     }
+    /* Cells of code that has changed are tried again. */
+    run->commit = later->commit;
+    run->edited = later->edited;
     run->require_gpu = later->require_gpu;
     run->as_gpus = later->as_gpus ?: run->as_gpus;
     run->as_all |= later->as_all;

@@ -151,8 +151,15 @@ EOF
 echo 'add_test(NAME optimised COMMAND check CONFIGURATIONS Release)' >>t/CMakeLists.txt
 run standin archproof run t --preset ship -o r.jsonl
 has "and the build makes what a test preset names" "$(cells r.jsonl .kernel)" "(test) optimised"
+write t/CMakePresets.json <<'EOF'
+{"version": 3, "configurePresets": [{"name": "one", "generator": "Ninja"}],
+ "buildPresets": [{"name": "debug", "configurePreset": "one", "configuration": "Debug"}],
+ "testPresets": [{"name": "quick", "configurePreset": "one", "configuration": "Release", "filter": {"exclude": {"name": "bad"}}}]}
+EOF
+run standin archproof run t --preset one -o r.jsonl
+exits "with one configuration, that field parts no presets" 0
 
-printf 'cmake: |\n  -DA=1  # it'"'"'s needed\n  -DCMAKE_VERBOSE_MAKEFILE=ON "-DB=a #b" "-DCMAKE_C_FLAGS=-DB=1"\n' >t/archproof.yaml
+printf 'cmake: |\n  -DA=1  # it'"'"'s needed \\\n  -DCMAKE_VERBOSE_MAKEFILE=ON "-DB=a #b" "-DCMAKE_C_FLAGS=-DB=1"\n' >t/archproof.yaml
 run archproof build t -o r.jsonl
 has "a comment in cmake hides neither the next line nor the build" "$(<"$(cells r.jsonl 'select(.kind == "build") | .log')")" "-DB=1"
 lacks "a project has no compile command to list" "$(archproof list t --commands 2>&1)" nvcc

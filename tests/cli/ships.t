@@ -78,6 +78,16 @@ is "a later call for the same source and output hides no library" "$(shipped aga
 is "and gives no second cell" "$(cells again.jsonl 'select(.kind == "source") | .target + .flags' | xargs)" "compute_75 sm_75 sm_80"
 build hidden.jsonl "$cc $T4 -Dvoid=, one.cu; $bare -ptx -arch=compute_75 one.cu"
 is "nor does another kind of call hide a failure" "$(cells hidden.jsonl 'select(.target == "sm_75") | .outcome')" build-failed
+build variants.jsonl "$bare -cubin $T4 one.cu -o b75.cubin && $bare -cubin $A100 one.cu -o b80.cubin &&
+    $bare -cubin $A100 -Done=other one.cu -o a80.cubin"
+has "images go with those of the same flags" "$(archproof report variants.jsonl --by gpu)" "lack code for 7.5: a80.cubin."
+for way in "$cc $A100 two.cu && ar rcT libthin.a two.o" "$bare -dc $A100 two.cu && $bare -dlink -fatbin $A100 two.o" \
+    "$bare -cubin $A100 two.cu && bin2c two.cubin >two.h && rm two.cubin"; do
+    build untraced.jsonl "$cc $T4 $A100 one.cu && ar rc libone.a one.o && $way"
+    is "code that cannot be followed still counts" "$(shipped untraced.jsonl): $(row untraced.jsonl T4,)" \
+        "libone.a two.cu: 1 compiles, 1 does not load (driver 580+)"
+done
+has "and that is said" "$out" "Not judged: some code in two.cu"
 build none.jsonl "$cc $T4 $A100 one.cu -o '$PWD/elsewhere.o'"
 run archproof report none.jsonl --by gpu
 has "files that are not found are not judged" "$out" "since no file with their device code was found"
@@ -94,6 +104,7 @@ refuses "a damaged record" 2 "a shipped file's target cannot be \`sm_x\`" archpr
 
 build named.jsonl "$both && ar rc libone.a one.o" --ships 'libo*.a'
 is "a project can name what it ships" "$(shipped named.jsonl): $(row named.jsonl T4,)" "libone.a: compiles (driver 580+)"
+refuses "but not in the checkout" 2 "the build is in a copy" archproof list app --build true --ships "$PWD/app/libvendored.a"
 build typo.jsonl "$both" --ships 'lib*.so'
 exits "a glob that matches nothing fails the build" 1
 has "and the error offers what there is" "$out" "has \`lib*.so\`, which matches no binary or package; the build made libboth.a"
@@ -121,6 +132,11 @@ sed -i "s/$T4//" app/Makefile
 run archproof build app --against HEAD -o against.jsonl
 has "--against sees a dropped arch" "$status $out" "GPU lost"
 exits "as a regression" 1
+run archproof build app -o resumed.jsonl
+git -C app -c user.name=a -c user.email=a@example.com commit -qam two
+run archproof build app -o resumed.jsonl --resume
+has "a resumed run is of the commit that it ended on" "$(archproof report resumed.jsonl --format html)" \
+    "app at $(git -C app rev-parse --short=10 HEAD): "
 
 if with_conda "CUDA 12.9"; then
     build old.jsonl "${both//"${LIGHT[*]}"/}" --toolkit "$(nvcc_of 12.9)"

@@ -101,8 +101,15 @@ try pytest-3
 is "so with pytest" "$(verdicts) $(marked bad) $(marked good)" "passed wrong passed 4 3"
 NEEDS=sign try pytest-3
 is "a failure that needs the other tests is confirmed with them" "$(verdicts) $(marked bad) $(marked good)" "passed wrong passed 5 4"
+cat >app/test_port.py <<'EOF'
+import os, pytest
+if os.system("serve") >> 8 == 77: pytest.skip(allow_module_level=True)
+def test_wide(): assert not os.system("act wl")
+EOF
+BUSY=as try 'pytest-3 test_port.py test_it.py -k "not bad"'
+is "a module that skips itself among others is tried alone" "$(verdicts test_port.test_wide)" "passed wrong passed"
 
-rm app/test_it.py
+rm app/test_*.py
 echo 'add_test(here @/script)' >app/CTestTestfile.cmake
 printf '#!/bin/sh\nact w && mkdir "${0%%/*}/once" && meet && mark run\n' >app/script && chmod +x app/script
 run archproof build app --build 'sed -i "s|@|$PWD|" CTestTestfile.cmake' --test ctest --bundle bundle -o b.jsonl

@@ -93,7 +93,9 @@ static void call_clear(gpointer call)
 static int compare_calls(gconstpointer a, gconstpointer b)
 {
     const LoggedCall *left = a, *right = b;
-    return strcmp(left->output, right->output) ?: strcmp(left->source, right->source) ?: left->failed - right->failed ?: (left->stored > right->stored) - (left->stored < right->stored);
+    int order = strcmp(left->output, right->output) ?: strcmp(left->source, right->source);
+    int later = (left->stored > right->stored) - (left->stored < right->stored);
+    return order ?: left->failed - right->failed ?: later;
 }
 
 static void drop_repeated_cells(GArray *calls)

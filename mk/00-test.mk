@@ -5,10 +5,10 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TESTS ?= $(wildcard tests/cli/*.t) $(UNIT_TESTS)
 # Two kinds of test run only once, to keep CI short. The dear ones spend their time in compilers or waiting, and run under the
 # sanitizers.
-DEAR := $(patsubst %,tests/cli/%.t,archs-stories bundle cache clean-builds compare-kernels diagnose differential \
-    each-test faults inspect inspect-loads isolate links list machine-code moved own-build own-cache own-calls \
-    own-command own-copy own-defaults own-rerun own-steps own-tests packages passes products project released \
-    setup shim-code shim-hooks ships side-by-side stale stop)
+DEAR := $(patsubst %,tests/cli/%.t,archs-stories bundle cache clean-builds compare-kernels config diagnose \
+    differential each-test faults images inspect inspect-loads isolate links list machine-code moved own-build \
+    own-cache own-calls own-command own-copy own-defaults own-rerun own-steps own-tests packages passes products \
+    project released run-time runner setup shim-code shim-hooks ships side-by-side stale stop suites wheels)
 # These check what is around the harness, and run in `make test`. shim-hooks.t runs the shim under the sanitizers.
 SURROUNDINGS := $(patsubst %,tests/cli/%.t,ci docs install published report-html shim slurm)
 # $(call without,SOME), unless TESTS was given.

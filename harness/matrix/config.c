@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "cuda/flags.h"
 
@@ -130,13 +131,8 @@ gboolean configs_select(Matrix *matrix, GError **error)
     return spell_out(matrix->base, names, error);
 }
 
-static char *replace_unquoted(const char *text, const char *pattern, const char *with)
-{
-    g_autofree char *whole =
-        g_strconcat("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*F)|", pattern, NULL);
-    g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(regex, text, -1, 0, with, 0, NULL);
-}
+/* Starts a pattern that matches only outside the shell's quotes and escapes. */
+#define UNQUOTED "(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*F)|"
 
 /* The build follows on the same line, so a comment would hide it. CMake's lists are full of semicolons, which
  * would end the command. */
@@ -147,10 +143,11 @@ static gboolean add_cmake_text(GPtrArray *parts, const Value *value, GError **er
     g_auto(GStrv) words = flags_parse(value->text, error);
     if (!words)
         return value_blame(value, error);
-    g_autofree char *plain = replace_unquoted(value->text, "(?<!\\S)#.*", "");
+    g_autofree char *plain = regex_remove(value->text, UNQUOTED "(?<!\\S)#.*");
     g_autoptr(GString) line = g_string_new(plain);
     g_string_replace(line, "\\\n", "", 0);
-    g_ptr_array_add(parts, replace_unquoted(g_strdelimit(line->str, "\n", ' '), ";", "\\;"));
+    g_ptr_array_add(parts, g_regex_replace_literal(regex_of(UNQUOTED ";"), g_strdelimit(line->str, "\n", ' '),
+                                                   -1, 0, "\\;", 0, NULL));
     return TRUE;
 }
 

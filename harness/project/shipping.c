@@ -89,8 +89,8 @@ static GHashTable *index_calls(const GArray *calls, gboolean only_bare)
 }
 
 /* The files in the copy that hold a fatbin of the build's calls. Of one that the build also copied or
- * installed, the shortest path stands for all. */
-static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls)
+ * installed, the shortest path stands for all. `marks_of` gets the marks of each. */
+static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls, GHashTable *marks_of)
 {
     g_autoptr(GHashTable) own = index_calls(calls, FALSE);
     g_autoptr(GPtrArray) files = words_new();
@@ -104,8 +104,10 @@ static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls)
         while (mark && *mark && !g_hash_table_contains(own, *mark))
             mark++;
         if (((mark && *mark) || g_hash_table_contains(own, *path)) &&
-            g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/'))))
+            g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/')))) {
             words_add(found, *path, NULL);
+            g_hash_table_insert(marks_of, found->pdata[found->len - 1], (gpointer)marks);
+        }
     }
     words_sort(found);
     return found;
@@ -122,7 +124,7 @@ typedef struct {
     GHashTable *bare;   /* see `index_calls` */
     GPtrArray *whole;   /* Binary */
     GArray *images;     /* CallImage */
-    GHashTable *traced; /* the marks and paths of what those hold */
+    GHashTable *traced; /* the marks of what those hold, singly and as each file's list */
 } Shipping;
 
 static Shipping shipping_new(const BuildTree *tree, const GArray *calls)
@@ -142,9 +144,8 @@ static GPtrArray *shipping_end(Shipping *shipping)
 
 /* It takes what was `found` in the file. A bare image that no call was asked for, such as one that --keep
  * left, counts only if it was `named`. */
-static void add_file(Shipping *shipping, const char *path, GPtrArray *found, gboolean named)
+static void add_file(Shipping *shipping, const char *path, TextList marks, GPtrArray *found, gboolean named)
 {
-    TextList marks = fatbin_marks(path);
     gboolean bare = marks && found->len == 1 && is_bare(found->pdata[0]);
     const LoggedCall *call =
         bare ? g_hash_table_lookup(shipping->bare, *marks) ?: g_hash_table_lookup(shipping->bare, path)
@@ -191,7 +192,8 @@ static void add_untraced(Shipping *shipping, const GArray *calls, int cuda)
 
 static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cuda)
 {
-    g_autoptr(GPtrArray) files = find_own_files(tree, calls),
+    g_autoptr(GHashTable) marks_of = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) files = find_own_files(tree, calls, marks_of),
                          found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     gboolean linked = FALSE;
     for (guint i = 0; i < files->len; i++) {
@@ -205,7 +207,7 @@ static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cu
     for (guint i = 0; i < files->len; i++) {
         GPtrArray *own = found->pdata[i];
         if (!linked || own->len != 1 || !binary_is_object(own->pdata[0]))
-            add_file(&shipping, files->pdata[i], own, FALSE);
+            add_file(&shipping, files->pdata[i], g_hash_table_lookup(marks_of, files->pdata[i]), own, FALSE);
     }
     if (shipping.whole->len || shipping.images->len)
         add_untraced(&shipping, calls, cuda);
@@ -217,7 +219,8 @@ static GPtrArray *inspect_named(const BuildTree *tree, const GArray *calls, cons
     Shipping shipping = shipping_new(tree, calls);
     for (guint i = 0; i < files->len; i++) {
         g_autoptr(GPtrArray) found = inspect_file(tree, files->pdata[i]);
-        add_file(&shipping, files->pdata[i], found, TRUE);
+        TextList marks = found->len == 1 && is_bare(found->pdata[0]) ? fatbin_marks(files->pdata[i]) : NULL;
+        add_file(&shipping, files->pdata[i], marks, found, TRUE);
     }
     return shipping_end(&shipping);
 }

@@ -259,10 +259,10 @@ static gboolean add_native(Host *host, TargetSet *targets, GError **error)
 gboolean host_fall_back(Host *host, ArchList *list, const ArchList *fallback, GPtrArray *notes,
                         GError **error)
 {
+    if (fallback && fallback->keywords & ARCH_NATIVE)
+        return error_set(error, STATUS_INPUT, "--fallback: `native` cannot stand in for itself; name archs");
     if (!fallback || !(list->keywords & ARCH_NATIVE))
         return TRUE;
-    if (fallback->keywords & ARCH_NATIVE)
-        return error_set(error, STATUS_INPUT, "--fallback: `native` cannot stand in for itself; name archs");
     const Driver *driver = host_driver(host, error);
     if (!driver || driver->gpus->len)
         return driver != NULL;

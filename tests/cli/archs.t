@@ -81,6 +81,7 @@ rejects 2 "the nearest is \`cmake\`" --to make 8.0
 rejects 2 "of highest, each, none" --ptx all 8.0
 rejects 2 "needs --toolkit" --drop-unsupported 8.0
 rejects 2 "--fallback: cannot read \`cpu\`" 8.0 --fallback cpu
+rejects 2 "cannot stand in for itself" 8.0 --fallback native
 rejects 2 "empty" --ptx none compute_80
 
 prints "-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90a,code=compute_90a" --to nvcc sm_80 compute_90a

@@ -1,5 +1,7 @@
 #include "project/images.h"
 
+#include <string.h>
+
 #include "cuda/flags.h"
 
 static TextList other_flags(const LoggedCall *call)
@@ -9,6 +11,36 @@ static TextList other_flags(const LoggedCall *call)
         if (flag_read(word).role != FLAG_ARCH && flag_read(word).role != FLAG_OUTPUT)
             flag_copy(kept, word, flag_read(word));
     return text_list_of(words_strv(kept));
+}
+
+static gboolean have_same_names(const KernelFigures *a, const KernelFigures *b)
+{
+    if (!a || !b || !a->name)
+        return FALSE;
+    for (; a->name && a->name == b->name; a++)
+        b++;
+    return a->name == b->name;
+}
+
+gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call)
+{
+    gboolean same = FALSE;
+    for (guint i = 0; call->cells->len && i < image->counts->len; i++) {
+        const ImageCount *count = &g_array_index(image->counts, ImageCount, i);
+        same |= !count->target.ptx &&
+                have_same_names(count->kernels, g_array_index(call->cells, Cell, 0).build.kernels);
+    }
+    return same && flags_have(call->words, "-ptx");
+}
+
+void images_add_assembled(GArray *images, const LoggedCall *call, Binary *image)
+{
+    for (CallImage *each = (CallImage *)images->data; each < (CallImage *)images->data + images->len; each++)
+        if (each->call->source == call->source && !each->binary->unknown &&
+            strcmp(each->binary->kind, "PTX") == 0)
+            each->binary->unknown = g_strdup("it counts as shipped, though it may only be a step to the "
+                                             "cubins; `ships` can name the files");
+    g_array_append_vals(images, &(CallImage){call, image}, 1);
 }
 
 /* Two for the same target are different builds of their source. */

@@ -38,11 +38,12 @@ static void add_unknown(GPtrArray *binaries, const BuildTree *tree, const char *
 }
 
 /* What the file holds that has device code, or may have. */
-static GPtrArray *inspect_file(const BuildTree *tree, const char *path)
+static GPtrArray *inspect_file(const BuildTree *tree, const char *path, gboolean kernels)
 {
     GPtrArray *binaries = binaries_new();
     g_autoptr(GError) error = NULL;
-    g_autoptr(Inventory) inventory = walk_paths((char *[]){(char *)path, NULL}, &(WalkOptions){0}, &error);
+    g_autoptr(Inventory) inventory =
+        walk_paths((char *[]){(char *)path, NULL}, &(WalkOptions){.scan.kernels = kernels}, &error);
     if (!inventory) {
         add_unknown(binaries, tree, path, error->message);
         return binaries;
@@ -89,8 +90,10 @@ static GHashTable *index_calls(const GArray *calls, gboolean only_bare)
 }
 
 /* The files in the copy that hold a fatbin of the build's calls. Of one that the build also copied or
- * installed, the shortest path stands for all. `marks_of` gets the marks of each. */
-static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls, GHashTable *marks_of)
+ * installed, the shortest path stands for all. `marks_of` gets the marks of each, and `others` the paths of
+ * the other binaries that the build made. */
+static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls, GHashTable *marks_of,
+                                 GPtrArray *others)
 {
     g_autoptr(GHashTable) own = index_calls(calls, FALSE);
     g_autoptr(GPtrArray) files = words_new();
@@ -103,8 +106,9 @@ static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls, GHa
         TextList marks = copy_is_untouched(*path) ? NULL : fatbin_marks(*path), mark = marks;
         while (mark && *mark && !g_hash_table_contains(own, *mark))
             mark++;
-        if (((mark && *mark) || g_hash_table_contains(own, *path)) &&
-            g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/')))) {
+        gboolean is_own = (mark && *mark) || g_hash_table_contains(own, *path);
+        words_add(others, marks && !is_own ? *path : NULL, NULL);
+        if (is_own && g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/')))) {
             words_add(found, *path, NULL);
             g_hash_table_insert(marks_of, found->pdata[found->len - 1], (gpointer)marks);
         }
@@ -161,8 +165,38 @@ static void add_file(Shipping *shipping, const char *path, TextList marks, GPtrA
         g_hash_table_add(shipping->traced, *mark);
 }
 
-/* Code may go on in a form that has no mark: through a thin archive, a device link, ptxas or bin2c. The
- * targets of its call then stand in, under the source's name. */
+/* A later step may assemble a call's PTX. The cubin or fatbin has no mark, but it has the same kernels. */
+static void add_assembled(Shipping *shipping, const GArray *calls, const char *path)
+{
+    g_autoptr(GPtrArray) glance = inspect_file(shipping->tree, path, FALSE);
+    g_autoptr(GPtrArray) found =
+        glance->len == 1 && is_bare(glance->pdata[0]) ? inspect_file(shipping->tree, path, TRUE) : NULL;
+    TextList marks = found && found->len == 1 ? fatbin_marks(path) : NULL;
+    const LoggedCall *origin = NULL;
+    for (guint i = 0; marks && i < calls->len; i++) {
+        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
+        if (call->fatbins && image_is_assembled_from(found->pdata[0], call)) {
+            origin = origin ?: call;
+            g_hash_table_add(shipping->traced, *call->fatbins);
+        }
+    }
+    if (origin && g_hash_table_add(shipping->traced, (gpointer)marks))
+        images_add_assembled(shipping->images, origin, g_ptr_array_steal_index(found, 0));
+}
+
+/* What --keep leaves would pass for such an image. */
+static gboolean may_have_assembled(const GArray *calls)
+{
+    gboolean ptx = FALSE, keeps = FALSE;
+    for (guint i = 0; i < calls->len; i++) {
+        ptx |= flags_have(g_array_index(calls, LoggedCall, i).words, "-ptx") != NULL;
+        keeps |= flags_have(g_array_index(calls, LoggedCall, i).words, "-keep") != NULL;
+    }
+    return ptx && !keeps;
+}
+
+/* Code may go on in a form that has no mark: through a thin archive, a device link or bin2c. The targets of
+ * its call then stand in, under the source's name. */
 static void add_untraced(Shipping *shipping, const GArray *calls, int cuda)
 {
     for (guint i = 0; i < calls->len; i++) {
@@ -193,11 +227,11 @@ static void add_untraced(Shipping *shipping, const GArray *calls, int cuda)
 static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cuda)
 {
     g_autoptr(GHashTable) marks_of = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) files = find_own_files(tree, calls, marks_of),
+    g_autoptr(GPtrArray) others = words_new(), files = find_own_files(tree, calls, marks_of, others),
                          found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     gboolean linked = FALSE;
     for (guint i = 0; i < files->len; i++) {
-        GPtrArray *own = inspect_file(tree, files->pdata[i]);
+        GPtrArray *own = inspect_file(tree, files->pdata[i], FALSE);
         g_ptr_array_add(found, own);
         for (guint j = 0; j < own->len; j++)
             linked |=
@@ -209,6 +243,8 @@ static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cu
         if (!linked || own->len != 1 || !binary_is_object(own->pdata[0]))
             add_file(&shipping, files->pdata[i], g_hash_table_lookup(marks_of, files->pdata[i]), own, FALSE);
     }
+    for (guint i = may_have_assembled(calls) ? 0 : others->len; i < others->len; i++)
+        add_assembled(&shipping, calls, others->pdata[i]);
     if (shipping.whole->len || shipping.images->len)
         add_untraced(&shipping, calls, cuda);
     return shipping_end(&shipping);
@@ -218,7 +254,7 @@ static GPtrArray *inspect_named(const BuildTree *tree, const GArray *calls, cons
 {
     Shipping shipping = shipping_new(tree, calls);
     for (guint i = 0; i < files->len; i++) {
-        g_autoptr(GPtrArray) found = inspect_file(tree, files->pdata[i]);
+        g_autoptr(GPtrArray) found = inspect_file(tree, files->pdata[i], FALSE);
         TextList marks = found->len == 1 && is_bare(found->pdata[0]) ? fatbin_marks(files->pdata[i]) : NULL;
         add_file(&shipping, files->pdata[i], marks, found, TRUE);
     }

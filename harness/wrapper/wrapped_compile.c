@@ -129,7 +129,7 @@ static void take_cell(const EngineEvent *event, gpointer cells)
     if (event->built->as_written && live->blames)
         cell_warn(&cell, "each target builds alone, but not in the project's own call");
     if (live->succeeded && !target_set_has(event->unit->targets, target_as_cubin(cell_target(&cell))))
-        cell_warn(&cell, "this PTX was not assembled, since the project asks for no cubin of it");
+        cell_warn(&cell, "this PTX was not assembled, since its nvcc call asks for no cubin of it");
     g_array_append_val((GArray *)cells, cell);
 }
 

@@ -81,6 +81,13 @@ is "nor does another kind of call hide a failure" "$(cells hidden.jsonl 'select(
 build variants.jsonl "$bare -cubin $T4 one.cu -o b75.cubin && $bare -cubin $A100 one.cu -o b80.cubin &&
     $bare -cubin $A100 -Done=other one.cu -o a80.cubin"
 has "images go with those of the same flags" "$(archproof report variants.jsonl --by gpu)" "lack code for 7.5: a80.cubin."
+ptx="$bare -ptx -arch=compute_75 one.cu"
+build assembled.jsonl "$ptx && nvcc -cubin -arch=sm_80 one.ptx && rm one.ptx"
+is "a cubin that a later step assembles counts in place of its PTX" \
+    "$(shipped assembled.jsonl): $(row assembled.jsonl T4,), $(row assembled.jsonl A100,), $(row assembled.jsonl H100,)" \
+    "one.cubin: does not load, compiles (driver 580+), does not load"
+build step.jsonl "$ptx && nvcc -fatbin $T4 one.ptx"
+has "and PTX that stays beside it is in doubt" "$out" "Not judged: some code in one.ptx"
 for way in "$cc $A100 two.cu && ar rcT libthin.a two.o" "$bare -dc $A100 two.cu && $bare -dlink -fatbin $A100 two.o" \
     "$bare -cubin $A100 two.cu && bin2c two.cubin >two.h && rm two.cubin"; do
     build untraced.jsonl "$cc $T4 $A100 one.cu && ar rc libone.a one.o && $way"

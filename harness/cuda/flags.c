@@ -98,6 +98,7 @@ static const Option options[] = {
     {"-t", "--threads", FLAG_THREADS, VALUED},
     {"-cudart", "--cudart", FLAG_RUNTIME, VALUED},
     {"-isysroot", "--sysroot", FLAG_SEARCH_ROOT, JOINED},
+    {"-Xpreprocessor", NULL, FLAG_SEARCH_ROOT, VALUED},
     {"-iprefix", NULL, FLAG_SEARCH_ROOT, JOINED},
     {"-iwithprefix", NULL, FLAG_SEARCH_ROOT, JOINED},
     {"-nostdinc", "-nostdinc++", FLAG_SEARCH_ROOT, BARE},
@@ -235,6 +236,8 @@ GPtrArray *flag_split(const char *value)
     do {
         if (*value == '"') {
             quoted = !quoted;
+        } else if (*value == '\\' && value[1] == ',') {
+            g_string_append_c(item, *++value);
         } else if (*value && (*value != ',' || quoted)) {
             g_string_append_c(item, *value);
         } else if (item->len) {

@@ -80,6 +80,16 @@ chmod +x app/cxx
 build "V=1 $nvcc -ptx c.cu -ccbin ./cxx" && first=$status
 build "V=2 $nvcc -ptx c.cu -ccbin ./cxx"
 is "and those of a host compiler that is the project's own script" "$first $status" "0 1"
+echo '#define VALUE 1' | write app/late/v.h
+printf '#include <v.h>\nstatic_assert(VALUE == 1, "");\n' >app/d.cu
+for flag in -Xpreprocessor,-Iearly '-Wp\,-Iearly'; do
+    echo | write app/early/keep && rm -f app/early/v.h
+    build "$nvcc -ptx d.cu -Xcompiler '$flag' -isystem late" && first=$status
+    echo '#define VALUE 2' >app/early/v.h
+    build "$nvcc -ptx d.cu -Xcompiler '$flag' -isystem late"
+    is "a new header counts in a folder that $flag names" "$first $status" "0 1"
+done
+rm app/d.cu
 build "$nvcc -ptx c.cu" -- '-DVALUE=sizeof(unsigned char)'
 exits "a flag may hold a space" 0
 build "$nvcc -ptx b.cu"

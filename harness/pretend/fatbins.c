@@ -1,5 +1,6 @@
 #include "pretend/fatbins.h"
 
+#include <ar.h>
 #include <elf.h>
 
 #include "base/files.h"
@@ -109,8 +110,14 @@ gboolean fatbins_are_relocatable(const char *path)
     return sections && sections->len > 0;
 }
 
+static void visit_elf(Span file, FatbinVisitor visit, gpointer data)
+{
+    visit_section(file, FATBIN_SECTION, visit, data);
+    visit_section(file, FATBIN_RELOCATABLE_SECTION, visit, data);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as the folders */
-void fatbins_visit(const char *path, FatbinVisitor visit, gpointer data)
+void fatbins_visit(const char *path, gboolean archives, FatbinVisitor visit, gpointer data)
 {
     g_autoptr(GPtrArray) names = files_list(path);
     for (guint i = 0; i < names->len; i++) {
@@ -118,16 +125,16 @@ void fatbins_visit(const char *path, FatbinVisitor visit, gpointer data)
         g_autofree char *inner = g_build_filename(path, name, NULL);
         if (*name != '.' && !g_str_has_suffix(name, "-packages") &&
             !g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
-            fatbins_visit(inner, visit, data);
+            fatbins_visit(inner, archives, visit, data);
     }
     g_autoptr(GMappedFile) file =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    Span bytes = span_of_file(file);
     ElfFacts facts;
-    if (file && span_starts_with(span_of_file(file), ELFMAG) && elf_facts(span_of_file(file), &facts) &&
-        facts.type != ET_REL) {
-        visit_section(span_of_file(file), FATBIN_SECTION, visit, data);
-        visit_section(span_of_file(file), FATBIN_RELOCATABLE_SECTION, visit, data);
-    }
+    if (span_starts_with(bytes, ELFMAG) && elf_facts(bytes, &facts) && facts.type != ET_REL)
+        visit_elf(bytes, visit, data);
+    for (ArMember member = {0}; archives && span_starts_with(bytes, ARMAG) && ar_next(bytes, &member);)
+        visit_elf(member.content, visit, data);
 }
 
 /* The headers are those that fatbinary writes for relocatable code. */

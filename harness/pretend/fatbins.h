@@ -7,8 +7,9 @@
 
 typedef void (*FatbinVisitor)(const Fatbin *fatbin, gboolean relocatable, gpointer data);
 
-/* Of a program or library, or of all those under a folder but for hidden ones and Python's packages. */
-void fatbins_visit(const char *path, FatbinVisitor visit, gpointer data);
+/* Of a program or library, or of all those under a folder but for hidden ones and Python's packages. With
+ * `archives`, also of static libraries. */
+void fatbins_visit(const char *path, gboolean archives, FatbinVisitor visit, gpointer data);
 
 /* Those of a fatbin file, or the relocatable ones of an object or an archive; or else the bytes as one. */
 GArray *fatbins_in(Span bytes);

@@ -404,7 +404,7 @@ static void prepare_fatbin(const Fatbin *fatbin, gboolean relocatable, gpointer 
 
 void swap_prepare(const Swapper *swapper)
 {
-    fatbins_visit(swapper->code, prepare_fatbin, (gpointer)swapper);
+    fatbins_visit(swapper->code, FALSE, prepare_fatbin, (gpointer)swapper);
     assembler_wait(swapper->assembler);
 }
 

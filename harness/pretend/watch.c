@@ -174,7 +174,7 @@ static void add_kernels(const Watch *watch, TextList launched, Cell *cell)
     g_autoptr(GHashTable) stored = kernel_table_new();
     g_autoptr(GHashTable) others = kernel_table_new();
     if (watch->spec.code)
-        fatbins_visit(watch->spec.code, list_kernels, &(KernelCensus){watch, stored, others});
+        fatbins_visit(watch->spec.code, TRUE, list_kernels, &(KernelCensus){watch, stored, others});
     /* What the build made is the project's. The rest may be a static library's. */
     KernelTable *kernels = g_hash_table_size(stored) ? stored : others;
     for (TextList name = launched; name && *name; name++)

@@ -68,19 +68,23 @@ static gboolean any_run_could_use_gpu(const Results *results)
 static void add_what_did_not_run(GPtrArray *facts, const Results *results)
 {
     g_autoptr(GPtrArray) reasons = words_new();
-    gboolean ran = FALSE, tried = FALSE;
+    gboolean ran = FALSE, tried = FALSE, unbuilt = FALSE;
     for (guint i = 0; i < results->cells->len; i++) {
         const Cell *cell = results->cells->pdata[i];
         /* A command that was not timed may have run, and has its own line. */
         ran |= has_run(cell) || (cell_is_bench(cell) && cell->key[AXIS_GPU]);
         tried |= cell->key[AXIS_GPU] != NULL;
+        unbuilt |= cell->kind == KIND_BUILD && outcome_is_failure(cell->outcome);
     }
     for (guint i = 0; i < results->cells->len; i++) {
         const Cell *cell = results->cells->pdata[i];
         /* A project's sources never run by themselves, which is no news once its tests have. */
         if (cell->outcome == OUTCOME_BUILT && !cell->key[AXIS_AS] && !cell_is_bench(cell) &&
             !(ran && cell->reason_code == REASON_PROJECT_CODE))
-            words_add_once(reasons, cell->reason);
+            words_add_once(reasons,
+                           unbuilt && cell->kind == KIND_SOURCE && cell->reason_code == REASON_PROJECT_CODE
+                               ? "the build failed"
+                               : cell->reason);
     }
     /* Where no run had a GPU, that is the whole reason, and the cells' own would only cloud it. */
     if (!ran && !any_run_could_use_gpu(results))

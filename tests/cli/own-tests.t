@@ -38,6 +38,10 @@ is "with no GPU, no test runs" "$status $(tests)" "0  built"
 has "and the report says so" "$out" "Nothing ran on a GPU"
 run standin archproof run app --arch sm_80 -o r.jsonl --resume
 is "resumed on a GPU, they do" "$(tests)" " wrong,bad wrong,good passed,skipped built"
+run standin archproof run app -o r.jsonl --build 'nvcc -c one.cu && ar rc libone.a one.o && cc check.c -ldl' --test ./a.out
+has "a static library's kernels count, though no program links them" "$out" "Never launched: one."
+run standin archproof run app -o r.jsonl --build 'nvcc -c one.cu && false' --test true
+has "a build that fails is why nothing ran" "$out" "Nothing ran on a GPU: the build failed."
 
 run archproof build app --arch sm_80 --bundle made -o built.jsonl
 mv made bundle

@@ -4,6 +4,8 @@
 
 #include "cuda/flags.h"
 
+#define SOURCE_KIND "source"
+
 static TextList other_flags(const LoggedCall *call)
 {
     g_autoptr(GPtrArray) kept = words_new();
@@ -13,38 +15,71 @@ static TextList other_flags(const LoggedCall *call)
     return text_list_of(words_strv(kept));
 }
 
-static gboolean have_same_names(const KernelFigures *a, const KernelFigures *b)
+gboolean image_may_come_from(const LoggedCall *call)
 {
-    if (!a || !b || !a->name)
+    return call->fatbins && call->cells->len &&
+           (flags_have(call->words, "-ptx") || flags_have(call->words, "-dc") ||
+            flags_are_relocatable(call->words));
+}
+
+static gboolean has_all_of(const KernelFigures *all, const KernelFigures *some)
+{
+    if (!all || !some || !some->name)
         return FALSE;
-    for (; a->name && a->name == b->name; a++)
-        b++;
-    return a->name == b->name;
+    for (; all->name && some->name; all++)
+        some += all->name == some->name;
+    return !some->name;
 }
 
 gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call)
 {
-    gboolean same = FALSE;
-    for (guint i = 0; call->cells->len && i < image->counts->len; i++) {
+    for (guint i = 0; image_may_come_from(call) && i < image->counts->len; i++) {
         const ImageCount *count = &g_array_index(image->counts, ImageCount, i);
-        same |= !count->target.ptx &&
-                have_same_names(count->kernels, g_array_index(call->cells, Cell, 0).build.kernels);
+        if (!count->target.ptx &&
+            has_all_of(count->kernels, g_array_index(call->cells, Cell, 0).build.kernels))
+            return TRUE;
     }
-    return same && flags_have(call->words, "-ptx");
+    return FALSE;
 }
 
-void images_add_assembled(GArray *images, const LoggedCall *call, Binary *image)
+void images_add_assembled(GArray *images, CallImage image)
 {
-    for (CallImage *each = (CallImage *)images->data; each < (CallImage *)images->data + images->len; each++)
-        if (each->call->source == call->source && !each->binary->unknown &&
+    for (guint i = 0; i < images->len; i++) {
+        const CallImage *each = &g_array_index(images, CallImage, i);
+        if (each->call->source == image.call->source && !each->binary->unknown &&
             strcmp(each->binary->kind, "PTX") == 0)
             each->binary->unknown = g_strdup("it counts as shipped, though it may only be a step to the "
                                              "cubins; `ships` can name the files");
-    g_array_append_vals(images, &(CallImage){call, image}, 1);
+    }
+    g_array_append_val(images, image);
+}
+
+void images_add_source(GArray *images, const LoggedCall *call, const char *name)
+{
+    g_autoptr(Binary) binary = binary_new(name);
+    FatbinGroup *group = binary_add_group(binary, target_set_new(), target_set_new());
+    binary->kind = SOURCE_KIND;
+    binary->unknown =
+        g_strdup("it is in no file that was found, so its own targets stand in; `ships` can name the file");
+    gboolean has_kernels = FALSE;
+    for (guint i = 0; i < call->cells->len; i++) {
+        const Cell *cell = &g_array_index(call->cells, Cell, i);
+        const ToolkitFacts *toolkit = facts_toolkit(binary->toolkit = cell_cuda(cell));
+        has_kernels |= !cell->build.kernels || cell->build.kernels->name;
+        target_set_add(group->targets, cell_target(cell));
+        group->isa = cell_target(cell).ptx && toolkit ? toolkit->ptx_isa : group->isa;
+    }
+    if (has_kernels)
+        g_array_append_vals(images, &(CallImage){call, g_steal_pointer(&binary)}, 1);
+}
+
+gboolean image_is_source(const Binary *image)
+{
+    return g_strcmp0(image->kind, SOURCE_KIND) == 0;
 }
 
 /* Two for the same target are different builds of their source. */
-static gboolean absorb(Binary *into, const Binary *binary)
+static gboolean absorb(Binary *into, Binary *binary)
 {
     FatbinGroup *group = into->groups->pdata[0], *own = binary->groups->pdata[0];
     g_autoptr(TargetSet) more = target_set_subtract(own->targets, group->targets);
@@ -53,6 +88,7 @@ static gboolean absorb(Binary *into, const Binary *binary)
     target_set_add_all(group->targets, own->targets);
     target_set_add_all(group->zstd, own->zstd);
     group->isa = MAX(group->isa, own->isa);
+    into->unknown = into->unknown ?: g_steal_pointer(&binary->unknown);
     return TRUE;
 }
 

@@ -125,16 +125,22 @@ static gboolean is_bare(const Binary *binary)
 
 typedef struct {
     const BuildTree *tree;
-    GHashTable *bare;   /* see `index_calls` */
-    GPtrArray *whole;   /* Binary */
-    GArray *images;     /* CallImage */
-    GHashTable *traced; /* the marks of what those hold, singly and as each file's list */
+    GHashTable *bare; /* see `index_calls` */
+    GPtrArray *whole; /* Binary */
+    GArray *images;   /* CallImage */
+    /* The marks of what those hold. A bare image that a program has in its data is not judged there, so
+     * each kind of call has its set. The first also has each image's list of marks. */
+    GHashTable *in_images, *in_whole;
 } Shipping;
 
 static Shipping shipping_new(const BuildTree *tree, const GArray *calls)
 {
-    return (Shipping){tree, index_calls(calls, TRUE), binaries_new(),
-                      g_array_new(FALSE, FALSE, sizeof(CallImage)), g_hash_table_new(NULL, NULL)};
+    return (Shipping){tree,
+                      index_calls(calls, TRUE),
+                      binaries_new(),
+                      g_array_new(FALSE, FALSE, sizeof(CallImage)),
+                      g_hash_table_new(NULL, NULL),
+                      g_hash_table_new(NULL, NULL)};
 }
 
 static GPtrArray *shipping_end(Shipping *shipping)
@@ -142,7 +148,8 @@ static GPtrArray *shipping_end(Shipping *shipping)
     images_join(shipping->images, shipping->whole);
     g_hash_table_unref(shipping->bare);
     g_array_unref(shipping->images);
-    g_hash_table_unref(shipping->traced);
+    g_hash_table_unref(shipping->in_images);
+    g_hash_table_unref(shipping->in_whole);
     return shipping->whole;
 }
 
@@ -154,82 +161,85 @@ static void add_file(Shipping *shipping, const char *path, TextList marks, GPtrA
     const LoggedCall *call =
         bare ? g_hash_table_lookup(shipping->bare, *marks) ?: g_hash_table_lookup(shipping->bare, path)
              : NULL;
-    if (call ? g_hash_table_contains(shipping->traced, marks) : bare && !named)
+    if (call ? !g_hash_table_add(shipping->in_images, (gpointer)marks) : bare && !named)
         return;
+    gboolean judged = FALSE;
+    for (guint i = 0; i < found->len; i++)
+        judged |= binary_has_code(found->pdata[i]);
     if (call)
         g_array_append_vals(shipping->images, &(CallImage){call, g_ptr_array_steal_index(found, 0)}, 1);
     while (found->len)
         g_ptr_array_add(shipping->whole, g_ptr_array_steal_index(found, 0));
-    g_hash_table_add(shipping->traced, (gpointer)marks);
-    for (TextList mark = call ? call->fatbins : marks; mark && *mark; mark++)
-        g_hash_table_add(shipping->traced, *mark);
+    for (TextList mark = call ? call->fatbins : marks; judged && mark && *mark; mark++)
+        g_hash_table_add(call ? shipping->in_images : shipping->in_whole, *mark);
 }
 
-/* A later step may assemble a call's PTX. The cubin or fatbin has no mark, but it has the same kernels. */
-static void add_assembled(Shipping *shipping, const GArray *calls, const char *path)
+static GHashTable *traces_for(const Shipping *shipping, const LoggedCall *call)
+{
+    return makes_bare_image(call) ? shipping->in_images : shipping->in_whole;
+}
+
+/* A later step may assemble a call's PTX, or device-link its object. The cubin or fatbin has no mark, but it
+ * has the call's kernels. It goes into `assembled`, an array of CallImage. */
+static void find_assembled(Shipping *shipping, const GArray *calls, const char *path, GArray *assembled)
 {
     g_autoptr(GPtrArray) glance = inspect_file(shipping->tree, path, FALSE);
     g_autoptr(GPtrArray) found =
         glance->len == 1 && is_bare(glance->pdata[0]) ? inspect_file(shipping->tree, path, TRUE) : NULL;
-    TextList marks = found && found->len == 1 ? fatbin_marks(path) : NULL;
     const LoggedCall *origin = NULL;
-    for (guint i = 0; marks && i < calls->len; i++) {
+    for (guint i = 0; found && found->len == 1 && i < calls->len; i++) {
         const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        if (call->fatbins && image_is_assembled_from(found->pdata[0], call)) {
+        if (image_is_assembled_from(found->pdata[0], call)) {
             origin = origin ?: call;
-            g_hash_table_add(shipping->traced, *call->fatbins);
+            g_hash_table_add(traces_for(shipping, call), *call->fatbins);
         }
     }
-    if (origin && g_hash_table_add(shipping->traced, (gpointer)marks))
-        images_add_assembled(shipping->images, origin, g_ptr_array_steal_index(found, 0));
+    if (origin && g_hash_table_add(shipping->in_images, (gpointer)fatbin_marks(path)))
+        g_array_append_vals(assembled, &(CallImage){origin, g_ptr_array_steal_index(found, 0)}, 1);
 }
 
 /* What --keep leaves would pass for such an image. */
 static gboolean may_have_assembled(const GArray *calls)
 {
-    gboolean ptx = FALSE, keeps = FALSE;
+    gboolean any = FALSE, keeps = FALSE;
     for (guint i = 0; i < calls->len; i++) {
-        ptx |= flags_have(g_array_index(calls, LoggedCall, i).words, "-ptx") != NULL;
+        any |= image_may_come_from(&g_array_index(calls, LoggedCall, i));
         keeps |= flags_have(g_array_index(calls, LoggedCall, i).words, "-keep") != NULL;
     }
-    return ptx && !keeps;
+    return any && !keeps;
 }
 
-/* Code may go on in a form that has no mark: through a thin archive, a device link or bin2c. The targets of
- * its call then stand in, under the source's name. */
-static void add_untraced(Shipping *shipping, const GArray *calls, int cuda)
+/* Its object would have been found, had it gone anywhere before the next call wrote over it. */
+static gboolean is_replaced(const LoggedCall *call, const LoggedCall *next)
+{
+    return call->fatbins && !makes_bare_image(call) && next->made && next->source == call->source &&
+           next->output == call->output && strcmp(strrchr(next->made, '/'), strrchr(call->made, '/')) == 0;
+}
+
+/* No call's kernels drop out. Where they went on in a form that cannot be followed, as through a thin
+ * archive, the host's LTO or bin2c, the call's own targets stand in. */
+static void add_untraced(Shipping *shipping, const GArray *calls)
 {
     for (guint i = 0; i < calls->len; i++) {
         const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        gboolean replaced =
-            i + 1 < calls->len && call[1].source == call->source && call[1].made == call->made;
-        if (!call->fatbins || replaced || g_hash_table_contains(shipping->traced, *call->fatbins))
-            continue;
-        g_autoptr(Binary) binary = binary_new(build_tree_name(shipping->tree, call->source));
-        FatbinGroup *group = binary_add_group(binary, target_set_new(), target_set_new());
-        binary->kind = "source";
-        binary->unknown = g_strdup(
-            "it is in no file that was found, so its own targets stand in; `ships` can name the file");
-        binary->toolkit = cuda;
-        gboolean has_kernels = FALSE;
-        for (guint j = 0; j < call->cells->len; j++) {
-            const Cell *cell = &g_array_index(call->cells, Cell, j);
-            has_kernels |= cell->build.kernels && cell->build.kernels->name;
-            target_set_add(group->targets, cell_target(cell));
-            group->isa =
-                cell_target(cell).ptx && facts_toolkit(cuda) ? facts_toolkit(cuda)->ptx_isa : group->isa;
-        }
-        if (has_kernels)
-            g_array_append_vals(shipping->images, &(CallImage){call, g_steal_pointer(&binary)}, 1);
+        if (!call->failed && !(i + 1 < calls->len && is_replaced(call, call + 1)) &&
+            !(call->fatbins && g_hash_table_contains(traces_for(shipping, call), *call->fatbins)))
+            images_add_source(shipping->images, call, build_tree_name(shipping->tree, call->source));
     }
 }
 
-static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cuda)
+static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls)
 {
+    Shipping shipping = shipping_new(tree, calls);
     g_autoptr(GHashTable) marks_of = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) others = words_new(), files = find_own_files(tree, calls, marks_of, others),
                          found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GArray) assembled = g_array_new(FALSE, FALSE, sizeof(CallImage));
+    for (guint i = may_have_assembled(calls) ? 0 : others->len; i < others->len; i++)
+        find_assembled(&shipping, calls, others->pdata[i], assembled);
     gboolean linked = FALSE;
+    for (guint i = 0; i < assembled->len; i++)
+        linked |= !makes_bare_image(g_array_index(assembled, CallImage, i).call);
     for (guint i = 0; i < files->len; i++) {
         GPtrArray *own = inspect_file(tree, files->pdata[i], FALSE);
         g_ptr_array_add(found, own);
@@ -237,16 +247,14 @@ static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls, int cu
             linked |=
                 binary_has_code(own->pdata[j]) && !binary_is_object(own->pdata[j]) && !is_bare(own->pdata[j]);
     }
-    Shipping shipping = shipping_new(tree, calls);
     for (guint i = 0; i < files->len; i++) {
         GPtrArray *own = found->pdata[i];
         if (!linked || own->len != 1 || !binary_is_object(own->pdata[0]))
             add_file(&shipping, files->pdata[i], g_hash_table_lookup(marks_of, files->pdata[i]), own, FALSE);
     }
-    for (guint i = may_have_assembled(calls) ? 0 : others->len; i < others->len; i++)
-        add_assembled(&shipping, calls, others->pdata[i]);
-    if (shipping.whole->len || shipping.images->len)
-        add_untraced(&shipping, calls, cuda);
+    for (guint i = 0; i < assembled->len; i++)
+        images_add_assembled(shipping.images, g_array_index(assembled, CallImage, i));
+    add_untraced(&shipping, calls);
     return shipping_end(&shipping);
 }
 
@@ -281,9 +289,9 @@ static gboolean add_matches(GPtrArray *files, const BuildTree *tree, const char 
 static void refuse_glob(const BuildTree *tree, const GArray *calls, const char *glob, const char *fault,
                         Cell *build)
 {
-    g_autoptr(GPtrArray) own = inspect_own(tree, calls, 0), names = words_new();
+    g_autoptr(GPtrArray) own = inspect_own(tree, calls), names = words_new();
     for (guint i = 0; i < own->len; i++)
-        words_add(names, ((const Binary *)own->pdata[i])->path, NULL);
+        words_add(names, image_is_source(own->pdata[i]) ? NULL : ((const Binary *)own->pdata[i])->path, NULL);
     g_autofree char *list = words_join_some(names, NAMES_SHOWN);
     cell_fail(build, OUTCOME_BUILD_FAILED, STAGE_CONFIGURE, SAYS_NOT_SHIPPED " `%s`, which %s%s%s\n", glob,
               fault, *list ? "; the build made " : "", list);
@@ -300,8 +308,8 @@ void shipping_inspect(const BuildTree *tree, const ProjectSources *sources, Text
             return;
         }
     words_sort(files);
-    g_autoptr(GPtrArray) binaries = globs ? inspect_named(tree, sources->calls, files)
-                                          : inspect_own(tree, sources->calls, cell_cuda(build));
+    g_autoptr(GPtrArray) binaries =
+        globs ? inspect_named(tree, sources->calls, files) : inspect_own(tree, sources->calls);
     if (globs && !binaries->len && sources->cells->len) {
         g_autofree char *all = text_list_join(", ", globs);
         refuse_glob(tree, sources->calls, all, "holds no device code", build);

@@ -83,7 +83,8 @@ static ProjectSources *sources_of(const BuildTree *tree, const Toolchain *toolch
 
 static gboolean keeps_output(const LoggedCall *call)
 {
-    return strcmp(call->output, CALLS_NO_OUTPUT) != 0;
+    return strcmp(call->output, CALLS_NO_OUTPUT) != 0 &&
+           !(call->failed && strcmp(call->output, CALLS_PRINTED) == 0);
 }
 
 /* A Makefile may try the compiler on a source that it then removes, or keep no output. But make itself

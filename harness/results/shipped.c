@@ -162,10 +162,20 @@ static gboolean has_sources(const Cell *build, const GPtrArray *cells)
     return FALSE;
 }
 
-void shipped_note_unknown(GPtrArray *notes, const GPtrArray *cells, const char *whose)
+static void note_reason(GPtrArray *notes, const GPtrArray *binaries, const char *why)
 {
     g_autoptr(GPtrArray) names = words_new();
-    const char *why = NULL;
+    for (guint i = 0; i < binaries->len; i++) {
+        const Binary *binary = binaries->pdata[i];
+        words_add_once(names, g_strcmp0(binary->unknown, why) == 0 ? binary->path : NULL);
+    }
+    g_autofree char *list = words_join_some(names, NAMES_SHOWN);
+    words_printf_once(notes, "Not judged: some code in %s (%s).", list, why);
+}
+
+void shipped_note_unknown(GPtrArray *notes, const GPtrArray *cells, const char *whose)
+{
+    g_autoptr(GPtrArray) binaries = g_ptr_array_new(), reasons = words_new();
     for (guint i = 0; i < cells->len; i++) {
         const Cell *build = cells->pdata[i];
         if (build->kind != KIND_BUILD || build->outcome != OUTCOME_BUILT || build->forced_arch)
@@ -177,12 +187,10 @@ void shipped_note_unknown(GPtrArray *notes, const GPtrArray *cells, const char *
                 "targets stand in.",
                 whose, build->shipped ? "no file with their device code was found" : "that was not recorded");
         for (guint j = 0; build->shipped && j < build->shipped->len; j++) {
-            const Binary *binary = build->shipped->pdata[j];
-            words_add_once(names, binary->unknown ? binary->path : NULL);
-            why = why ?: binary->unknown;
+            g_ptr_array_add(binaries, build->shipped->pdata[j]);
+            words_add_once(reasons, ((const Binary *)build->shipped->pdata[j])->unknown);
         }
     }
-    g_autofree char *list = words_join_some(names, NAMES_SHOWN);
-    if (why)
-        words_printf_once(notes, "Not judged: some code in %s (%s).", list, why);
+    for (char **why = words_strv(reasons); *why; why++)
+        note_reason(notes, binaries, *why);
 }

@@ -7,6 +7,8 @@
 
 /* A call with this output is replaced only by one for the same targets. */
 #define CALLS_NO_OUTPUT "/dev/null"
+/* That of a call that prints its PTX. One that fails is taken for a tryout. */
+#define CALLS_PRINTED "/dev/stdout"
 
 /* Strings are interned, and paths absolute. */
 typedef struct {

@@ -62,9 +62,11 @@ static const char *output_of(char *const *words, const char *source)
     static const char *const endings[][2] = {{"-c", ".o"},     {"-dc", ".o"},        {"-dw", ".o"},
                                              {"-ptx", ".ptx"}, {"-cubin", ".cubin"}, {"-fatbin", ".fatbin"}};
     const char *output = flags_last(words, FLAG_OUTPUT);
+    g_autofree char *name =
+        g_build_filename(flags_have(words, "-odir") ?: "", strrchr(source, '/') + 1, NULL);
     for (gsize i = 0; !output && i < G_N_ELEMENTS(endings); i++)
         if (flags_have(words, endings[i][0]))
-            output = split_with_ending(strrchr(source, '/') + 1, endings[i][1]);
+            output = split_with_ending(name, endings[i][1]);
     return output;
 }
 

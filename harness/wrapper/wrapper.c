@@ -93,6 +93,29 @@ static int compile_each(const WrappedCall *wrapper, char *const *words, GError *
     return rest ? become_nvcc(wrapper, words_strv(rest), error) : status;
 }
 
+static gboolean prints_ptx(char *const *typed)
+{
+    const char *output = flags_last(typed, FLAG_OUTPUT) ?: "";
+    return flags_have(typed, "-ptx") && !flags_have(typed, "-MD") && !flags_have(typed, "-MMD") &&
+           (strcmp(output, "-") == 0 || strcmp(output, CALLS_PRINTED) == 0);
+}
+
+/* The PTX goes through a file, so that it can be cached and followed. */
+static int compile_and_print(WrappedCall *wrapper, char *const *typed, GError **error)
+{
+    g_autofree char *path = g_build_filename(wrapper->scratch, "printed.ptx", NULL), *text = NULL;
+    g_autoptr(GPtrArray) words = words_new();
+    for (; *typed; typed += flag_read(typed).length)
+        if (flag_read(typed).role != FLAG_OUTPUT)
+            flag_copy(words, typed, flag_read(typed));
+    words_add(words, "-o", path, NULL);
+    wrapper->output = CALLS_PRINTED;
+    int status = wrapped_compile(wrapper, words_strv(words), TRUE, error);
+    if (status || !g_file_get_contents(path, &text, NULL, NULL))
+        return status ?: STATUS_ENVIRONMENT;
+    return fputs(text, stdout) < 0 || fflush(stdout) != 0;
+}
+
 /* nvcc says only that it has too many inputs. */
 static void name_stray_word(char *const *words)
 {
@@ -108,8 +131,9 @@ static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words
     const char *output = flags_last(words, FLAG_OUTPUT), *folder = wrapper->folder;
     wrapper->tryout = is_tryout(".", folder);
     gboolean own_tryout =
-        sources->len && (is_tryout(words[g_array_index(sources, guint, 0)], folder) ||
-                         (is_tryout(output, folder) && strcmp(output, CALLS_NO_OUTPUT) != 0));
+        sources->len &&
+        (is_tryout(words[g_array_index(sources, guint, 0)], folder) ||
+         (is_tryout(output, folder) && strcmp(output, CALLS_NO_OUTPUT) != 0 && !prints_ptx(typed)));
     /* CMake makes the same tryouts in each run, and they take most of its time. */
     gboolean repeats = wrapper->tryout && sources->len &&
                        fnmatch(CMAKES_OWN, words[g_array_index(sources, guint, 0)], 0) == 0;
@@ -124,6 +148,8 @@ static int dispatch(WrappedCall *wrapper, char *const *typed, char *const *words
         return error_set(error, STATUS_ENVIRONMENT, "cannot make %s: %s", scratch, g_strerror(errno));
     wrapper->scratch = scratch;
     wrapper->output = whole;
+    if (prints_ptx(typed))
+        return compile_and_print(wrapper, typed, error);
     if (!split_is_needless(words)) {
         gboolean all_visible = visible->len == sources->len && split_links(typed) == split_links(words) &&
                                !flags_last(typed, FLAG_OUTPUT) == !output;

@@ -88,7 +88,24 @@ is "a cubin that a later step assembles counts in place of its PTX" \
     "one.cubin: does not load, compiles (driver 580+), does not load"
 build step.jsonl "$ptx && nvcc -fatbin $T4 one.ptx"
 has "and PTX that stays beside it is in doubt" "$out" "Not judged: some code in one.ptx"
-for way in "$cc $A100 two.cu && ar rcT libthin.a two.o" "$bare -dc $A100 two.cu && $bare -dlink -fatbin $A100 two.o" \
+build linked.jsonl "$bare -dc -arch=sm_75 one.cu && nvcc -arch=sm_80 -dlink -cubin one.o"
+is "a device link's image stands for its objects" "$(shipped linked.jsonl): $(row linked.jsonl T4,)" "a_dlink.cubin: does not load"
+build folder.jsonl "mkdir o && $cc $A100 one.cu -odir o && $bare -ptx -arch=compute_80 two.cu -o - >printed.ptx"
+is "output counts in another folder, or printed" "$status $(shipped folder.jsonl)" "0 o/one.o printed.ptx"
+build probe.jsonl "$bare -ptx -Dvoid=, two.cu -o -; $cc $A100 one.cu"
+exits "but a call that fails to print is a tryout" 0
+build loop.jsonl "for a in 75 80; do $bare -cubin -arch=sm_\$a one.cu -o t.cubin && bin2c t.cubin >>one.h; done"
+is "an image that the next wrote over still counts" "$(row loop.jsonl T4,)" "compiles (driver 580+)"
+build twice.jsonl "for a in 75 80; do $bare -shared -Xcompiler -fPIC -arch=sm_\$a one.cu -o libone.so; done"
+is "unlike a library" "$(shipped twice.jsonl)" libone.so
+embed="$bare -fatbin $A100 two.cu -o z.fatbin && bin2c z.fatbin >two.c && gcc -shared two.c -o libtwo.so"
+build embedded.jsonl "$embed"
+is "a fatbin counts beside the library that has it as data" "$(shipped embedded.jsonl)" "libtwo.so z.fatbin"
+build gone.jsonl "$embed && rm z.fatbin"
+is "and its source does if it is gone" "$(shipped gone.jsonl)" "libtwo.so two.cu"
+has "each doubt has its own reason" "$out" "some code in two.cu (it is in no file"
+for way in "$cc $A100 two.cu && ar rcT libthin.a two.o" "$bare --cuda $A100 two.cu" \
+    "$cc -Xcompiler -flto $A100 two.cu && g++ -shared -flto two.o -o libtwo.so" \
     "$bare -cubin $A100 two.cu && bin2c two.cubin >two.h && rm two.cubin"; do
     build untraced.jsonl "$cc $T4 $A100 one.cu && ar rc libone.a one.o && $way"
     is "code that cannot be followed still counts" "$(shipped untraced.jsonl): $(row untraced.jsonl T4,)" \
@@ -97,7 +114,8 @@ done
 has "and that is said" "$out" "Not judged: some code in two.cu"
 build none.jsonl "$cc $T4 $A100 one.cu -o '$PWD/elsewhere.o'"
 run archproof report none.jsonl --by gpu
-has "files that are not found are not judged" "$out" "since no file with their device code was found"
+has "files that are not found are not judged" "$out" "Not judged: some code in one.cu"
+is "and their sources stand in" "$(shipped none.jsonl)" one.cu
 
 jq -c 'del(.shipped) | if .type == "run" then .format = 2 else . end' v1.jsonl >format-2.jsonl
 run archproof compare format-2.jsonl v1.jsonl

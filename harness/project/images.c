@@ -22,21 +22,40 @@ gboolean image_may_come_from(const LoggedCall *call)
             flags_are_relocatable(call->words));
 }
 
-static gboolean has_all_of(const KernelFigures *all, const KernelFigures *some)
+static gboolean has_kernel(const KernelFigures *kernels, const char *name)
 {
-    if (!all || !some || !some->name)
-        return FALSE;
-    for (; all->name && some->name; all++)
-        some += all->name == some->name;
-    return !some->name;
+    while (kernels && kernels->name && kernels->name != name)
+        kernels++;
+    return kernels && kernels->name;
 }
 
-gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call)
+static const KernelFigures *kernels_of(const LoggedCall *call)
+{
+    return call->cells->len ? g_array_index(call->cells, Cell, 0).build.kernels : NULL;
+}
+
+/* A device link drops kernels that nothing launches, so one that no other source has is enough. */
+static gboolean holds_kernels(const KernelFigures *held, const LoggedCall *call, const GArray *calls)
+{
+    gboolean all = kernels_of(call) && kernels_of(call)->name;
+    for (const KernelFigures *kernel = kernels_of(call); kernel && kernel->name; kernel++) {
+        gboolean tells = has_kernel(held, kernel->name);
+        all &= tells;
+        for (guint i = 0; tells && i < calls->len; i++) {
+            const LoggedCall *other = &g_array_index(calls, LoggedCall, i);
+            tells = other->source == call->source || !has_kernel(kernels_of(other), kernel->name);
+        }
+        if (tells)
+            return TRUE;
+    }
+    return all;
+}
+
+gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call, const GArray *calls)
 {
     for (guint i = 0; image_may_come_from(call) && i < image->counts->len; i++) {
         const ImageCount *count = &g_array_index(image->counts, ImageCount, i);
-        if (!count->target.ptx &&
-            has_all_of(count->kernels, g_array_index(call->cells, Cell, 0).build.kernels))
+        if (!count->target.ptx && holds_kernels(count->kernels, call, calls))
             return TRUE;
     }
     return FALSE;
@@ -54,13 +73,13 @@ void images_add_assembled(GArray *images, CallImage image)
     g_array_append_val(images, image);
 }
 
-void images_add_source(GArray *images, const LoggedCall *call, const char *name)
+Binary *image_of_source(const LoggedCall *call, const char *name)
 {
     g_autoptr(Binary) binary = binary_new(name);
     FatbinGroup *group = binary_add_group(binary, target_set_new(), target_set_new());
     binary->kind = SOURCE_KIND;
     binary->unknown =
-        g_strdup("it is in no file that was found, so its own targets stand in; `ships` can name the file");
+        g_strdup("an nvcc call's output was not found, so its targets stand in; `ships` can name the file");
     gboolean has_kernels = FALSE;
     for (guint i = 0; i < call->cells->len; i++) {
         const Cell *cell = &g_array_index(call->cells, Cell, i);
@@ -69,8 +88,7 @@ void images_add_source(GArray *images, const LoggedCall *call, const char *name)
         target_set_add(group->targets, cell_target(cell));
         group->isa = cell_target(cell).ptx && toolkit ? toolkit->ptx_isa : group->isa;
     }
-    if (has_kernels)
-        g_array_append_vals(images, &(CallImage){call, g_steal_pointer(&binary)}, 1);
+    return has_kernels ? g_steal_pointer(&binary) : NULL;
 }
 
 gboolean image_is_source(const Binary *image)
@@ -98,6 +116,7 @@ static void join(GArray *images, gboolean same_flags)
     for (guint i = 0; i < images->len; i++)
         for (guint j = 0; all[i].binary && j < i; j++)
             if (all[j].binary && all[j].call->source == all[i].call->source &&
+                all[j].sources == all[i].sources &&
                 (!same_flags || other_flags(all[j].call) == other_flags(all[i].call)) &&
                 absorb(all[j].binary, all[i].binary))
                 g_clear_pointer(&all[i].binary, binary_free);

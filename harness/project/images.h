@@ -7,18 +7,20 @@
 
 typedef struct {
     const LoggedCall *call;
-    Binary *binary; /* with one group */
+    Binary *binary;   /* with one group */
+    TextList sources; /* those whose kernels it holds besides the call's */
 } CallImage;
 
 /* Whether a later step may make a cubin or fatbin of what the call made: PTX, or relocatable code. */
 gboolean image_may_come_from(const LoggedCall *call);
-/* Whether the image is machine code with all the kernels of such a call. Its own must have been read. */
-gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call);
+/* Whether the image is machine code that came from such a call, among those in the array. The image's kernels
+ * must have been read. */
+gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call, const GArray *calls);
 /* Takes such an image into an array of CallImage, after the PTX that is still there. */
 void images_add_assembled(GArray *images, CallImage image);
 
-/* Adds the call's own targets as an image of that name, unless it is known to have no kernel. */
-void images_add_source(GArray *images, const LoggedCall *call, const char *name);
+/* The call's own targets as a file of that name. NULL if it is known to have no kernel. */
+Binary *image_of_source(const LoggedCall *call, const char *name);
 gboolean image_is_source(const Binary *image);
 
 /* Joins an array of CallImage, and moves the binaries that are left to the list. */

@@ -167,7 +167,7 @@ static void add_file(Shipping *shipping, const char *path, TextList marks, GPtrA
     for (guint i = 0; i < found->len; i++)
         judged |= binary_has_code(found->pdata[i]);
     if (call)
-        g_array_append_vals(shipping->images, &(CallImage){call, g_ptr_array_steal_index(found, 0)}, 1);
+        g_array_append_vals(shipping->images, &(CallImage){call, g_ptr_array_steal_index(found, 0), NULL}, 1);
     while (found->len)
         g_ptr_array_add(shipping->whole, g_ptr_array_steal_index(found, 0));
     for (TextList mark = call ? call->fatbins : marks; judged && mark && *mark; mark++)
@@ -179,23 +179,34 @@ static GHashTable *traces_for(const Shipping *shipping, const LoggedCall *call)
     return makes_bare_image(call) ? shipping->in_images : shipping->in_whole;
 }
 
+static gboolean is_traced(const Shipping *shipping, const LoggedCall *call)
+{
+    return call->fatbins && g_hash_table_contains(traces_for(shipping, call), *call->fatbins);
+}
+
 /* A later step may assemble a call's PTX, or device-link its object. The cubin or fatbin has no mark, but it
- * has the call's kernels. It goes into `assembled`, an array of CallImage. */
-static void find_assembled(Shipping *shipping, const GArray *calls, const char *path, GArray *assembled)
+ * has the call's kernels. Beside a program or library with that code, it is a by-product. The calls that it
+ * comes from go into `origins`. */
+static void add_assembled(Shipping *shipping, const GArray *calls, const char *path, GPtrArray *origins)
 {
     g_autoptr(GPtrArray) glance = inspect_file(shipping->tree, path, FALSE);
     g_autoptr(GPtrArray) found =
         glance->len == 1 && is_bare(glance->pdata[0]) ? inspect_file(shipping->tree, path, TRUE) : NULL;
-    const LoggedCall *origin = NULL;
+    CallImage image = {0};
     for (guint i = 0; found && found->len == 1 && i < calls->len; i++) {
         const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        if (image_is_assembled_from(found->pdata[0], call)) {
-            origin = origin ?: call;
-            g_hash_table_add(traces_for(shipping, call), *call->fatbins);
-        }
+        if ((!makes_bare_image(call) && is_traced(shipping, call)) ||
+            !image_is_assembled_from(found->pdata[0], call, calls))
+            continue;
+        image.call = image.call ?: call;
+        if (call->source != image.call->source)
+            text_list_add(&image.sources, call->source);
+        g_ptr_array_add(origins, (gpointer)call);
     }
-    if (origin && g_hash_table_add(shipping->in_images, (gpointer)fatbin_marks(path)))
-        g_array_append_vals(assembled, &(CallImage){origin, g_ptr_array_steal_index(found, 0)}, 1);
+    if (image.call && g_hash_table_add(shipping->in_images, (gpointer)fatbin_marks(path))) {
+        image.binary = g_ptr_array_steal_index(found, 0);
+        images_add_assembled(shipping->images, image);
+    }
 }
 
 /* What --keep leaves would pass for such an image. */
@@ -222,10 +233,22 @@ static void add_untraced(Shipping *shipping, const GArray *calls)
 {
     for (guint i = 0; i < calls->len; i++) {
         const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        if (!call->failed && !(i + 1 < calls->len && is_replaced(call, call + 1)) &&
-            !(call->fatbins && g_hash_table_contains(traces_for(shipping, call), *call->fatbins)))
-            images_add_source(shipping->images, call, build_tree_name(shipping->tree, call->source));
+        if (call->failed || is_traced(shipping, call) || (i + 1 < calls->len && is_replaced(call, call + 1)))
+            continue;
+        Binary *source = image_of_source(call, build_tree_name(shipping->tree, call->source));
+        if (source && makes_bare_image(call))
+            g_array_append_vals(shipping->images, &(CallImage){call, source, NULL}, 1);
+        else if (source)
+            g_ptr_array_add(shipping->whole, source);
     }
+}
+
+static gboolean is_linked(const GPtrArray *binaries)
+{
+    for (guint i = 0; i < binaries->len; i++)
+        if (binary_has_code(binaries->pdata[i]) && !binary_is_object(binaries->pdata[i]))
+            return TRUE;
+    return FALSE;
 }
 
 static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls)
@@ -233,27 +256,27 @@ static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls)
     Shipping shipping = shipping_new(tree, calls);
     g_autoptr(GHashTable) marks_of = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) others = words_new(), files = find_own_files(tree, calls, marks_of, others),
-                         found = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GArray) assembled = g_array_new(FALSE, FALSE, sizeof(CallImage));
+                         objects = g_ptr_array_new(), origins = g_ptr_array_new();
+    for (char **path = words_strv(files); *path; path++) {
+        g_autoptr(GPtrArray) found = inspect_file(tree, *path, FALSE);
+        if (found->len == 1 && binary_is_object(found->pdata[0]))
+            g_ptr_array_add(objects, *path);
+        else
+            add_file(&shipping, *path, g_hash_table_lookup(marks_of, *path), found, FALSE);
+    }
+    gboolean linked = is_linked(shipping.whole);
     for (guint i = may_have_assembled(calls) ? 0 : others->len; i < others->len; i++)
-        find_assembled(&shipping, calls, others->pdata[i], assembled);
-    gboolean linked = FALSE;
-    for (guint i = 0; i < assembled->len; i++)
-        linked |= !makes_bare_image(g_array_index(assembled, CallImage, i).call);
-    for (guint i = 0; i < files->len; i++) {
-        GPtrArray *own = inspect_file(tree, files->pdata[i], FALSE);
-        g_ptr_array_add(found, own);
-        for (guint j = 0; j < own->len; j++)
-            linked |=
-                binary_has_code(own->pdata[j]) && !binary_is_object(own->pdata[j]) && !is_bare(own->pdata[j]);
+        add_assembled(&shipping, calls, others->pdata[i], origins);
+    for (guint i = 0; i < origins->len; i++) {
+        const LoggedCall *call = origins->pdata[i];
+        g_hash_table_add(traces_for(&shipping, call), *call->fatbins);
+        linked |= !makes_bare_image(call);
     }
-    for (guint i = 0; i < files->len; i++) {
-        GPtrArray *own = found->pdata[i];
-        if (!linked || own->len != 1 || !binary_is_object(own->pdata[0]))
-            add_file(&shipping, files->pdata[i], g_hash_table_lookup(marks_of, files->pdata[i]), own, FALSE);
+    for (guint i = 0; !linked && i < objects->len; i++) {
+        g_autoptr(GPtrArray) found = inspect_file(tree, objects->pdata[i], FALSE);
+        add_file(&shipping, objects->pdata[i], g_hash_table_lookup(marks_of, objects->pdata[i]), found,
+                 FALSE);
     }
-    for (guint i = 0; i < assembled->len; i++)
-        images_add_assembled(shipping.images, g_array_index(assembled, CallImage, i));
     add_untraced(&shipping, calls);
     return shipping_end(&shipping);
 }

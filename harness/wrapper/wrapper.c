@@ -93,11 +93,14 @@ static int compile_each(const WrappedCall *wrapper, char *const *words, GError *
     return rest ? become_nvcc(wrapper, words_strv(rest), error) : status;
 }
 
+/* And not to /dev/null, as a Makefile's trial of the compiler does. */
 static gboolean prints_ptx(char *const *typed)
 {
+    struct stat info;
     const char *output = flags_last(typed, FLAG_OUTPUT) ?: "";
     return flags_have(typed, "-ptx") && !flags_have(typed, "-MD") && !flags_have(typed, "-MMD") &&
-           (strcmp(output, "-") == 0 || strcmp(output, CALLS_PRINTED) == 0);
+           (strcmp(output, "-") == 0 || strcmp(output, CALLS_PRINTED) == 0) &&
+           fstat(STDOUT_FILENO, &info) == 0 && !S_ISCHR(info.st_mode);
 }
 
 /* The PTX goes through a file, so that it can be cached and followed. */

@@ -90,10 +90,21 @@ build step.jsonl "$ptx && nvcc -fatbin $T4 one.ptx"
 has "and PTX that stays beside it is in doubt" "$out" "Not judged: some code in one.ptx"
 build linked.jsonl "$bare -dc -arch=sm_75 one.cu && nvcc -arch=sm_80 -dlink -cubin one.o"
 is "a device link's image stands for its objects" "$(shipped linked.jsonl): $(row linked.jsonl T4,)" "a_dlink.cubin: does not load"
+echo 'void go() { one<<<1, 1>>>(0); }' | cat app/one.cu app/two.cu - >app/both.cu
+build unused.jsonl "nvcc -dc -arch=sm_75 both.cu && nvcc -arch=sm_75 -dlink -cubin both.o"
+is "also if the link drops a kernel" "$(shipped unused.jsonl)" a_dlink.cubin
+rm app/both.cu
+build modules.jsonl "$bare -dc $T4 $A100 one.cu two.cu && nvcc -arch=sm_75 -dlink -cubin one.o -o a.cubin &&
+    nvcc -arch=sm_80 -dlink -cubin one.o two.o -o b.cubin"
+is "images of different sources stay apart" "$(shipped modules.jsonl)" "a.cubin b.cubin"
+build by-products.jsonl "$bare -dc -Xcompiler -fPIC -arch=sm_75 one.cu && nvcc --keep -arch=sm_75 -shared one.o -o libone.so"
+is "and those beside a library with their code do not count" "$(shipped by-products.jsonl)" libone.so
+build listing.jsonl "$cc $A100 one.cu && rm one.o && $ptx"
+is "PTX does not answer for an object of its source" "$(row listing.jsonl T4,)" "1 compiles, 1 does not load (JIT, driver 580+)"
 build folder.jsonl "mkdir o && $cc $A100 one.cu -odir o && $bare -ptx -arch=compute_80 two.cu -o - >printed.ptx"
 is "output counts in another folder, or printed" "$status $(shipped folder.jsonl)" "0 o/one.o printed.ptx"
-build probe.jsonl "$bare -ptx -Dvoid=, two.cu -o -; $cc $A100 one.cu"
-exits "but a call that fails to print is a tryout" 0
+build probe.jsonl "$bare -ptx -Dvoid=, two.cu -o -; $bare -ptx two.cu -o - >/dev/null; $cc $A100 one.cu"
+is "but not if that fails, or is thrown away" "$status $(shipped probe.jsonl)" "0 one.o"
 build loop.jsonl "for a in 75 80; do $bare -cubin -arch=sm_\$a one.cu -o t.cubin && bin2c t.cubin >>one.h; done"
 is "an image that the next wrote over still counts" "$(row loop.jsonl T4,)" "compiles (driver 580+)"
 build twice.jsonl "for a in 75 80; do $bare -shared -Xcompiler -fPIC -arch=sm_\$a one.cu -o libone.so; done"
@@ -103,7 +114,7 @@ build embedded.jsonl "$embed"
 is "a fatbin counts beside the library that has it as data" "$(shipped embedded.jsonl)" "libtwo.so z.fatbin"
 build gone.jsonl "$embed && rm z.fatbin"
 is "and its source does if it is gone" "$(shipped gone.jsonl)" "libtwo.so two.cu"
-has "each doubt has its own reason" "$out" "some code in two.cu (it is in no file"
+has "each doubt has its own reason" "$out" "some code in two.cu (an nvcc call's output was not found"
 for way in "$cc $A100 two.cu && ar rcT libthin.a two.o" "$bare --cuda $A100 two.cu" \
     "$cc -Xcompiler -flto $A100 two.cu && g++ -shared -flto two.o -o libtwo.so" \
     "$bare -cubin $A100 two.cu && bin2c two.cubin >two.h && rm two.cubin"; do

@@ -18,7 +18,10 @@ GOptionEntry run_options_cache_entry(char **folder)
 
 void run_options_init(RunOptions *options)
 {
-    *options = (RunOptions){.jobs = JOBS_UNSET, .timeout = 60, .build_timeout = 3600, .test_timeout = 3600};
+    *options = (RunOptions){.jobs = JOBS_UNSET,
+                            .timeout = 60,
+                            .build_timeout = DEFAULT_LONG_TIMEOUT,
+                            .test_timeout = DEFAULT_LONG_TIMEOUT};
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
          "The results file (default: a new one in results/)", "FILE"},

@@ -281,6 +281,7 @@ gboolean expansion_run(const Matrix *matrix, const GPtrArray *subjects, Resolver
         expect->used = matches_a_cell(expect, selection->units);
     }
     selection->matrix_file = matrix->found;
+    selection->named_file = matrix->named;
     if (matrix->found)
         words_printf(selection->notes, "read %s", matrix->found);
     note_unused(excludes, "exclude", matrix, selection);

@@ -249,6 +249,8 @@ static gboolean read_inputs(Matrix *matrix, NamedInputs *inputs, const Selection
                             GError **error)
 {
     gboolean has_files = inputs->files->len || wanted->databases;
+    g_autofree char *named = inputs->matrix_file ? files_resolve(inputs->matrix_file) : NULL;
+    matrix->named = text_intern(named);
     if (!inputs->matrix_file && (inputs->project || (!has_files && !wanted->kernels)))
         inputs->matrix_file = matrix->found = matrix_find_project_file(inputs->project ?: ".");
     if (matrix->found && !has_files)

@@ -34,6 +34,7 @@ const char *matrix_find_project_file(const char *folder);
 
 typedef struct {
     const char *found;  /* the project's file, if it was read without being named */
+    const char *named;  /* the absolute path of one that was named */
     const char *folder; /* where relative paths start from; those of toolchain parts are already absolute */
     const char *flags_folder;
     Clause *base;                    /* its kernels are corpus names */

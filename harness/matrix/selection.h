@@ -32,6 +32,7 @@ typedef struct {
     guint cells;             /* of these units, before GPUs multiply them */
     Digest digest; /* of the whole selection and its sources: the same for every shard, on every host */
     const char *matrix_file; /* as in Run */
+    const char *named_file;  /* the absolute path of a matrix file among the inputs, or NULL */
     guint entries_left_out;
     GPtrArray *dropped_flags;     /* strings: the globs of --drop-flag and `drop-flag:` */
     GPtrArray *notes;             /* strings that the user must be told */

@@ -273,6 +273,18 @@ static gboolean diagnose(const ProjectContext *context, const ProjectBuild *buil
     return diagnosing_run(session, units, build->unit->toolchain, &options, error);
 }
 
+/* A build may fail for a GPU of --as that it was widened to. */
+static Circumstances circumstances_of(const ProjectBuild *build)
+{
+    const Selection *selection = build->context->selection;
+    const PipelineOptions *options = build->context->session->options;
+    return (Circumstances){selection->named_file,
+                           build->widened->len && outcome_is_failure(build->cell.outcome) ? selection->as
+                                                                                          : NULL,
+                           options->build_timeout == DEFAULT_LONG_TIMEOUT ? 0 : options->build_timeout,
+                           options->test_timeout == DEFAULT_LONG_TIMEOUT ? 0 : options->test_timeout};
+}
+
 /* `(build)` is recorded last, so that a resumed run which has it has all the rest. */
 gboolean project_build_finish(ProjectBuild *build, GError **error)
 {
@@ -290,7 +302,7 @@ gboolean project_build_finish(ProjectBuild *build, GError **error)
                      &build->cell);
     if (build->cell.outcome == OUTCOME_BUILT)
         shipping_inspect(build->tree, sources, build->unit->project->ships, &build->cell);
-    build->cell.own_options = own_commands_options(build->unit);
+    build->cell.own_options = own_commands_options(build->unit, circumstances_of(build));
     project_sources_add_commands(sources, build->tree, build->unit->toolchain, session->host);
     project_sources_sum_up(sources, build->tree, build->shell->log);
     const GArray *cells = sources->cells;

@@ -13,7 +13,13 @@ static void add_option(GPtrArray *words, const char *option, const char *value)
         words_add(words, option, value, NULL);
 }
 
-TextList own_commands_options(const Unit *unit)
+static void add_seconds(GPtrArray *words, const char *option, double seconds)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    add_option(words, option, seconds > 0 ? g_ascii_formatd(digits, sizeof digits, "%g", seconds) : NULL);
+}
+
+TextList own_commands_options(const Unit *unit, Circumstances run)
 {
     const Toolchain *toolchain = unit->toolchain;
     const Project *project = unit->project;
@@ -22,6 +28,12 @@ TextList own_commands_options(const Unit *unit)
     const char *config = *cell.key[AXIS_CONFIG] ? cell.key[AXIS_CONFIG] : NULL;
     g_autoptr(GPtrArray) words = words_new();
     add_option(words, "--bench", project->bench);
+    g_autofree char *file = run.matrix_file ? input_name(run.matrix_file, project->folder) : NULL;
+    words_add(words, file, NULL);
+    for (TextList gpu = run.as; gpu && *gpu; gpu++)
+        add_option(words, "--as", *gpu);
+    add_seconds(words, "--build-timeout", run.build_timeout);
+    add_seconds(words, "--test-timeout", run.test_timeout);
     add_option(words, "--toolkit", cell.key[AXIS_TOOLKIT]);
     add_option(words, "--host-cxx", toolchain->cxx_was_chosen ? toolchain->host_cxx->path : NULL);
     add_option(words, "--cub", toolchain->cub ? cell.key[AXIS_CUB] : NULL);

@@ -14,6 +14,7 @@ enum {
     GPU_ROWS = 14,    /* with more, or with tests or a failed build, like GPUs share a row */
     NAMES_WIDTH = 28, /* of such a row */
     OLDEST_GPU = 50,
+    FILES_SHOWN = 4,
     GAP = 2,
 };
 
@@ -360,6 +361,26 @@ static void add_tables(Block *page, const Overview *overview)
     }
 }
 
+/* The tests may pass on a GPU without loading all that the project ships. */
+static void add_files_left_out(Block *page, const Overview *overview)
+{
+    for (guint i = 0; i < overview->rows->len; i++) {
+        const Row *row = &g_array_index(overview->rows, Row, i);
+        g_autoptr(GPtrArray) names = words_new();
+        for (guint j = 0; row->place && j < overview->columns->len; j++) {
+            const GPtrArray *built = column_at(overview, j)->built;
+            if (!built->len)
+                continue;
+            g_auto(GpuSupport) support = gpu_support_judge(built, target_set_at(row->gpus, 0).arch);
+            for (TextList file = support.not_loading; file && *file; file++)
+                words_add_once(names, *file);
+        }
+        g_autofree char *list = words_join_some(names, FILES_SHOWN);
+        if (names->len)
+            block_paragraph(page, STYLE_WARN, "Files that lack code for %s: %s.", row->name, list);
+    }
+}
+
 void part_overview(Block *page, const Report *report)
 {
     if (!overview_has_project(report->results))
@@ -374,6 +395,7 @@ void part_overview(Block *page, const Report *report)
     add_tested_rows(&overview);
     add_other_rows(&overview);
     add_tables(page, &overview);
+    add_files_left_out(page, &overview);
 }
 
 gboolean overview_has_project(const Results *results)

@@ -1,5 +1,6 @@
 #include "report/wording.h"
 
+#include "base/regex.h"
 #include "base/text.h"
 #include "causes/diagnostic.h"
 #include "report/mark.h"
@@ -35,6 +36,14 @@ char *wording_evidence(const Cell *cell)
     if (cell_new_errors(cell))
         return text_list_join("; ", cell_new_errors(cell));
     g_auto(FirstError) first_error = cell_first_error(cell);
+    /* GoogleTest gives the place a line of its own. */
+    g_autofree char *assertion = regex_matches(first_error.text, "^\\S+:\\d+$")
+                                     ? regex_capture(cell->diagnostic, "^\\s*\\S+:\\d+((?:\\n.*\\S.*){1,5})")
+                                     : NULL;
+    g_auto(GStrv) words = assertion ? g_regex_split(regex_of("\\s+"), assertion, 0) : NULL;
+    g_autofree char *line = words ? g_strjoinv(" ", words) : NULL, *plain = diagnostic_plain(line);
+    if (line)
+        return g_strconcat(first_error.text, ":", plain, NULL);
     return *first_error.text ? g_steal_pointer(&first_error.text) : NULL;
 }
 

@@ -3,6 +3,8 @@
 
 #include "session/progress.h"
 
+enum { DEFAULT_LONG_TIMEOUT = 3600 }; /* of `build_timeout` and `test_timeout` */
+
 typedef struct {
     gboolean execute;                       /* `run`, not `build` */
     const char *command;                    /* for the run record */

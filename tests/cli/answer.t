@@ -45,6 +45,8 @@ has "failed tests are listed" "$out" "(test) attend"
 lacks "but not their command" "$out" "(test),"
 part 'if .as then .outcome = "wrong" | .errors = ["it left a test out"] else . end'
 has "unless it has an error of its own" "$out" "(test),"
+part 'if .as and .kind == "test" then .outcome = "wrong" | .diagnostic = "t.cpp:2\nValue of: sum\n  Actual: 1\n\nmore" else . end'
+has "GoogleTest's assertion is shown with its place" "$out" $'> t.cpp:2: Value of: sum Actual: 1\n'
 part 'select(.gpu | not)'
 has "with no run, many of a kind are counted" "$(warnings)" "10 kernels only trap for some targets (attend_"
 is "and nothing ran" "$(row 'T4, RTX 20, GTX 16')" "T4, RTX 20, GTX 16|7.5|compiles (driver 580+)"

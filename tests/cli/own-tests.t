@@ -40,6 +40,22 @@ run standin archproof run app --arch sm_80 -o r.jsonl --resume
 is "resumed on a GPU, they do" "$(tests)" " wrong,bad wrong,good passed,skipped built"
 run standin archproof run app -o r.jsonl --build 'nvcc -c one.cu && ar rc libone.a one.o && cc check.c -ldl' --test ./a.out
 has "a static library's kernels count, though no program links them" "$out" "Never launched: one."
+run standin archproof run app --as T4 -o r.jsonl --build 'nvcc -c -arch=sm_90 one.cu && cc check.c -ldl' --test ./a.out
+has "a file with no code for a tested GPU is named" "$out" "Files that lack code for T4: one.o."
+# again PATTERN: runs the first such command of the HTML page, in the project's folder.
+again() {
+    local command
+    command=$(archproof report r.jsonl --format html | grep -oP '"archproof (\\.|[^"\\])*"' | grep -m 1 -e "$1" | jq -r .)
+    run standin sh -c "cd app && ${command:-true}"
+}
+printf 'config:\n  slow: {build: cc check.c -ldl && nvcc -c one.cu, test: ./a.out && sleep 5}\n' >ci.yaml
+run standin archproof run app ci.yaml --test-timeout 0.5 -o r.jsonl
+again ' run '
+has "the page's command keeps the matrix file and the time limit" "$status $out" "1 GPU"
+run standin archproof run app --as T4 -o r.jsonl --test true \
+    --build 'nvcc -arch=native -c one.cu && ! grep -q sm_75 one.o'
+again ' build '
+has "and the GPUs that a failed build was widened to" "$status $out" "1 GPU"
 run standin archproof run app -o r.jsonl --build 'nvcc -c one.cu && false' --test true
 has "a build that fails is why nothing ran" "$out" "Nothing ran on a GPU: the build failed."
 

@@ -7,6 +7,7 @@
 #include "base/regex.h"
 #include "base/text.h"
 #include "build/step.h"
+#include "cuda/span.h"
 
 #define OUTPUT "out.cubin"
 #define LACKS_INSTRUCTION "requires \\.target|not supported on|cannot be compiled for architecture"
@@ -148,11 +149,25 @@ static const Assembly *call_tool(Assembler *assembler, const char *tool, char *c
     return &call->assembly;
 }
 
+/* ptxas looks up each source that a line table names. Where runs go side by side, that would pass for a
+ * test's use of the folder that the project was built in. Relative names lead nowhere, and change no
+ * instruction. */
+static GBytes *without_absolute_sources(GBytes *ptx)
+{
+    Span text = span_of_bytes(ptx);
+    if (!span_after(text, ".file").data)
+        return g_bytes_ref(ptx);
+    char *changed = g_regex_replace_literal(regex_of("\\.file\\s+\\d+\\s+\"\\K/"), (const char *)text.data,
+                                            (gssize)text.size, 0, "./", 0, NULL);
+    return changed ? g_bytes_new_take(changed, strlen(changed)) : g_bytes_ref(ptx);
+}
+
 const Assembly *assembler_assemble(Assembler *assembler, GBytes *ptx, Target target, gboolean relocatable,
                                    char *const *options, gboolean keep)
 {
+    g_autoptr(GBytes) text = without_absolute_sources(ptx);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new();
-    g_ptr_array_add(inputs, ptx);
+    g_ptr_array_add(inputs, text);
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "-arch", target_name(target), relocatable ? "--compile-only" : NULL, NULL);
     words_add_all(words, options);

@@ -41,6 +41,10 @@ try 'md5sum -c sums && act w && ./main $$ && sh script $$ && echo $$ >"$TMPDIR/m
 is "runs go together, and programs, scripts and links lead each to its own files" "$status $(verdicts) $(marked run)" "0 passed passed passed 3"
 lacks "and device code stays as it is" "$err" "one at a time"
 is "and the copies go" "$(leftovers)" copy
+build='nvcc -shared -Xcompiler -fPIC -arch=sm_75 -lineinfo "$PWD/k.cu" -o libk.so'
+try 'act w && meet && mark run'
+is "assembling code with line tables is no use of the first folder" "$(verdicts) $(marked run)" "passed passed passed 3"
+lacks "so the runs stay together" "$err" "one at a time"
 rm app/k.cu
 
 build='pwd | base64 >where'

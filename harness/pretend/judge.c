@@ -284,8 +284,7 @@ static void warn_of_origin(const Judged *judged, Origin origin, const char *whos
     }
     words_sort(files);
     g_autofree char *list = words_join(", ", files);
-    g_autofree char *warning =
-        g_strdup_printf("%s ran natively, not as %s: %s", whose, platform_as_name(judged->platform), list);
+    g_autofree char *warning = g_strdup_printf("%s ran natively, not as the other GPU: %s", whose, list);
     cell_warn(cell, files->len ? warning : NULL);
 }
 

@@ -148,6 +148,25 @@ static void list_errors(const FinishedBuild *build, Cell *cell)
         cell_add_error(cell, first);
 }
 
+/* A folder that has too many of them to list stands for them all. */
+static char *name_files(const GPtrArray *names)
+{
+    g_autoptr(GPtrArray) parts = words_new();
+    for (guint i = 0, end; i < names->len; i = end) {
+        const char *first = names->pdata[i];
+        g_autofree char *folder = g_path_get_dirname(first);
+        for (end = i + 1; end < names->len && files_is_inside(names->pdata[end], folder);)
+            end++;
+        if (end - i > LISTED_NAMES) {
+            words_printf(parts, "%u files in %s", end - i, folder);
+        } else {
+            words_add(parts, first, NULL);
+            end = i + 1;
+        }
+    }
+    return words_join_some(parts, LISTED_NAMES);
+}
+
 /* Returns whether the project's folder has any CUDA source. */
 static gboolean name_unreached(const FinishedBuild *build, Cell *cell)
 {
@@ -172,8 +191,7 @@ static gboolean name_unreached(const FinishedBuild *build, Cell *cell)
         if (!g_hash_table_contains(reached, real))
             words_add(names, build_tree_name(tree, own), NULL);
     }
-    g_autofree char *list = words_join_some(names, LISTED_NAMES),
-                    *warning = g_strconcat("never reached nvcc: ", list, NULL);
+    g_autofree char *list = name_files(names), *warning = g_strconcat("never reached nvcc: ", list, NULL);
     /* A call whose flags nvcc refuses may have reached it with no source that can be told. */
     gboolean refused = !build->sources->calls->len && strstr(cell->diagnostic ?: "", "nvcc fatal");
     if (*list && cell->stage != STAGE_CONFIGURE && !refused)

@@ -40,7 +40,10 @@ build true
 is "and more are counted" "$(whole .warning)" "never reached nvcc: a.cu, b.cu, c.cu, d.cu, e.cu, f.cu and 1 more"
 build false
 is "none is named where the project does not configure" "$(whole .warning)" null
-rm app/?.cu
+mkdir app/many && mv app/?.cu app/many && touch app/many/g.cu
+build true
+is "a folder stands for many" "$(whole .warning)" "never reached nvcc: 7 files in many, one.cu"
+rm -r app/many
 
 build "$compile -arch=sm_80" --arch compute_80
 is "a build that does as it is asked" "$status $(whole '[.warning, .reason, .build.compile_seconds > 0]')" \

@@ -70,7 +70,7 @@ try library 7.5
 is "work that is all in NVIDIA's libraries gives no verdict" "$(both)" 'passed built null'
 try 'launch library' 7.5
 is 'beside own work they get true answers' "$(both)" 'passed passed null'
-has 'and the cell says so' "$(as 7.5 .warning)" "NVIDIA's libraries ran natively, not as T4: libcublas.so.13"
+has 'and the cell says so' "$(as 7.5 .warning)" "NVIDIA's libraries ran natively, not as the other GPU: libcublas.so.13"
 
 # Its cubins differ from the program's, whose PTX would otherwise serve for both.
 nvcc -shared -Xcompiler -fPIC -Xptxas -O0 -gencode arch=compute_75,code=sm_75 -gencode arch=compute_90,code=sm_90 \
@@ -86,7 +86,7 @@ for row in 'launch library:passed' 'launch library complain:built'; do
     is "a project with another's library, $row" "$(as 7.5 .outcome)" "${row#*:}"
     as 7.5 .warning >>said
 done
-has 'which is named' "$(<said)" "other people's code ran natively, not as T4: libother.so"
+has 'which is named' "$(<said)" "other people's code ran natively, not as the other GPU: libother.so"
 
 printf 'sources: [client.cu]\ntoolkit: 13.0\narch: %s\nas: [T4]\nexpect: [{as: 7.5, outcome: wrong}]\n' "$archs" >as.yaml
 ACT=registers run standin archproof run as.yaml -o out.jsonl

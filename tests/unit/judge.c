@@ -202,8 +202,8 @@ static void test_warnings_and_kernels(void)
          "k"},
         {NULL, "PNT", "", ""},
         {"7.5", "LNNT",
-         "NVIDIA's libraries ran natively, not as 7.5: libcublas.so|"
-         "other people's code ran natively, not as 7.5: libother.so",
+         "NVIDIA's libraries ran natively, not as the other GPU: libcublas.so|"
+         "other people's code ran natively, not as the other GPU: libother.so",
          "k"},
         {"7.5", "RI", "", ""},
     };

@@ -5,9 +5,7 @@
 
 run archproof report "$ROOT"/results/*.jsonl --format json
 echo "$out" >all.json
-is "the only unexpected verdicts are those that results/README.md names" \
-    "$(jq -c '[.cells[] | select(.verdict | startswith("unexpected")) | [.kernel, .as != null]] | [length, unique]' all.json)" \
-    '[13,[["runtime/lto",true]]]'
+is "no verdict is unexpected" "$(jq -c '[.cells[].verdict] | unique' all.json)" '["expected-failure","ok"]'
 
 # Each line is a toolkit, a target, an outcome or cause, and the __CUDA_ARCH__ that ran.
 jq -r '.cells[] | select(.kernel == "tensor/wmma" or .kernel == "atomics/add-int32" or .kernel == "cub/warp-reduce")

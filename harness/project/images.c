@@ -53,7 +53,7 @@ static gboolean holds_kernels(const KernelFigures *held, const LoggedCall *call,
 
 gboolean image_is_assembled_from(const Binary *image, const LoggedCall *call, const GArray *calls)
 {
-    for (guint i = 0; image_may_come_from(call) && i < image->counts->len; i++) {
+    for (guint i = 0; i < image->counts->len; i++) {
         const ImageCount *count = &g_array_index(image->counts, ImageCount, i);
         if (!count->target.ptx && holds_kernels(count->kernels, call, calls))
             return TRUE;

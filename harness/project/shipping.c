@@ -90,8 +90,8 @@ static GHashTable *index_calls(const GArray *calls, gboolean only_bare)
 }
 
 /* The files in the copy that hold a fatbin of the build's calls. Of one that the build also copied or
- * installed, the shortest path stands for all. `marks_of` gets the marks of each, and `others` the paths of
- * the other binaries that the build made. */
+ * installed, the shortest path stands for all. `others` gets the other binaries that the build made, and
+ * `marks_of` the marks of both kinds, by the lists' own strings. */
 static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls, GHashTable *marks_of,
                                  GPtrArray *others)
 {
@@ -107,11 +107,12 @@ static GPtrArray *find_own_files(const BuildTree *tree, const GArray *calls, GHa
         while (mark && *mark && !g_hash_table_contains(own, *mark))
             mark++;
         gboolean is_own = (mark && *mark) || g_hash_table_contains(own, *path);
-        words_add(others, marks && !is_own ? *path : NULL, NULL);
-        if (is_own && g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/')))) {
-            words_add(found, *path, NULL);
-            g_hash_table_insert(marks_of, found->pdata[found->len - 1], (gpointer)marks);
-        }
+        if (is_own ? !g_hash_table_add(seen, g_strdup_printf("%p%s", (void *)marks, strrchr(*path, '/')))
+                   : !marks)
+            continue;
+        GPtrArray *list = is_own ? found : others;
+        words_add(list, *path, NULL);
+        g_hash_table_insert(marks_of, list->pdata[list->len - 1], (gpointer)marks);
     }
     words_sort(found);
     return found;
@@ -184,40 +185,48 @@ static gboolean is_traced(const Shipping *shipping, const LoggedCall *call)
     return call->fatbins && g_hash_table_contains(traces_for(shipping, call), *call->fatbins);
 }
 
-/* A later step may assemble a call's PTX, or device-link its object. The cubin or fatbin has no mark, but it
- * has the call's kernels. Beside a program or library with that code, it is a by-product. The calls that it
- * comes from go into `origins`. */
-static void add_assembled(Shipping *shipping, const GArray *calls, const char *path, GPtrArray *origins)
+/* The calls whose PTX a later step may have assembled, or whose object it may have device-linked. Beside a
+ * program or library with that object, an image is a by-product. What --keep leaves would pass for one. */
+static GPtrArray *find_assemblable(const Shipping *shipping, const GArray *calls)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (guint i = 0; i < calls->len; i++) {
+        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
+        if (flags_have(call->words, "-keep")) {
+            g_ptr_array_set_size(found, 0);
+            break;
+        }
+        if (image_may_come_from(call) && (makes_bare_image(call) || !is_traced(shipping, call)))
+            g_ptr_array_add(found, (gpointer)call);
+    }
+    return found;
+}
+
+/* Such a cubin or fatbin has no mark of a call, but it has the call's kernels. Returns whether the file is a
+ * device link. */
+static gboolean add_assembled(Shipping *shipping, const GArray *calls, const GPtrArray *assemblable,
+                              const char *path, TextList marks)
 {
     g_autoptr(GPtrArray) glance = inspect_file(shipping->tree, path, FALSE);
     g_autoptr(GPtrArray) found =
         glance->len == 1 && is_bare(glance->pdata[0]) ? inspect_file(shipping->tree, path, TRUE) : NULL;
     CallImage image = {0};
-    for (guint i = 0; found && found->len == 1 && i < calls->len; i++) {
-        const LoggedCall *call = &g_array_index(calls, LoggedCall, i);
-        if ((!makes_bare_image(call) && is_traced(shipping, call)) ||
-            !image_is_assembled_from(found->pdata[0], call, calls))
+    gboolean linked = FALSE;
+    for (guint i = 0; found && found->len == 1 && i < assemblable->len; i++) {
+        const LoggedCall *call = assemblable->pdata[i];
+        if (!image_is_assembled_from(found->pdata[0], call, calls))
             continue;
         image.call = image.call ?: call;
         if (call->source != image.call->source)
             text_list_add(&image.sources, call->source);
-        g_ptr_array_add(origins, (gpointer)call);
+        g_hash_table_add(traces_for(shipping, call), *call->fatbins);
+        linked |= !makes_bare_image(call);
     }
-    if (image.call && g_hash_table_add(shipping->in_images, (gpointer)fatbin_marks(path))) {
+    if (image.call && g_hash_table_add(shipping->in_images, (gpointer)marks)) {
         image.binary = g_ptr_array_steal_index(found, 0);
         images_add_assembled(shipping->images, image);
     }
-}
-
-/* What --keep leaves would pass for such an image. */
-static gboolean may_have_assembled(const GArray *calls)
-{
-    gboolean any = FALSE, keeps = FALSE;
-    for (guint i = 0; i < calls->len; i++) {
-        any |= image_may_come_from(&g_array_index(calls, LoggedCall, i));
-        keeps |= flags_have(g_array_index(calls, LoggedCall, i).words, "-keep") != NULL;
-    }
-    return any && !keeps;
+    return linked;
 }
 
 /* Its object would have been found, had it gone anywhere before the next call wrote over it. */
@@ -255,27 +264,24 @@ static GPtrArray *inspect_own(const BuildTree *tree, const GArray *calls)
 {
     Shipping shipping = shipping_new(tree, calls);
     g_autoptr(GHashTable) marks_of = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) others = words_new(), files = find_own_files(tree, calls, marks_of, others),
-                         objects = g_ptr_array_new(), origins = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = words_new(), files = find_own_files(tree, calls, marks_of, others);
+    g_autoptr(GHashTable) objects =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (char **path = words_strv(files); *path; path++) {
         g_autoptr(GPtrArray) found = inspect_file(tree, *path, FALSE);
         if (found->len == 1 && binary_is_object(found->pdata[0]))
-            g_ptr_array_add(objects, *path);
+            g_hash_table_insert(objects, *path, g_steal_pointer(&found));
         else
             add_file(&shipping, *path, g_hash_table_lookup(marks_of, *path), found, FALSE);
     }
     gboolean linked = is_linked(shipping.whole);
-    for (guint i = may_have_assembled(calls) ? 0 : others->len; i < others->len; i++)
-        add_assembled(&shipping, calls, others->pdata[i], origins);
-    for (guint i = 0; i < origins->len; i++) {
-        const LoggedCall *call = origins->pdata[i];
-        g_hash_table_add(traces_for(&shipping, call), *call->fatbins);
-        linked |= !makes_bare_image(call);
-    }
-    for (guint i = 0; !linked && i < objects->len; i++) {
-        g_autoptr(GPtrArray) found = inspect_file(tree, objects->pdata[i], FALSE);
-        add_file(&shipping, objects->pdata[i], g_hash_table_lookup(marks_of, objects->pdata[i]), found,
-                 FALSE);
+    g_autoptr(GPtrArray) assemblable = find_assemblable(&shipping, calls);
+    for (char **path = words_strv(others); assemblable->len && *path; path++)
+        linked |= add_assembled(&shipping, calls, assemblable, *path, g_hash_table_lookup(marks_of, *path));
+    for (char **path = words_strv(files); !linked && *path; path++) {
+        GPtrArray *found = g_hash_table_lookup(objects, *path);
+        if (found)
+            add_file(&shipping, *path, g_hash_table_lookup(marks_of, *path), found, FALSE);
     }
     add_untraced(&shipping, calls);
     return shipping_end(&shipping);

@@ -40,11 +40,11 @@ char *wording_evidence(const Cell *cell)
     g_autofree char *assertion = regex_matches(first_error.text, "^\\S+:\\d+$")
                                      ? regex_capture(cell->diagnostic, "^\\s*\\S+:\\d+((?:\\n.*\\S.*){1,5})")
                                      : NULL;
-    g_auto(GStrv) words = assertion ? g_regex_split(regex_of("\\s+"), assertion, 0) : NULL;
-    g_autofree char *line = words ? g_strjoinv(" ", words) : NULL, *plain = diagnostic_plain(line);
-    if (line)
-        return g_strconcat(first_error.text, ":", plain, NULL);
-    return *first_error.text ? g_steal_pointer(&first_error.text) : NULL;
+    if (!assertion)
+        return *first_error.text ? g_steal_pointer(&first_error.text) : NULL;
+    g_autofree char *line = g_regex_replace_literal(regex_of("\\s+"), assertion, -1, 0, " ", 0, NULL),
+                    *plain = diagnostic_plain(line);
+    return g_strconcat(first_error.text, ":", plain, NULL);
 }
 
 double wording_rate(const Timing *timing, const char **unit)
